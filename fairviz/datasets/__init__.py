@@ -1,0 +1,1 @@
+"""Simulated, bundled, Census and users' data, as one kind of table."""

@@ -1,0 +1,37 @@
+"""Group labels and the rows that carry them."""
+
+import unicodedata
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_GROUPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """``labels[codes[i]]`` is row i's group. Crossed groups have tuples as labels; -1 is no group."""
+
+    codes: NDArray[np.signedinteger]
+    labels: tuple[Hashable, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(group_name(label) for label in self.labels)
+
+    def sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+
+    def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
+        return Groups(self.codes[rows], self.labels)
+
+
+def group_name(label: Hashable) -> str:
+    return " × ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def fold(text: str) -> str:
+    """The form in which headers and labels typed into files are compared."""
+    return " ".join(unicodedata.normalize("NFC", text).split()).lower()
