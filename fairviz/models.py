@@ -1,0 +1,111 @@
+"""From a data set to scores on rows that the base model has not seen."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.datasets.dataset import Dataset, Rows, Scored
+from fairviz.datasets.pooling import SmallGroups, pool_small_groups
+from fairviz.datasets.splitting import (
+    CALIBRATION,
+    LEFT_OUT,
+    TEST,
+    TRAINING,
+    WITH_TRAINING,
+    WITHOUT_TRAINING,
+    check_seed,
+    stratified_parts,
+)
+from fairviz.errors import InputError, count
+from fairviz.groups import Groups
+from fairviz.progress import Progress, silent
+
+MODELS = {
+    "given": "Scores as given",
+    "linear": "Linear model",
+    "forest": "Random forest per group",
+    "boosting": "Histogram gradient boosting",
+    "paper_boosting": "The paper's gradient boosting",
+}
+# These models would take hours on millions of rows. The paper's largest study trains on 83,000.
+_ROW_BUDGETS = {"forest": 100_000, "paper_boosting": 100_000}
+_ROWS_KEPT_PER_GROUP = 1_000
+
+
+def available_models(dataset: Dataset) -> tuple[str, ...]:
+    """The keys of ``MODELS`` that can score this data set."""
+    can_train = dataset.features is not None and dataset.outcomes is not None
+    return tuple(key for key in MODELS if (dataset.scores is not None if key == "given" else can_train))
+
+
+def score_dataset(
+    dataset: Dataset,
+    model: str,
+    *,
+    seed: int = 42,
+    small_groups: SmallGroups = "pool",
+    progress: Progress = silent,
+) -> Scored:
+    """Split the rows, settle small groups, and score with ``model``, a key of ``MODELS``."""
+    check_seed(seed)
+    if model not in MODELS:
+        raise InputError(f"Unknown base model {model!r}: choose from {', '.join(MODELS)}.")
+    if model not in available_models(dataset):
+        needs = "a column of scores" if model == "given" else "features and an outcome"
+        raise InputError(f"“{MODELS[model]}” needs {needs}, which this data set lacks.")
+
+    progress(0, "Splitting rows")
+    groups, notes = dataset.groups, dataset.about.notes
+    if dataset.weights is not None and (n_weightless := int((dataset.weights == 0).sum())):
+        groups = Groups(np.where(dataset.weights == 0, -1, groups.codes), groups.labels)
+        notes += (f"Left out {count(n_weightless)} with a weight of zero.",)
+    if model == "given" and dataset.is_calibration is not None:
+        parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
+    else:
+        parts = stratified_parts(
+            groups, WITHOUT_TRAINING if dataset.features is None else WITH_TRAINING, seed
+        )
+    pooling = pool_small_groups(groups, parts, small_groups)
+    parts[pooling.groups.codes < 0] = LEFT_OUT
+    dataset = replace(
+        dataset, groups=pooling.groups, about=replace(dataset.about, notes=notes + pooling.notes)
+    )
+
+    if model != "given":
+        dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
+    assert dataset.scores is not None
+    calibration, test = (_rows(dataset, dataset.scores, parts == part) for part in (CALIBRATION, TEST))
+    progress(1, "Scored")
+    return Scored(dataset.about, calibration, test, pooling.members, dataset.scores, parts)
+
+
+def _with_trained_scores(
+    dataset: Dataset, model: str, is_training: NDArray[np.bool_], seed: int, progress: Progress
+) -> Dataset:
+    from fairviz.datasets.training import train_and_predict  # scikit-learn takes a second to load
+
+    assert dataset.features is not None and dataset.outcomes is not None
+    about, groups, n_training = dataset.about, dataset.groups, int(is_training.sum())
+    if about.kind == "ranking":  # the user's ranks give way to predictions of the outcome
+        about = replace(about, kind="value")
+    weights = is_training * (1.0 if dataset.weights is None else dataset.weights)
+    if n_training > (budget := _ROW_BUDGETS.get(model, n_training)):
+        # Small groups keep their rows, and the weights undo the uneven sampling.
+        chances = np.clip(_ROWS_KEPT_PER_GROUP / groups.take(is_training).sizes(), budget / n_training, 1)
+        random = np.random.default_rng(seed).spawn(2)[1]  # the first child made the split
+        weights *= (random.random(len(weights)) < chances[groups.codes]) / chances[groups.codes]
+        note = f"To save time, the model learned from {np.count_nonzero(weights):,} of {n_training:,} training rows."
+        about = replace(about, notes=(*about.notes, note))
+    scores = train_and_predict(
+        model, about.kind, dataset.features, groups, dataset.outcomes, weights, seed, progress
+    )
+    return replace(dataset, about=about, scores=scores)
+
+
+def _rows(dataset: Dataset, scores: NDArray[np.float64], is_chosen: NDArray[np.bool_]) -> Rows:
+    rows = np.flatnonzero(is_chosen)
+    outcomes, weights = (
+        None if values is None else values[rows] for values in (dataset.outcomes, dataset.weights)
+    )
+    return Rows(scores[rows], dataset.groups.take(rows), outcomes, weights)
