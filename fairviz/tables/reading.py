@@ -1,0 +1,72 @@
+"""Opening a user's file, by its contents rather than its suffix."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from fairviz.errors import InputError
+from fairviz.tables import limits
+from fairviz.tables.delimited import open_delimited
+from fairviz.tables.header import repeated_header_notes
+from fairviz.tables.marks import DecimalMarks
+from fairviz.tables.numerals import Mark
+from fairviz.tables.parquet import open_parquet
+from fairviz.tables.source import Source, open_bytes, reading_as
+from fairviz.tables.table import Table
+from fairviz.tables.workbook import open_workbook
+
+
+def read_table(
+    source: Path | bytes, name: str | None = None, *, sheet: str | None = None, decimal: Mark | None = None
+) -> Table:
+    """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file."""
+    opened = open_source(source, name, sheet, limited=True)
+    notes: list[str] = []
+    batches, rows, size = [], 0, 0
+    for batch in data_batches(opened, notes):
+        rows, size = rows + len(batch), size + batch.get_total_buffer_size()
+        limits.check_size(opened.name, rows=rows, unpacked_bytes=size)
+        batches.append(batch)
+    cells = pa.concat_tables(batches)
+    marks = DecimalMarks(partial(iter, [cells]), opened.separator, decimal)
+    return Table(opened.name, cells, tuple(notes), marks, opened.sheets)
+
+
+def open_source(content: Path | bytes, name: str | None, sheet: str | None, *, limited: bool) -> Source:
+    """``limited`` applies the limits for a table that will be held in memory."""
+    if isinstance(content, bytes):
+        name = name or "The file"
+        limits.check_limit(name, len(content), limits.MAX_UPLOAD_BYTES, "bytes")
+    else:
+        name = name or content.name
+        _check_readable(content)
+    with reading_as(name, "a file"), open_bytes(content) as stream:
+        signature = stream.read(4)
+    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        return open_workbook(content, name, sheet)
+    if sheet is not None:
+        raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
+    if signature == b"PAR1":
+        return open_parquet(content, name, limited=limited)
+    return open_delimited(content, name, gzipped=signature.startswith(b"\x1f\x8b"), limited=limited)
+
+
+def data_batches(source: Source, notes: list[str]) -> Iterator[pa.Table]:
+    """The source's batches, of which there must be at least one."""
+    batch = None
+    for batch in source.batches(notes):
+        yield batch
+    if batch is None:
+        raise InputError(f"{source.name} has no rows of data.")
+    notes += repeated_header_notes(batch.column_names)
+
+
+def _check_readable(path: Path) -> None:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is {'a folder' if path.is_dir() else 'a pipe or device'}, not a file.")
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

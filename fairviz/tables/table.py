@@ -1,0 +1,114 @@
+"""A user's table, with its cells as they were saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fairviz.errors import InputError
+from fairviz.groups import Groups, fold
+from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numbers, typed_text
+from fairviz.tables.header import column_names
+from fairviz.tables.labels import column_groups, crossed_groups
+from fairviz.tables.marks import DecimalMarks
+from fairviz.tables.numerals import is_numeral, parse_numerals, without_missing
+
+_COLUMNS_LISTED = 40
+_ROWS_SAMPLED = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    cells: pa.Table  # under the file's own headers, which may be blank or repeated
+    notes: tuple[str, ...] = ()
+    file_marks: DecimalMarks | None = None  # shared by all the batches of a file
+    sheets: tuple[str, ...] = ()  # all the sheets of a workbook
+    rows_before: int = 0  # in earlier batches
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return column_names(self.cells.column_names)
+
+    @cached_property
+    def marks(self) -> DecimalMarks:
+        return self.file_marks or DecimalMarks(partial(iter, [self.cells]))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.cells)
+
+    def find(self, name: str) -> str:
+        """The column of this name, or else the only one that differs from it just in case or spacing."""
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if fold(column) == fold(name)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{name!r} could be any of {_listed(matches)}. Give the exact name.")
+        raise InputError(f"{self.name} has no column {name!r}. Its columns are {_listed(self.columns)}.")
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.cells.column(self.columns.index(self.find(name)))
+
+    def numbers(self, column: str) -> NDArray[np.float64]:
+        """Finite numbers, with NaN where a cell is blank or marked as missing."""
+        name, cells = self.find(column), self.column(column)
+        values, text = stored_numbers(cells), typed_text(cells)
+        if text.null_count < len(text):
+            text = without_missing(text)
+            mark = self.marks.of_column(self.columns.index(name), name) if holds_any(text, ".,") else "."
+            parsed = parse_numerals(text, mark)
+            if parsed.null_count > text.null_count:
+                row = pc.index(pc.and_(pc.is_null(parsed), pc.is_valid(text)), True).as_py()
+                if is_numeral(text[row : row + 1])[0].as_py():
+                    raise self._bad_cell(name, row, f"does not fit the column's decimal mark {mark!r}")
+                raise self._bad_cell(name, row, "is not a number")
+            values = pc.coalesce(parsed, values)
+        numbers = np.require(values.to_numpy(), np.float64, "W")
+        if (infinite := np.isinf(numbers)).any():
+            raise self._bad_cell(name, int(infinite.argmax()), "is not a finite number")
+        return numbers
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether a column is meant to hold numbers, even if a few cells spoil it."""
+        cells = self.column(column)
+        if is_number_type(cells.type) or pa.types.is_boolean(cells.type):
+            return True
+        text = without_missing(as_text(cells)).drop_null()
+        sample = text[:: max(len(text) // _ROWS_SAMPLED, 1)]
+        return len(sample) > 0 and pc.mean(is_numeral(sample)).as_py() >= 0.8
+
+    def groups(self, columns: Sequence[str]) -> Groups:
+        """Labels as text, or tuples of text for several columns. Blank cells have no group."""
+        if not columns:
+            raise InputError("Choose at least one group column.")
+        parts = [column_groups(self.column(name)) for name in columns]
+        return parts[0] if len(parts) == 1 else crossed_groups(parts)
+
+    def sample(self, n: int) -> "Table":
+        """About ``n`` evenly spaced rows, so that a sorted table shows all its kinds."""
+        step = max(self.n_rows // n, 1)
+        # Batch by batch, as taking from a whole column first joins all its chunks.
+        parts = [batch.take(np.arange(0, len(batch), step)) for batch in self.cells.to_batches()]
+        return replace(self, cells=pa.Table.from_batches(parts, self.cells.schema), file_marks=self.marks)
+
+    def preview(self, n: int = 20) -> pd.DataFrame:
+        """The first rows, for display."""
+        head = [c if is_number_type(c.type) else as_text(c) for c in self.cells.slice(0, n).columns]
+        return pa.table(head, names=self.columns).to_pandas()
+
+    def _bad_cell(self, name: str, row: int, problem: str) -> InputError:
+        value = as_text(self.column(name)[row : row + 1])[0].as_py()[:40]
+        return InputError(f"Column {name!r}, data row {self.rows_before + row + 1:,}: {value!r} {problem}.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = len(names) - _COLUMNS_LISTED
+    return ", ".join(repr(name[:60]) for name in names[:_COLUMNS_LISTED]) + (f" and {rest} more" * (rest > 0))
