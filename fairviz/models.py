@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from fairviz.datasets.dataset import Dataset, Rows, Scored
 from fairviz.datasets.pooling import SmallGroups, pool_small_groups
@@ -89,17 +90,19 @@ def _with_trained_scores(
     about, groups, n_training = dataset.about, dataset.groups, int(is_training.sum())
     if about.kind == "ranking":  # the user's ranks give way to predictions of the outcome
         about = replace(about, kind="value")
-    weights = is_training * (1.0 if dataset.weights is None else dataset.weights)
+    weights = np.where(is_training, 1.0 if dataset.weights is None else dataset.weights, 0.0)
     if n_training > (budget := _ROW_BUDGETS.get(model, n_training)):
         # Small groups keep their rows, and the weights undo the uneven sampling.
         chances = np.clip(_ROWS_KEPT_PER_GROUP / groups.take(is_training).sizes(), budget / n_training, 1)
         random = np.random.default_rng(seed).spawn(2)[1]  # the first child made the split
         weights *= (random.random(len(weights)) < chances[groups.codes]) / chances[groups.codes]
-        note = f"To save time, the model learned from {np.count_nonzero(weights):,} of {n_training:,} training rows."
+        note = f"To save time, the model used {np.count_nonzero(weights):,} of {n_training:,} training rows."
         about = replace(about, notes=(*about.notes, note))
-    scores = train_and_predict(
-        model, about.kind, dataset.features, groups, dataset.outcomes, weights, seed, progress
-    )
+    # OpenMP's threads wait on each other, and crawl when other visitors or studies share the cores.
+    with threadpool_limits(1, user_api="openmp"):
+        scores = train_and_predict(
+            model, about.kind, dataset.features, groups, dataset.outcomes, weights, seed, progress
+        )
     return replace(dataset, about=about, scores=scores)
 
 

@@ -1,0 +1,95 @@
+"""The paper's income study, on any table of Census person records."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairviz.datasets.census_file import INCOME, OVER_50K, RENAMED, WEIGHT, census_features
+from fairviz.datasets.dataset import About, Dataset
+from fairviz.datasets.survey import (
+    Grouping,
+    choose_grouping,
+    high_income_target,
+    income_target,
+    survey_dataset,
+)
+from fairviz.errors import InputError
+
+_RACES = {
+    1: "White",
+    2: "Black",
+    3: "American Indian",
+    4: "Alaska Native",
+    5: "American Indian or Alaska Native, other",
+    6: "Asian",
+    7: "Pacific Islander",
+    8: "Some other race",
+    9: "Two or more races",
+}
+_SEXES = {1: "Male", 2: "Female"}
+_DEFINITIONS: dict[str, Grouping] = {
+    "White / non-White": {"RAC1P": dict.fromkeys(_RACES, "Non-White") | {1: "White"}},
+    "White / Black / Asian": {"RAC1P": {code: _RACES[code] for code in (1, 2, 6)}},
+    "All races": {"RAC1P": _RACES},
+    "Sex": {"SEX": _SEXES},
+    "Race × sex": {"RAC1P": _RACES, "SEX": _SEXES},
+}
+GROUPINGS = tuple(_DEFINITIONS)
+# The paper's filter: a column, the value it must exceed, and the words for a row that fails.
+_FILTERS = (
+    ("AGEP", 18, "aged 18 or under"),
+    ("COW", 0, "with no class of worker"),
+    (INCOME, 0, "with no positive income"),
+)
+
+
+@dataclass(frozen=True)
+class CensusOptions:
+    groupings: tuple[str, ...]
+    has_weights: bool
+    has_income: bool  # without it, the only target is over_50k, which every table supports
+
+
+def census_options(frame: pd.DataFrame) -> CensusOptions:
+    """What ``census_dataset`` can be asked of this table."""
+    groupings = tuple(name for name, columns in _DEFINITIONS.items() if set(columns) <= set(frame))
+    return CensusOptions(groupings, WEIGHT in frame, INCOME in frame)
+
+
+def census_dataset(
+    frame: pd.DataFrame, title: str, grouping: str, weighted: bool = False, over_50k: bool = False
+) -> Dataset:
+    """Apply the paper's filter, with log income as the outcome or else income over $50,000."""
+    options = census_options(frame)
+    definition = choose_grouping({name: _DEFINITIONS[name] for name in options.groupings}, grouping)
+    if weighted and not options.has_weights:
+        raise InputError(f"{title} has no survey weights: the column {WEIGHT} is missing.")
+    if not over_50k and not options.has_income:
+        raise InputError(f"{title} has no {INCOME} column, so it can only predict income over $50,000.")
+
+    filters = {reason: frame[name] > floor for name, floor, reason in _FILTERS if name in frame}
+    if options.has_income:
+        target = income_target(frame[INCOME], over_50k)
+    else:
+        target = high_income_target(frame[OVER_50K])
+        filters[f"where {OVER_50K} is neither 0 nor 1"] = frame[OVER_50K].isin((0, 1))
+    if weighted:
+        filters["with a missing or negative weight"] = frame[WEIGHT] >= 0
+
+    features = [RENAMED[name] if RENAMED.get(name) in frame else name for name in census_features()]
+    notes = []
+    if missing := [name for name in features if name not in frame]:
+        notes.append(f"Features of the paper that this file lacks: {', '.join(missing)}.")
+    if skipped := [f"{name} > {floor}" for name, floor, _ in _FILTERS if name not in frame]:
+        notes.append(f"Filters of the paper skipped for lack of a column: {', '.join(skipped)}.")
+    weighting = "with survey weights" if weighted else "unweighted"
+    provenance = f"American Community Survey person records (US Census Bureau), {weighting}."
+    return survey_dataset(
+        frame,
+        About(title, provenance, notes=tuple(notes)),
+        grouping=definition,
+        target=target,
+        features=[name for name in features if name in frame],
+        filters=filters,
+        weights=frame[WEIGHT] if weighted else None,
+    )

@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairviz.datasets.census import GROUPINGS, CensusOptions, census_dataset, census_options
+from fairviz.datasets.census_file import read_census_file
+from fairviz.errors import InputError
+from fairviz.models import score_dataset
+
+PEOPLE = pd.DataFrame(
+    [
+        (18, 1, 100, 1, 1, 5),
+        (30, None, 100, 1, 1, 5),
+        (30, 1, -5, 1, 1, 5),
+        (30, 1, 100, None, 1, 5),
+        (19, 1, 50_000, 1, 2, 7),
+        (40, 2, 50_001, 6, 1, None),
+        (50, 3, 9, 8, 2, 3),
+    ],
+    columns=["AGEP", "COW", "PINCP", "RAC1P", "SEX", "PWGTP"],
+    dtype=float,
+).assign(RELSHIPP=20.0)
+
+
+def row_groups(dataset):
+    return [dataset.groups.names[code] for code in dataset.groups.codes]
+
+
+def test_the_papers_filter_and_outcome():
+    dataset = census_dataset(PEOPLE, "People", GROUPINGS[0])
+    assert dataset.outcomes == pytest.approx(np.log([50_001, 50_002, 10]))
+    assert row_groups(dataset) == ["White", "Non-White", "Non-White"]
+    assert list(dataset.features) == ["AGEP", "COW", "RELSHIPP", "SEX"]
+    assert dataset.about.log_money and dataset.weights is None
+    assert dataset.about.notes == (
+        "Features of the paper that this file lacks: SCHL, MAR, OCCP, POBP, WKHP.",
+        "Left out 1 row aged 18 or under.",
+        "Left out 1 row with no class of worker.",
+        "Left out 1 row with no positive income.",
+        "Left out 1 row outside the chosen groups.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("grouping", "expected"),
+    [
+        ("White / Black / Asian", ["White", "Asian"]),
+        ("All races", ["White", "Asian", "Some other race"]),
+        ("Sex", ["Male", "Female", "Male", "Female"]),
+        ("Race × sex", ["White × Female", "Asian × Male", "Some other race × Female"]),
+    ],
+)
+def test_groupings(grouping, expected):
+    dataset = census_dataset(PEOPLE, "People", grouping)
+    assert row_groups(dataset) == expected
+    assert set(dataset.groups.names) == set(expected)
+    assert ("SEX" in dataset.features) == ("sex" not in grouping.lower())
+
+
+def test_weights_and_high_income():
+    assert census_dataset(PEOPLE, "People", "All races", weighted=True).weights.tolist() == [7, 3]
+    dataset = census_dataset(PEOPLE, "People", "All races", over_50k=True)
+    assert (dataset.outcomes.tolist(), dataset.about.kind) == ([0, 1, 0], "probability")
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (PEOPLE.drop(columns="SEX"), "no grouping 'Sex'"),
+        (PEOPLE.drop(columns="PWGTP"), "no survey weights"),
+        (PEOPLE.rename(columns={"PINCP": "PINCP_GT_50K"}), "only predict income over"),
+        (PEOPLE.assign(AGEP=5), "No rows of People are left. Left out 7 rows aged 18"),
+        (PEOPLE[["PINCP", "SEX", "PWGTP"]], "no feature"),
+    ],
+)
+def test_clear_errors(frame, message):
+    with pytest.raises(InputError, match=message):
+        census_dataset(frame, "People", "Sex", weighted=True)
+
+
+def test_california_workers(real_data):
+    frame = read_census_file(real_data / "acs-ca-2018-workers.csv.gz", "workers")
+    assert census_options(frame) == CensusOptions(GROUPINGS, has_weights=False, has_income=True)
+    dataset = census_dataset(frame, "Workers", GROUPINGS[0])
+    assert len(dataset.outcomes) == 33_985
+    assert "RELP, WKHP" in dataset.about.notes[0]
+    test = score_dataset(dataset, "boosting").test
+    assert 1 - np.mean((test.scores - test.outcomes) ** 2) / test.outcomes.var() == pytest.approx(
+        0.46, abs=0.02
+    )
+
+
+def test_extract_with_only_a_label(real_data):
+    frame = read_census_file(real_data / "acs-ca-2018-over-50k.csv.gz", "over 50k")
+    assert not census_options(frame).has_income
+    dataset = census_dataset(frame, "Over 50k", GROUPINGS[0], over_50k=True)
+    assert dataset.features.shape == (88_331, 9)
+    assert set(dataset.outcomes) == {0, 1}
+
+
+def test_extract_with_weights(real_data):
+    frame = read_census_file(real_data / "acs-2018-weighted.csv.gz", "weighted")
+    dataset = census_dataset(frame, "Weighted", "Race × sex", weighted=True)
+    assert len(dataset.weights) == 19_164
+    assert "COW > 0" in dataset.about.notes[1]
+    assert score_dataset(dataset, "linear").test.groups.labels[-1] == "Other (pooled)"

@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairviz.datasets.dataset import About, Dataset
+from fairviz.datasets.splitting import CALIBRATION, LEFT_OUT, TEST
+from fairviz.errors import InputError
+from fairviz.groups import Groups
+from fairviz.models import score_dataset
+
+
+def scores_of(sizes):
+    codes = np.random.default_rng(0).permutation(np.repeat(range(len(sizes)), list(sizes.values())))
+    return Dataset(About("Test", ""), Groups(codes, tuple(sizes)), scores=np.arange(len(codes), dtype=float))
+
+
+def test_split_is_stratified_and_seeded():
+    dataset = replace(scores_of({"a": 1000, "b": 100}), features=pd.DataFrame({"x": range(1100)}))
+    scored = score_dataset(dataset, "given")
+    assert pd.crosstab(dataset.groups.codes, scored.parts).to_numpy().tolist() == [
+        [400, 300, 300],
+        [40, 30, 30],
+    ]
+    assert np.array_equal(scored.test.scores, np.flatnonzero(scored.parts == TEST))
+    assert np.array_equal(scored.parts, score_dataset(dataset, "given").parts)
+    assert not np.array_equal(scored.parts, score_dataset(dataset, "given", seed=1).parts)
+
+
+def test_scores_alone_are_halved():
+    scored = score_dataset(scores_of({"a": 100, "unused": 0, "b": 60}), "given")
+    assert scored.calibration.groups.sizes().tolist() == scored.test.groups.sizes().tolist() == [50, 30]
+    assert (scored.members, scored.about.notes) == ((("a",), ("b",)), ())
+
+
+def test_own_split_is_kept_and_a_group_needs_test_rows():
+    dataset = scores_of({"a": 200, "b": 200, "c": 50})
+    is_calibration = (dataset.scores < 300) | (dataset.groups.codes == 2)
+    scored = score_dataset(replace(dataset, is_calibration=is_calibration), "given", small_groups="drop")
+    expected = np.where(dataset.groups.codes == 2, LEFT_OUT, np.where(is_calibration, CALIBRATION, TEST))
+    assert np.array_equal(scored.parts, expected)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "choice", "members", "note"),
+    [
+        ({"a": 200, "b": 100, "c": 40, "d": 20}, "pool", "a b cd", "Pooled as “Other (pooled)”"),
+        ({"a": 200, "b": 100, "c": 40, "d": 20}, "drop", "a b", "Left out"),
+        ({"a": 100, "b": 200, "c": 40}, "pool", "b ac", "Pooled with a as"),
+        ({"a": 200, "c": 40, "d": 20}, "pool", "a cd", "Pooled as"),
+    ],
+)
+def test_small_groups(sizes, choice, members, note):
+    scored = score_dataset(scores_of(sizes), "given", small_groups=choice)
+    assert " ".join(map("".join, scored.members)) == members
+    assert scored.test.groups.sizes().tolist() == [
+        sum(map(sizes.get, member)) / 2 for member in scored.members
+    ]
+    assert scored.about.notes[0].startswith(note)
+    assert "c (40 rows, 20 for calibration)" in scored.about.notes[0]
+
+
+def test_the_pools_name_is_new():
+    scored = score_dataset(scores_of({"other (Pooled)": 100, "b": 40, "c": 40}), "given")
+    assert scored.test.groups.labels == ("other (Pooled)", "Other (pooled 2)")
+
+
+def test_one_usable_group_is_an_error():
+    with pytest.raises(InputError, match=r"At least two groups .* a has 100 and 100, b has 5 and 5"):
+        score_dataset(scores_of({"a": 200, "b": 10}), "given")
+
+
+def test_zero_weights_are_left_out_before_the_split():
+    dataset = scores_of({"a": 200, "b": 200, "c": 100})
+    weights = np.full(500, 2.0)
+    weights[np.flatnonzero(dataset.groups.codes == 2)[10:]] = 0
+    scored = score_dataset(replace(dataset, weights=weights), "given")
+    assert np.array_equal(scored.parts == LEFT_OUT, weights == 0)
+    assert scored.about.notes[0] == "Left out 90 rows with a weight of zero."
+    assert "c (10 rows, 5 for calibration)" in scored.about.notes[1]
+    assert set(scored.calibration.weights) == {2}
