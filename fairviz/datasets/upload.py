@@ -1,6 +1,7 @@
 """A data set from the user's own table."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,8 @@ def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.b
     split = _split(table, columns.split) if columns.split else None
 
     kept = np.ones(table.n_rows, dtype=bool)
-    causes = {"of totals": _totals_row(table), "with no group": groups.codes < 0}
+    totals = _totals_row(table)
+    causes = {"of totals": totals, "with no group": groups.codes < 0}
     for role, values in {
         "score": scores,
         "outcome": outcomes,
@@ -79,7 +81,10 @@ def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.b
     scores, outcomes, weights, split = (
         v if v is None else v[kept] for v in (scores, outcomes, weights, split)
     )
-    groups = _without_empty_groups(groups.take(kept), notes)
+    emptied = (groups.take(~totals).sizes() > 0) & (groups.take(kept).sizes() == 0)
+    if names := list(compress(groups.names, emptied)):
+        notes.append(f"No rows are left in {count(len(names), 'group')}: {', '.join(names[:10])}.")
+    groups = _without_empty_groups(groups.take(kept))
     _check_group_count(groups, columns)
     if weights is not None and not weights.any():
         raise InputError(f"Every weight in column {columns.weight!r} is zero.")
@@ -152,11 +157,9 @@ def _check_group_count(groups: Groups, columns: Columns, allowance: int = 1) -> 
         )
 
 
-def _without_empty_groups(groups: Groups, notes: list[str]) -> Groups:
+def _without_empty_groups(groups: Groups) -> Groups:
     present = groups.sizes() > 0
-    if lost := [name for name, has_rows in zip(groups.names, present, strict=True) if not has_rows]:
-        notes.append(f"No rows are left in {count(len(lost), 'group')}: {', '.join(lost[:10])}.")
-    labels = tuple(label for label, has_rows in zip(groups.labels, present, strict=True) if has_rows)
+    labels = tuple(compress(groups.labels, present))
     return Groups((np.cumsum(present, dtype=np.int32) - 1)[groups.codes], labels)
 
 

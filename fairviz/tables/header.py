@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import median_low
 
 from fairviz.errors import InputError, count
+from fairviz.tables.numerals import MISSING_MARKERS
 
 ROWS_SEARCHED = 200
 _NUMBER = re.compile(r"\W{0,3}\d[\d.,\s]*(?:[eE][-+]?\d+)?\W{0,2}")
@@ -19,13 +20,14 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str
     widths = [len(cells) for cells in filled.values()]
     usual = median_low([width for width in widths if width > 1] or widths)
     wide = [at for at, cells in filled.items() if len(cells) > usual / 2]
-    with_numbers = (at for at in wide if len(filled[at]) >= usual and any(map(_NUMBER.fullmatch, filled[at])))
+    with_numbers = (at for at in wide if len(filled[at]) >= usual and any(map(_is_data, filled[at])))
     first_data = next(with_numbers, 0)
     # Export details and spanning headings can be wide too, but the header is the fullest row above
-    # the data. Its first cell does not count, as it is blank over an index column.
+    # the data. Its first cell does not count, as it is blank over an index column. In a tie, a row with
+    # an empty one below it is the title.
     header = max(
         (at for at in wide if at < first_data),
-        key=lambda at: sum(bool(cell.strip()) for cell in rows[at][1:]),
+        key=lambda at: (sum(bool(cell.strip()) for cell in rows[at][1:]), at + 1 in filled),
         default=wide[0],
     )
     notes = []
@@ -34,6 +36,10 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str
     if any(map(_NUMBER.fullmatch, filled[header])):
         notes.append("The row taken as the header holds numbers: check that the file has a header.")
     return header, notes
+
+
+def _is_data(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in MISSING_MARKERS
 
 
 def column_names(headers: Sequence[str]) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import datetime
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,10 @@ def open_workbook(content: Path | bytes, name: str, sheet: str | None) -> Source
         wanted = [title for title in sheets if sheet is None or fold(title) == fold(sheet)]
         if not wanted:
             raise InputError(f"{name} has no sheet {sheet!r}. Its sheets are {', '.join(map(repr, sheets))}.")
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
         # A cover sheet, with a title or a few lines of text, is no table.
-        filled = (page for page in map(book.get_sheet_by_name, wanted) if min(page.height, page.width) > 1)
-        page = next(filled, None) or book.get_sheet_by_name(wanted[0])
+        filled = (page for page in map(load, wanted) if min(page.height, page.width) > 1)
+        page = next(filled, None) or load(wanted[0])
         limits.check_limit(name, page.width, limits.MAX_COLUMNS, "columns")
         rows = page.to_python(preserve_errors=True)
 

@@ -1,0 +1,111 @@
+import decimal
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fairviz.errors import InputError
+from fairviz.tables.reading import read_table
+from fairviz.tables.table import Table
+
+
+def numbers(*cells, separator=";", other="x", **options):
+    text = f"s{separator}other\n" + "".join(f'"{cell}"{separator}"{other}"\n' for cell in cells)
+    return read_table(text.encode(), **options).numbers("s").tolist()
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("1,234.5", 1234.5),
+        ("1.234,5", 1234.5),
+        ("1\u202f234,5", 1234.5),
+        ("1'234.5", 1234.5),
+        ("1,234,567", 1234567),
+        ("12,34,567.5", 1234567.5),
+        ("0,123", 0.123),
+        ("-$5.25", -5.25),
+        ("$-5.25", -5.25),
+        ("5,25 €", 5.25),
+        ("EUR 5", 5),
+        ("($5.25)", -5.25),
+        ("5.25-", -5.25),
+        ("−1.5e-3", -0.0015),
+        ("12.3%", 0.123),
+        ("(12,3 %)", -0.123),
+        (" +.5\xa0", 0.5),
+    ],
+)
+def test_written_numbers(cell, value):
+    assert numbers(cell, "7") == [value, 7]
+
+
+def test_missing_markers():
+    assert np.isnan(numbers("N", "NA", "n/a", "-", "#N/A", " ", "NaN", "1.5")).tolist() == [True] * 7 + [
+        False
+    ]
+
+
+def test_ambiguous_numbers_need_something_to_settle_them():
+    for cells, separator in [(["1,234", "5"], ","), (["1,234"], ";"), (["1.234"], ";"), (["1.234"], "\t")]:
+        with pytest.raises(InputError, match=f"'s' is ambiguous: '{cells[0]}'.*--decimal"):
+            numbers(*cells, separator=separator)
+    assert numbers("1.234", separator=",") == [1.234]
+    assert numbers("1,234", "0,5") == [1.234, 0.5]
+    assert numbers("1,234", "0.5") == [1234, 0.5]
+    assert numbers("1.234", other="0,5") == [1234]
+    assert numbers("1,234", decimal=",") == [1.234]
+    assert numbers("1,234", decimal=".") == [1234]
+
+
+@pytest.mark.parametrize(
+    "cell", ["about 5", "1,5", "1.2.3", "5 5", "inf", "1e999", "0x10", "2024-01-31", "-5-"]
+)
+def test_other_text_names_its_row(cell):
+    with pytest.raises(InputError, match=f"'s', data row 2: '{cell}'"):
+        numbers("0.5", cell)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    cents=st.lists(st.integers(-(10**12), 10**12), min_size=1),
+    marks=st.sampled_from([",.", ".,", " ,", "'."]),
+    form=st.sampled_from(["{}", "${}", "{} €"]),
+)
+def test_formatted_money_reads_back(cents, marks, form):
+    cells = [form.format(f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks))) for amount in cents]
+    assert numbers(*cells) == [amount / 100 for amount in cents]
+
+
+def test_stored_numbers():
+    table = Table(
+        "t", pa.table({"d": [decimal.Decimal("0.3"), None], "b": [True, False], "f": [1.0, np.inf]})
+    )
+    np.testing.assert_array_equal(table.numbers("d"), [0.3, np.nan])
+    assert table.numbers("b").tolist() == [1, 0]
+    with pytest.raises(InputError, match="not a finite"):
+        table.numbers("f")
+
+
+def test_labels_are_merged_and_sorted_naturally():
+    labels = ["band 10", "Band  2", "band 2", " band 2", "None", "", None, "10", "9", "-1"]
+    groups = Table("t", pa.table({"g": labels})).groups(["G"])
+    assert groups.labels == ("-1", "9", "10", "band 2", "band 10", "None")
+    assert groups.codes.tolist() == [4, 3, 3, 3, 5, -1, -1, 2, 1, 0]
+
+
+def test_crossed_groups_of_stored_and_written_codes():
+    cells = {"a": [2.0, 1.0, np.nan, 1.0], "b": pa.array(["1", "1.0", "1", "x"]).dictionary_encode()}
+    groups = Table("t", pa.table(cells)).groups(["a", "b"])
+    assert groups.labels == (("1", "1"), ("1", "x"), ("2", "1"))
+    assert groups.codes.tolist() == [2, 0, -1, 1]
+
+
+def test_find_prefers_the_exact_name():
+    table = read_table(b"Score,score\n1,2\n")
+    assert table.numbers("score").tolist() == [2]
+    assert table.preview(5).to_dict("list") == {"Score": ["1"], "score": ["2"]}
+    with pytest.raises(InputError, match="could be any"):
+        table.find("SCORE")
