@@ -28,6 +28,14 @@ class Groups:
         return Groups(self.codes[rows], self.labels)
 
 
+@dataclass(frozen=True, eq=False)
+class Rows:
+    scores: NDArray[np.float64]
+    groups: Groups
+    outcomes: NDArray[np.float64] | None = None
+    weights: NDArray[np.float64] | None = None
+
+
 def group_name(label: Hashable) -> str:
     return " × ".join(map(str, label)) if isinstance(label, tuple) else str(label)
 

@@ -1,0 +1,1 @@
+"""The mathematics: curves, distances, solvers and maps. NumPy and SciPy only."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.groups import Groups
+from fairviz.groups import Groups, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,14 +43,6 @@ class Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    scores: NDArray[np.float64]
-    groups: Groups
-    outcomes: NDArray[np.float64] | None = None
-    weights: NDArray[np.float64] | None = None
-
-
-@dataclass(frozen=True, eq=False)
 class Scored:
     """Scores on rows that the base model did not train on. Both parts have every group."""
 
@@ -60,6 +53,11 @@ class Scored:
     # Per row of the Dataset, training and left-out rows included, for exports.
     all_scores: NDArray[np.float64]
     parts: NDArray[np.int8]  # an index into PARTS
+
+    @cached_property
+    def sizes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each group's calibration rows, and its test rows."""
+        return self.calibration.groups.sizes(), self.test.groups.sizes()
 
 
 PARTS = ("training", "calibration", "test", "left out")

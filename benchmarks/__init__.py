@@ -1,0 +1,1 @@
+"""Measurements. Run them all with ``make bench``."""

@@ -1,0 +1,1 @@
+"""Frozen settings in, frozen results out, with a cache at each stage."""

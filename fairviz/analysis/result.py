@@ -1,0 +1,55 @@
+"""Everything that a page or a report shows about one choice of settings."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from fairviz.analysis.scales import unit_of
+from fairviz.analysis.settings import Settings
+from fairviz.analysis.sweep import Sweep, bracket
+from fairviz.calibration import Rule
+from fairviz.core.distances import pairs
+from fairviz.datasets.dataset import Scored
+from fairviz.frontier import Reading
+from fairviz.progress import Progress
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A place on the slider: solved exactly, or blended from its neighbours for a drag."""
+
+    tau: float
+    exact: bool = True
+
+
+class Analysis:
+    def __init__(self, settings: Settings, scored: Scored, sweep: Sweep, progress: Progress) -> None:
+        self.settings, self.sweep, self.about = settings, sweep, scored.about
+        self.calibration, self.held_out = sweep.calibration, sweep.held_out
+        self.names = self.calibration.roster.names
+        self.unit = unit_of(scored.about, settings.options.link)
+        self.calibration_sizes, self.test_sizes = scored.sizes
+        self.raw = self.held_out.read(None, settings.threshold)
+        self.readings: list[Reading] = []
+        for rule in sweep.rules:
+            progress(len(self.readings) / len(sweep.rules), "Measuring on held-out rows")
+            self.readings.append(self.held_out.read(rule, settings.threshold))
+        self._exact = lru_cache(maxsize=16)(
+            lambda tau: sweep.held_out.read(sweep.exact(tau), settings.threshold)
+        )
+
+    def rule(self, moment: Moment) -> Rule:
+        return self.sweep.exact(moment.tau) if moment.exact else self.sweep.blended(moment.tau)
+
+    def reading(self, moment: Moment) -> Reading:
+        if moment.exact:
+            return self._exact(moment.tau)
+        place, share = bracket(self.sweep.taus, moment.tau)
+        return self.readings[place].blend(self.readings[place + 1], share) if share else self.readings[place]
+
+    @cached_property
+    def widest_pair(self) -> tuple[int, int]:
+        """The two groups furthest apart on the calibration rows, before adjustment."""
+        first, second = np.transpose(pairs(len(self.names)))[self.raw.calibration_pairs.argmax()].tolist()
+        return first, second

@@ -1,0 +1,192 @@
+"""What is learnt from the calibration rows, and the rule that it gives at a tolerance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.core.curves import (
+    Floats,
+    Indices,
+    SortedGroup,
+    curves_of,
+    fitting_ranks,
+    rows_by_group,
+    shares_of,
+    sort_groups,
+)
+from fairviz.core.distances import gap
+from fairviz.core.losses import loss_named
+from fairviz.core.maps import GroupMap, lottery_chances
+from fairviz.core.solvers.path import Path
+from fairviz.errors import InputError, count
+from fairviz.groups import Rows
+from fairviz.options import DEFAULT_TAU, LINKS, Options, check_not_negative
+from fairviz.roster import Roster
+
+FEWEST_ROWS = 10
+LARGEST_LOG_MEAN = 40
+MOST_KNOTS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    options: Options
+    roster: Roster
+    curves: Floats
+    shares: Floats
+    span: tuple[float, float]  # the range of the calibration scores
+    targets: Floats | None = None  # from outcomes; None with plug-in cost
+    chances: Floats | None = None  # with ties="split"
+
+    @cached_property
+    def baseline_gap(self) -> float:
+        return gap(self.curves, self.options.norm)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        low, high = self.options.bounds
+        if self.options.cost == "plugin" or self.options.loss == "squared":
+            return low, high
+        # An end cell of all zeros or all ones would run off to infinity.
+        return (
+            low if np.isfinite(low) else min(self.span[0], high),
+            high if np.isfinite(high) else max(self.span[1], low),
+        )
+
+    @cached_property
+    def path(self) -> Path:
+        options = self.options
+        if options.cost != "plugin" and self.targets is None:
+            raise InputError(
+                f"A saved rule holds no outcomes, so cost={options.cost!r} needs a new fit to reach other tolerances."
+            )
+        loss = loss_named(options.loss)
+        return Path(
+            self.curves, self.shares, options.norm, loss, self.targets, self.bounds, options.ties == "keep"
+        )
+
+    def rule(self, tau: float | None = None, epsilon: float | None = None) -> "Rule":
+        if tau is not None and epsilon is not None:
+            raise InputError("Give tau or epsilon, not both.")
+        if epsilon is None:
+            tau = check_not_negative("tau", DEFAULT_TAU if tau is None else tau)
+            epsilon = tau * self.baseline_gap
+        return Rule(self, check_not_negative("epsilon", epsilon), self.path.solve(epsilon), tau)
+
+    @cached_property
+    def knots(self) -> tuple[GroupMap, ...]:
+        """Maps that move nothing. Their knots are those of every rule."""
+        return Rule(self, self.baseline_gap, self.curves.clip(*self.bounds)).maps
+
+    def draws(self, scores: Floats, codes: NDArray[np.signedinteger], batch: int = 0) -> Indices | None:
+        """The lottery's result for each row, which is the same at every tolerance."""
+        if self.chances is None:
+            return None
+        draws = np.empty(len(scores), np.intp)
+        for code, rows in enumerate(rows_by_group(codes, len(self.curves))):
+            generator = np.random.default_rng([self.options.random_state, batch, code])
+            draws[rows] = self.knots[code].draw(scores[rows], generator)
+        return draws
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    calibration: Calibration
+    epsilon: float
+    curves: Floats
+    tau: float | None = None  # when the tolerance was given as τ
+
+    @cached_property
+    def maps(self) -> tuple[GroupMap, ...]:
+        source = self.calibration
+        slope = min(1.0, self.epsilon / source.baseline_gap) if source.baseline_gap else 1.0
+        span = min(source.span[0], self.curves[:, 0].min()), max(source.span[1], self.curves[:, -1].max())
+        chances = [None] * len(self.curves) if source.chances is None else source.chances
+        maps = (
+            GroupMap(z, q, slope, span, source.bounds, c)
+            for z, q, c in zip(source.curves, self.curves, chances, strict=True)
+        )
+        cut = source.options.cost == "plugin" and np.isfinite(source.bounds).any()
+        return tuple(one.bent_at_bounds() if cut else one for one in maps)
+
+    def apply(self, scores: Floats, codes: NDArray[np.signedinteger], batch: int = 0) -> Floats:
+        """Adjust scores whose groups are ``codes`` in the roster. ``batch`` varies a lottery's draws."""
+        options = self.calibration.options
+        measured = options.measured(scores)
+        draws = self.calibration.draws(measured, codes, batch)
+        adjusted = np.empty(len(scores))
+        for group_map, rows in zip(self.maps, rows_by_group(codes, len(self.maps)), strict=True):
+            adjusted[rows] = group_map(measured[rows], None if draws is None else draws[rows])
+        if options.link == "identity":
+            return adjusted
+        # A score that did not move comes back to the last digit.
+        return np.where(adjusted == measured, scores, LINKS[options.link].back(adjusted))
+
+    def blend(self, other: "Rule", share: float) -> "Rule":
+        """A rule between two others. It meets its tolerance, at a little more than the least cost."""
+        epsilon = self.epsilon + share * (other.epsilon - self.epsilon)
+        return Rule(self.calibration, epsilon, self.curves + share * (other.curves - self.curves))
+
+
+def sort_rows(rows: Rows, options: Options, draws: Indices | None = None) -> tuple[SortedGroup, ...]:
+    scores = options.measured(rows.scores)
+    return sort_groups(scores, rows.groups.codes, len(rows.groups.labels), rows.outcomes, rows.weights, draws)
+
+
+def calibrate(groups: Sequence[SortedGroup], roster: Roster, options: Options) -> Calibration:
+    _check_sizes(groups, roster)
+    n_ranks = int(options.n_quantiles or fitting_ranks(groups))
+    if n_ranks * len(groups) > MOST_KNOTS:
+        raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
+    check_outcomes(groups, options.loss)
+    if options.loss == "poisson" and (large := sum(int((g.scores > LARGEST_LOG_MEAN).sum()) for g in groups)):
+        raise InputError(
+            f"scores must be log means for loss='poisson', but exceed {LARGEST_LOG_MEAN} in {count(large)}. "
+            "For plain means, give link='log'."
+        )
+    curves = curves_of(groups, n_ranks)
+    return Calibration(
+        options,
+        roster,
+        curves,
+        shares_of(groups),
+        (min(float(g.scores[0]) for g in groups), max(float(g.scores[-1]) for g in groups)),
+        None if options.cost == "plugin" else np.stack([_targets(g, n_ranks, options) for g in groups]),
+        np.stack(list(map(lottery_chances, groups, curves))) if options.ties == "split" else None,
+    )
+
+
+def check_outcomes(groups: Sequence[SortedGroup], loss: str) -> None:
+    if loss == "squared":
+        return
+    outcomes = [group.outcomes for group in groups if group.outcomes is not None]
+    if loss == "logistic" and (bad := sum(int(((y != 0) & (y != 1)).sum()) for y in outcomes)):
+        raise InputError(f"y must be 0 or 1 for loss='logistic', but is not in {count(bad)}.")
+    if loss == "poisson" and (bad := sum(int((y < 0).sum()) for y in outcomes)):
+        raise InputError(f"y must not be negative for loss='poisson', but is in {count(bad)}.")
+
+
+def _check_sizes(groups: Sequence[SortedGroup], roster: Roster) -> None:
+    if len(groups) < 2:
+        found = f"a single group, {roster.names[0]!r}, in {count(len(groups[0]))}" if groups else "no rows"
+        raise InputError(f"sensitive_features must have at least two groups, but has {found}.")
+    small = [
+        f"{name!r} has {len(g)}" for name, g in zip(roster.names, groups, strict=True) if len(g) < FEWEST_ROWS
+    ]
+    if small:
+        weighted = "" if groups[0].weights is None else " with sample_weight above zero"
+        raise InputError(
+            f"Each group in sensitive_features needs at least {FEWEST_ROWS} rows{weighted}, but "
+            f"{', '.join(small[:5])}{' and others have too few' if len(small) > 5 else ''}."
+        )
+
+
+def _targets(group: SortedGroup, n_ranks: int, options: Options) -> Floats:
+    if group.outcomes is None:
+        raise InputError(f"cost={options.cost!r} needs the outcomes y.")
+    if options.cost == "observed":
+        return group.cell_means(group.outcomes, n_ranks)
+    return group.concomitants(group.outcomes, n_ranks)

@@ -1,0 +1,141 @@
+"""Groups sorted once, and their quantile curves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+MOST_RANKS = 2_000
+FEWEST_FIT_RANKS = 10
+FEWEST_MEASURING_RANKS = 100
+
+
+def ranks(n_ranks: int) -> Floats:
+    return (np.arange(n_ranks) + 0.5) / n_ranks
+
+
+@dataclass(frozen=True, eq=False)
+class SortedGroup:
+    """One group's rows in order of score. Weights are positive."""
+
+    scores: Floats
+    outcomes: Floats | None = None
+    weights: Floats | None = None
+    # Under a lottery, the knot that each row drew, or -1 where its score is not tied.
+    draws: Indices | None = None
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @cached_property
+    def cumulative(self) -> Floats:
+        return np.arange(1.0, len(self) + 1) if self.weights is None else np.cumsum(self.weights)
+
+    @property
+    def total(self) -> float:
+        return float(len(self) if self.weights is None else self.cumulative[-1])
+
+    @cached_property
+    def resolution(self) -> int:
+        """The most ranks at which no row holds two."""
+        return len(self) if self.weights is None else int(self.total / self.weights.max() + 1e-9)
+
+    def rows_at(self, n_ranks: int) -> Indices:
+        """The first row whose cumulative weight reaches each rank."""
+        odd = 2 * np.arange(n_ranks) + 1
+        if self.weights is None:
+            return (odd * len(self) - 1) // (2 * n_ranks)
+        # The margin keeps a rank on a row's edge in that row when fractional weights round.
+        return np.searchsorted(self.cumulative, odd * (self.total / (2 * n_ranks) * (1 - 1e-13)))
+
+    def curve(self, n_ranks: int) -> Floats:
+        return self.scores[self.rows_at(n_ranks)]
+
+    def take(self, rows: Indices | slice) -> "SortedGroup":
+        return SortedGroup(
+            self.scores[rows],
+            None if self.outcomes is None else self.outcomes[rows],
+            None if self.weights is None else self.weights[rows],
+            None if self.draws is None else self.draws[rows],
+        )
+
+    def total_of(self, values: Floats) -> float:
+        return float(values.sum() if self.weights is None else values @ self.weights)
+
+    def rank_span(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The share of weight below each score, and at or below it."""
+        edges = np.concatenate([[0.0], self.cumulative]) / self.total
+        return edges[np.searchsorted(self.scores, scores)], edges[
+            np.searchsorted(self.scores, scores, "right")
+        ]
+
+    def cell_means(self, values: Floats, n_cells: int) -> Floats:
+        """Mean of ``values`` in equal cells of rank, averaged over equal scores first."""
+        ends = np.append(np.flatnonzero(np.diff(self.scores)), len(self) - 1)
+        centre = values.mean()
+        running = np.cumsum(values - centre if self.weights is None else (values - centre) * self.weights)
+        at_edges = np.interp(
+            np.linspace(0, self.total, n_cells + 1),
+            np.append(0, self.cumulative[ends]),
+            np.append(0, running[ends]),
+        )
+        return np.clip(np.diff(at_edges) * (n_cells / self.total) + centre, values.min(), values.max())
+
+    def concomitants(self, values: Floats, n_ranks: int) -> Floats:
+        """The value paired with the score at each rank. Equal scores share their mean, so row order is idle."""
+        starts = np.flatnonzero(np.diff(self.scores, prepend=np.nan))
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
+        return means[np.searchsorted(starts, self.rows_at(n_ranks), "right") - 1]
+
+
+def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[Indices]:
+    if n_groups <= 4:
+        return (np.flatnonzero(codes == code) for code in range(n_groups))
+    # A stable sort of small integers is a radix sort: one pass, however many groups.
+    order = np.argsort(codes.astype(np.int16, copy=False), kind="stable")
+    return iter(np.split(order, np.cumsum(np.bincount(codes, minlength=n_groups))[:-1]))
+
+
+def sort_groups(
+    scores: Floats,
+    codes: NDArray[np.signedinteger],
+    n_groups: int,
+    outcomes: Floats | None = None,
+    weights: Floats | None = None,
+    draws: Indices | None = None,
+) -> tuple[SortedGroup, ...]:
+    """Split rows by group and sort each. Rows of zero weight count for nothing."""
+
+    def sort(rows: Indices) -> SortedGroup:
+        if weights is not None and not weights.all():
+            rows = rows[weights[rows] > 0]
+        own = SortedGroup(scores, outcomes, weights, draws).take(rows)
+        if outcomes is None and weights is None and draws is None:
+            own.scores.sort()
+            return own
+        return own.take(np.argsort(own.scores) if own.draws is None else np.lexsort((own.draws, own.scores)))
+
+    return tuple(sort(rows) for rows in rows_by_group(codes, n_groups))
+
+
+def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
+    return np.stack([group.curve(n_ranks) for group in groups])
+
+
+def shares_of(groups: Sequence[SortedGroup]) -> Floats:
+    totals = np.array([group.total for group in groups])
+    return totals / totals.sum()
+
+
+def fitting_ranks(groups: Sequence[SortedGroup]) -> int:
+    return int(np.clip(min(group.resolution for group in groups), FEWEST_FIT_RANKS, MOST_RANKS))
+
+
+def measuring_ranks(groups: Sequence[SortedGroup]) -> int:
+    return int(np.clip(min(map(len, groups)), FEWEST_MEASURING_RANKS, MOST_RANKS))

@@ -1,0 +1,1 @@
+"""Routes to the least costly curves. ``path.Path`` chooses among them."""

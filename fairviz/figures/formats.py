@@ -1,0 +1,28 @@
+"""Numbers and names as people read them."""
+
+from math import floor, inf, log10
+
+NORM_NAMES = {1.0: "W1", 2.0: "W2", inf: "W∞"}
+
+
+def number(value: float, like: float | None = None, digits: int = 3, signed: bool = False) -> str:
+    """Round to the places that give ``like`` its digits, so that a moving number keeps its width."""
+    size = abs(value if like is None else like) or abs(value)
+    sign = "+" if signed else ""
+    if size and not 1e-5 <= size < 1e12:
+        return f"{value:{sign}.{digits}g}".replace("-", "−")
+    places = max(digits - 1 - floor(log10(size)), 0) if size else 0
+    return f"{value:{sign}z,.{places}f}".replace("-", "−")
+
+
+def percent(share: float, signed: bool = False) -> str:
+    places = 0 if abs(share) >= 0.0995 or abs(share) < 5e-5 else 1 if abs(share) >= 0.00095 else 2
+    return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
+
+
+def dollars(amount: float, signed: bool = False) -> str:
+    return f"{'−' if amount <= -0.5 else '+' if signed else ''}${abs(amount):,.0f}"
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,134 @@
+"""Checks on the arrays that callers pass, made once on entry."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.core.curves import Floats
+from fairviz.errors import InputError, count
+from fairviz.groups import MAX_GROUPS, Groups, Rows
+
+LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
+
+
+def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Rows:
+    rows = Rows(
+        check_numbers("scores", scores),
+        check_groups(sensitive_features),
+        None if y is None else check_numbers("y", y),
+        check_weights(sample_weight),
+    )
+    others = {"sensitive_features": rows.groups.codes, "y": rows.outcomes, "sample_weight": rows.weights}
+    for name, values in others.items():
+        if values is not None and len(values) != len(rows.scores):
+            raise InputError(
+                f"{name} has {count(len(values))} but scores has {len(rows.scores):,}: their lengths must match."
+            )
+    return rows
+
+
+def check_numbers(name: str, values: Any) -> Floats:
+    try:
+        if isinstance(values, pd.Series | pd.DataFrame):
+            values = values.to_numpy(na_value=np.nan) if np.any(values.isna()) else values.to_numpy()
+        array = (
+            np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+        )
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"found {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}.") from None
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must be one column of numbers, but its shape is {array.shape}.")
+    if len(array) and not -LARGEST_MAGNITUDE < array.min() <= array.max() < LARGEST_MAGNITUDE:
+        if bad := int((~np.isfinite(array)).sum()):
+            raise InputError(f"{name} must be finite, but is missing (NaN) or infinite in {count(bad)}.")
+        huge = int((np.abs(array) >= LARGEST_MAGNITUDE).sum())
+        raise InputError(
+            f"{name} must be smaller in size than {LARGEST_MAGNITUDE:g}, but is not in {count(huge)}."
+        )
+    return array
+
+
+def check_weights(sample_weight: Any) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = check_numbers("sample_weight", sample_weight)
+    if negative := int((weights < 0).sum()):
+        raise InputError(f"sample_weight is negative in {count(negative)}.")
+    return weights
+
+
+def check_groups(sensitive_features: Any) -> Groups:
+    """Labels of any type; several columns are crossed."""
+    if isinstance(sensitive_features, Groups):
+        return sensitive_features
+    columns = [_factorize(column) for column in _columns(sensitive_features)]
+    if any(codes.min(initial=0) < 0 for codes, _ in columns):
+        missing = int(np.any([codes < 0 for codes, _ in columns], axis=0).sum())
+        raise InputError(f"sensitive_features has a missing label in {count(missing)}.")
+    codes, labels = columns[0]
+    if len(columns) > 1:
+        labels = [(label,) for label in labels]
+        for more_codes, more_labels in columns[1:]:
+            codes, crossed = pd.factorize(codes * len(more_labels) + more_codes)
+            labels = [(*labels[c // len(more_labels)], more_labels[c % len(more_labels)]) for c in crossed]  # type: ignore[misc]
+    if len(labels) > MAX_GROUPS:
+        raise InputError(
+            f"sensitive_features has {len(labels):,} different labels, and the limit is {MAX_GROUPS} groups. "
+            "Is it an ID or a continuous column?"
+        )
+    order = _sorted_order(labels)
+    return Groups(np.argsort(order).astype(np.int8)[codes], tuple(labels[index] for index in order))
+
+
+def _columns(features: Any) -> list[Any]:
+    if isinstance(features, list | tuple):
+        features = (
+            pd.DataFrame(list(features))
+            if features and isinstance(features[0], list | tuple | np.ndarray)
+            else pd.Series(features)
+        )
+    elif not isinstance(features, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        features = np.asarray(features)
+    if features.ndim == 1:
+        return [features]
+    if features.ndim != 2 or features.shape[1] == 0:
+        raise InputError("sensitive_features must give one group label per row, in one or more columns.")
+    return (
+        [column for _, column in features.items()] if isinstance(features, pd.DataFrame) else list(features.T)
+    )
+
+
+def _factorize(column: Any) -> tuple[np.ndarray, list[Hashable]]:
+    if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
+        return _factorize_text(np.ascontiguousarray(column))
+    try:
+        codes, labels = pd.factorize(column)
+    except TypeError as error:
+        raise InputError(f"sensitive_features must hold labels, not containers: {error}.") from None
+    return codes, pd.Index(labels, tupleize_cols=False).tolist()
+
+
+def _factorize_text(column: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
+    """Hash NumPy's fixed-width text as bytes, which avoids making a Python string per row."""
+    import pyarrow as pa
+
+    cells = pa.Array.from_buffers(
+        pa.binary(column.itemsize), len(column), [None, pa.py_buffer(column.view(np.uint8))]
+    )
+    encoded = cells.dictionary_encode()
+    labels = np.frombuffer(encoded.dictionary.buffers()[1], column.dtype, len(encoded.dictionary))
+    return encoded.indices.to_numpy().astype(np.intp), labels.tolist()
+
+
+def _sorted_order(labels: Sequence[Any]) -> list[int]:
+    try:
+        return sorted(range(len(labels)), key=labels.__getitem__)
+    except TypeError:
+        return sorted(range(len(labels)), key=lambda index: repr(labels[index]))

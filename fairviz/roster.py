@@ -1,0 +1,70 @@
+"""The groups that a rule knows, and how new rows' labels are matched to them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.errors import InputError, count
+from fairviz.groups import Groups, fold, group_name
+
+
+@dataclass(frozen=True)
+class Roster:
+    labels: tuple[Hashable, ...]
+    members: tuple[tuple[Hashable, ...], ...]  # per group, the labels that belong to it: several if pooled
+    loose: bool = False  # labels were typed in a file, so case, spacing and 1 against "1" do not matter
+
+    @classmethod
+    def of(cls, labels: tuple[Hashable, ...], loose: bool = False) -> "Roster":
+        return cls(labels, tuple((label,) for label in labels), loose)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(group_name, self.labels))
+
+    def check_columns(self, columns: Sequence[str]) -> None:
+        member = self.members[0][0]
+        needed = len(member) if isinstance(member, tuple) else 1
+        if len(columns) != needed:
+            raise InputError(f"The rule was fitted on {count(needed, 'group column')}, not {len(columns)}.")
+
+    def lookup(self, groups: Groups) -> NDArray[np.int8]:
+        """Each row's place in this roster, or -1 where its label is missing or unknown."""
+        known = [(label, place) for place, members in enumerate(self.members) for label in members]
+        exact = {plain_label(label): place for label, place in known}
+        folded = {_folded(label): place for label, place in known} if self.loose else {}
+        places = [exact.get(plain_label(label), folded.get(_folded(label), -1)) for label in groups.labels]
+        return np.array([*places, -1], np.int8).take(groups.codes)
+
+    def match(self, groups: Groups) -> NDArray[np.int8]:
+        """As ``lookup``, where every row must belong."""
+        codes = self.lookup(groups)
+        if codes.min(initial=0) < 0:
+            unseen = [repr(groups.labels[code]) for code in np.unique(groups.codes[codes < 0])]
+            raise InputError(
+                f"sensitive_features has a group unseen at fit in {count(int((codes < 0).sum()))}: "
+                f"{_some(unseen)}. The rule knows {_some([repr(label) for label in self.labels])}."
+            )
+        return codes
+
+
+def plain_label(label: Hashable) -> Hashable:
+    """The label as JSON can hold it: dates and other such types stand as their text."""
+    if isinstance(label, tuple):
+        return tuple(map(plain_label, label))
+    if isinstance(label, np.generic):
+        label = label.item()
+    finite = isinstance(label, float) and np.isfinite(label)
+    return label if finite or isinstance(label, str | int) else str(label)
+
+
+def _folded(label: Hashable) -> Hashable:
+    if isinstance(label, tuple):
+        return tuple(map(_folded, label))
+    return fold(str(int(label) if isinstance(label, float) and label.is_integer() else label))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -1,0 +1,166 @@
+"""A rule as one SQL query."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+import numpy as np
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
+
+from fairviz.calibration import Rule
+from fairviz.core.curves import Floats
+from fairviz.core.maps import GroupMap
+from fairviz.core.metrics import SURE
+from fairviz.errors import InputError
+from fairviz.groups import fold
+from fairviz.options import LINKS
+from fairviz.roster import Roster, plain_label
+
+DIALECTS = ("duckdb", "postgres", "spark")
+BUCKETS = 64
+FAR = 1e300
+
+# Joining on a coarse bucket of the score lets every engine use a hash join, where a range alone would
+# compare each row with all of its group's pieces.
+_QUERY = """
+WITH fairviz_pieces AS (
+  SELECT grp, bucket, CAST(low AS DOUBLE) AS low, CAST(high AS DOUBLE) AS high, CAST(knot AS DOUBLE) AS knot,
+         CAST(result AS DOUBLE) AS result, CAST(slope AS DOUBLE) AS slope
+  FROM :knots
+)
+SELECT t.*, CASE WHEN p.grp IS NOT NULL THEN :adjusted END AS adjusted_score
+FROM :source
+LEFT JOIN fairviz_pieces AS p ON p.grp = :grp AND p.bucket = :bucket AND :x >= p.low AND :x < p.high
+"""
+_LINE = "LEAST(GREATEST(p.result + p.slope * (:x - p.knot), LEAST(:x, :low)), GREATEST(:x, :high))"
+_FUNCTIONS = {
+    "identity": ":x",
+    "logit": "LN(LEAST(GREATEST(:x, :sure), 1 - :sure) / (1 - LEAST(GREATEST(:x, :sure), 1 - :sure)))",
+    "sigmoid": "(1 / (1 + EXP(-LEAST(GREATEST(:x, -700), 700))))",
+    "log": "LN(GREATEST(:x, :sure))",
+    "exp": "EXP(:x)",
+}
+_INVERSES = {"identity": "identity", "logit": "sigmoid", "sigmoid": "logit", "log": "exp"}
+
+
+def rule_sql(rule: Rule, table: str, score: str, groups: Sequence[str], dialect: str = "duckdb") -> str:
+    """All of ``table``'s columns and ``adjusted_score``, which is NULL for an unseen group or no score."""
+    source = rule.calibration
+    if dialect not in DIALECTS:
+        raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
+    if source.options.ties == "split":
+        raise InputError(
+            "A rule with ties='split' is a lottery, which SQL cannot repeat. Fit it with ties='keep'."
+        )
+    if not all([table, score, *groups]):
+        raise InputError("Table and column names must not be empty.")
+
+    link = source.options.link
+    raw = exp.cast(exp.column(score, "t", quoted=True), "DOUBLE")
+    measured = _fill(_FUNCTIONS[link], x=raw, sure=_double(SURE))
+    if link != "identity":
+        # GREATEST and LEAST skip NULLs, and scores that the link cannot take must not match a piece.
+        low, high = np.clip(LINKS[link].domain, -FAR, FAR)
+        measured = _fill(
+            "CASE WHEN :raw BETWEEN :low AND :high THEN :x END",
+            raw=raw,
+            low=_double(low),
+            high=_double(high),
+            x=measured,
+        )
+    adjusted = _fill(_LINE, x=measured, low=_double(rule.maps[0].span[0]), high=_double(rule.maps[0].span[1]))
+    for function, bound in zip(("GREATEST", "LEAST"), source.bounds, strict=True):
+        if np.isfinite(bound):
+            adjusted = _fill(f"{function}(:x, :bound)", x=adjusted, bound=_double(bound))
+
+    edges = np.unique(np.quantile(source.curves, np.arange(1, BUCKETS) / BUCKETS, method="lower"))
+    pieces = [
+        (code, *piece) for code, group_map in enumerate(rule.maps) for piece in _pieces(group_map, edges)
+    ]
+    query = _fill(
+        _QUERY,
+        x=measured,
+        adjusted=_fill(_FUNCTIONS[_INVERSES[link]], x=adjusted, sure=_double(SURE)),
+        grp=_group_case(source.roster, groups),
+        bucket=_bucket_case(measured, edges, 0),
+    )
+    knots, rows = (
+        placeholder.parent for placeholder in sorted(query.find_all(exp.Placeholder), key=lambda p: p.name)
+    )
+    assert knots and rows
+    knots.replace(exp.values(pieces, "knots", ["grp", "bucket", "low", "high", "knot", "result", "slope"]))
+    rows.replace(_table(table, dialect).as_("t"))
+    return query.sql(dialect, copy=False)
+
+
+def _fill(template: str, **parts: exp.Expr) -> exp.Expr:
+    return exp.replace_placeholders(parse_one(template), **parts)
+
+
+def _number(value: float) -> exp.Expr:
+    # An exponent makes DuckDB and Spark read a double rather than a decimal.
+    return exp.Literal(this=np.format_float_scientific(value, trim="0"), is_string=False)
+
+
+def _double(value: float) -> exp.Expr:
+    return exp.cast(_number(value), "DOUBLE")
+
+
+def _table(name: str, dialect: str) -> exp.Expr:
+    try:
+        table = exp.to_table(name, dialect=dialect)
+    except SqlglotError:
+        table = None
+    if table is None or table.alias or not all(isinstance(part, exp.Identifier) for part in table.parts):
+        return exp.table_(name, quoted=True)
+    return table
+
+
+def _pieces(group_map: GroupMap, edges: Floats) -> Iterator[tuple[int | exp.Expr, ...]]:
+    """Straight pieces of the map, cut wherever a bucket ends."""
+    scores, first = np.unique(group_map.scores, return_index=True)
+    values = scores if group_map.is_identity else group_map.values[first]
+    slopes = np.concatenate([[group_map.slope], np.diff(values) / np.diff(scores), [group_map.slope]])
+    cuts = np.concatenate([[-FAR], np.union1d(scores, edges), [FAR]])
+    piece = np.searchsorted(scores, cuts[:-1], "right")
+    knot = np.maximum(piece - 1, 0)
+    numbers = np.column_stack([cuts[:-1], cuts[1:], scores[knot], values[knot], slopes[piece]])
+    for bucket, row in zip(np.searchsorted(edges, cuts[:-1], "right").tolist(), numbers, strict=True):
+        yield bucket, *map(_number, row)
+
+
+def _bucket_case(score: exp.Expr, edges: Floats, first: int) -> exp.Expr:
+    """A binary search for the number of edges at or below the score."""
+    if not len(edges):
+        return exp.convert(first)
+    middle = len(edges) // 2
+    below, above = (
+        _bucket_case(score, edges[:middle], first),
+        _bucket_case(score, edges[middle + 1 :], first + middle + 1),
+    )
+    return exp.case().when(score < _double(edges[middle]), below, copy=False).else_(above, copy=False)
+
+
+def _group_case(roster: Roster, columns: Sequence[str]) -> exp.Expr:
+    roster.check_columns(columns)
+    case = exp.case()
+    for code, members in enumerate(roster.members):
+        for member in map(plain_label, members):
+            parts = member if isinstance(member, tuple) else (member,)
+            tests = (
+                _matches(exp.column(c, "t", quoted=True), p, roster.loose)
+                for c, p in zip(columns, parts, strict=True)
+            )
+            case = case.when(exp.and_(*tests), exp.convert(code), copy=False)
+    return case
+
+
+def _matches(column: exp.Expr, label: Hashable, loose: bool) -> exp.Expr:
+    if not isinstance(label, str):
+        return column.eq(exp.convert(label))
+    text = exp.cast(column, "TEXT")
+    if not loose:
+        return text.eq(exp.convert(label))
+    # A column of floats spells the label 1 as "1.0".
+    spellings = [fold(label), f"{label}.0"] if label.lstrip("-").isdigit() else [fold(label)]
+    tidy = exp.RegexpReplace(this=text, expression=exp.convert("[\\s\u00a0]+"), replacement=exp.convert(" "))
+    return _fill("LOWER(TRIM(:text))", text=tidy).isin(*spellings)

@@ -1,0 +1,125 @@
+"""Properties 3 to 6, and the lottery."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, logit
+
+from fairviz import FairAdjuster, wasserstein_gap
+from tests.library.samples import NORMS, sample
+
+CASES = pytest.mark.parametrize(
+    ("sizes", "decimals"), [((50, 80), None), ((50, 80, 200), None), ((60, 90, 70), 1)]
+)
+NEW_SCORES, NEW_GROUPS = np.tile(np.linspace(-9, 9, 400), 2), np.repeat([0, 1], 400)
+
+
+def new_results(scores, groups, outcomes=None, weights=None, **settings):
+    adjuster = FairAdjuster(**settings).fit(
+        scores, outcomes, sensitive_features=groups, sample_weight=weights
+    )
+    return adjuster.transform(NEW_SCORES, sensitive_features=NEW_GROUPS)
+
+
+@CASES
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+@pytest.mark.parametrize("bounds", [None, (-0.5, 1.5), (-20, -8)])
+def test_a_loose_tolerance_changes_nothing_and_is_reached_smoothly(sizes, decimals, norm, loss, bounds):
+    scores, _, groups = sample(0, sizes, decimals)
+    unchanged = NEW_SCORES.clip(*bounds) if bounds else NEW_SCORES
+    settings = {"norm": norm, "loss": loss, "bounds": bounds}
+    for tau in (1, 2):
+        np.testing.assert_array_equal(new_results(scores, groups, tau=tau, **settings), unchanged)
+    np.testing.assert_allclose(new_results(scores, groups, tau=1 - 1e-6, **settings), unchanged, atol=1e-3)
+
+
+@CASES
+@pytest.mark.parametrize("norm", NORMS)
+def test_order_is_kept_and_a_row_stands_alone(sizes, decimals, norm):
+    scores, _, groups = sample(1, sizes, decimals)
+    adjuster = FairAdjuster(norm, tau=0.3).fit(scores, sensitive_features=groups)
+    together = adjuster.transform(NEW_SCORES, sensitive_features=NEW_GROUPS)
+    assert (np.diff(together.reshape(2, -1)) >= 0).all()
+    for row in range(0, 800, 37):
+        assert adjuster.transform([NEW_SCORES[row]], sensitive_features=[NEW_GROUPS[row]])[0] == together[row]
+    np.testing.assert_array_equal(new_results(scores[::-1], groups[::-1], norm=norm, tau=0.3), together)
+
+
+@CASES
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (3, 1e6), (1e9, -1e9), (1, 1e9)])
+def test_units_do_not_matter(sizes, decimals, norm, scale, shift):
+    scores, _, groups = sample(2, sizes, decimals)
+    plain, moved = (
+        FairAdjuster(norm, tau=0.4).fit_transform(s, sensitive_features=groups)
+        for s in (scores, scores * scale + shift)
+    )
+    np.testing.assert_allclose((moved - shift) / scale, plain, atol=1e-5 if shift else 1e-8)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("cost", ["plugin", "observed", "concomitant"])
+def test_integer_weights_equal_repeated_rows(norm, cost):
+    scores, outcomes, groups = sample(3, (40, 50, 60))
+    weights = np.random.default_rng(0).integers(0, 4, len(scores))
+    settings = {"norm": norm, "cost": cost, "n_quantiles": 50}
+    repeated = new_results(
+        scores.repeat(weights), groups.repeat(weights), outcomes.repeat(weights), **settings
+    )
+    np.testing.assert_allclose(
+        new_results(scores, groups, outcomes, weights, **settings), repeated, atol=1e-8
+    )
+
+
+def test_equal_fractional_weights_equal_none():
+    scores, _, groups = sample(3, (40, 80))
+    np.testing.assert_allclose(
+        new_results(scores, groups, weights=np.full(120, 0.1)), new_results(scores, groups)
+    )
+
+
+def test_beyond_the_knots_the_map_has_slope_tau_and_stays_in_range():
+    scores, groups = np.r_[0:10, 4:14], np.repeat([0, 1], 10)
+    adjuster = FairAdjuster(tau=0.5).fit(scores, sensitive_features=groups)
+    assert adjuster.transform([11, -1, 100, 14], sensitive_features=[0, 0, 0, 1]).tolist() == [
+        11,
+        0.5,
+        55.5,
+        12.5,
+    ]
+    assert adjuster.transform([-0.1, -50], sensitive_features=[1, 1]) == pytest.approx([0.95, -24])
+
+
+@pytest.mark.parametrize("link", ["identity", "logit"])
+@pytest.mark.parametrize("tau", [0, 0.5, 0.95])
+def test_probabilities_stay_probabilities(link, tau):
+    scores, _, groups = sample(4, (30, 300))
+    adjuster = FairAdjuster("inf", tau=tau, link=link).fit(expit(2 * scores), sensitive_features=groups)
+    adjusted = adjuster.transform(np.tile(np.linspace(0, 1, 400), 2), sensitive_features=NEW_GROUPS)
+    assert 0 <= adjusted.min() <= adjusted.max() <= 1
+
+
+def test_a_link_equals_converting_by_hand():
+    scores, _, groups = sample(4, (50, 70))
+    linked = FairAdjuster(loss="logistic", link="logit").fit_transform(
+        expit(scores), sensitive_features=groups
+    )
+    np.testing.assert_allclose(
+        logit(linked),
+        FairAdjuster(loss="logistic").fit_transform(scores, sensitive_features=groups),
+        atol=1e-7,
+    )
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_the_lottery_is_seeded_cheaper_and_meets_the_tolerance(norm):
+    scores, _, groups = sample(5, (300, 500, 777), decimals=0)
+    kept, drawn, again, other = (
+        FairAdjuster(norm, tau=0, ties=ties, random_state=seed).fit_transform(
+            scores, sensitive_features=groups
+        )
+        for ties, seed in [("keep", 0), ("split", 0), ("split", 0), ("split", 1)]
+    )
+    assert wasserstein_gap(drawn, sensitive_features=groups, norm=norm) <= 1e-12
+    assert np.mean((drawn - scores) ** 2) < 0.5 * np.mean((kept - scores) ** 2)
+    assert (drawn == again).all() and (drawn != other).any()
