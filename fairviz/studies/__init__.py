@@ -1,0 +1,1 @@
+"""The studies of Wang, Zhang and Wong's paper, computed by fairviz."""

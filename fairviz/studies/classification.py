@@ -1,0 +1,36 @@
+"""Figure 6: clipping a classifier's logits."""
+
+from fairviz.datasets.synthetic import PROCESSES
+from fairviz.studies import published, trials
+from fairviz.studies.cache import Job
+from fairviz.studies.request import Request
+from fairviz.studies.result import Findings, Plan, StudyTable
+from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
+from fairviz.studies.sweep import sweeps_by_norm
+from fairviz.studies.tradeoff import calibration_gap_chart
+from fairviz.studies.trials import CLASSIFICATION_RANKS, Record
+
+
+def plan(request: Request) -> Plan:
+    return Plan([Job(trials.classification, {"seed": s}) for s in request.seeds(full=20, quick=5)], _report)
+
+
+def _report(records: list[Record]) -> Findings:
+    (sweeps,) = sweeps_by_norm(records).values()
+    first, quantities = sweeps[0], []
+    for tau, (accuracy, gap) in published.CLASSIFICATION.items():
+        readings, label = [sweep.at(tau) for sweep in sweeps], "unadjusted" if tau is None else f"τ = {tau:g}"
+        quantities += [
+            Quantity(f"Test accuracy, {label}", [one.metrics["accuracy"] for one in readings], accuracy),
+            Quantity(f"Test W∞ gap, {label}", [one.gap for one in readings], gap),
+        ]
+    frame = spread_frame(quantities)
+    notes = (
+        spread_verdict(frame, len(sweeps)),
+        f"{PROCESSES['classification'].n_rows:,} rows in two groups, split 40/30/30, with logistic "
+        "regression as the base model. Logits are adjusted under squared loss and W∞ on "
+        f"{CLASSIFICATION_RANKS} ranks, at {len(first.taus)} values of τ from 0 to {first.taus[-1]:g}.",
+        seeds_note(len(sweeps)),
+    )
+    chart = calibration_gap_chart("figure-6", first, "accuracy", "logits")
+    return Findings([chart], [StudyTable("figure-6", f"Spread over {len(sweeps)} seeds", frame)], notes)

@@ -1,0 +1,138 @@
+"""Figures 7 to 9: predicted incomes in the American Community Survey."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from fairviz.datasets.pooling import MIN_CALIBRATION_ROWS
+from fairviz.figures.chart import Chart
+from fairviz.figures.formats import number
+from fairviz.studies import published
+from fairviz.studies.income_sample import IncomeSample
+from fairviz.studies.request import Request
+from fairviz.studies.result import Findings, Plan, StudyTable
+from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
+from fairviz.studies.sweep import Sweep, sweeps_by_norm
+from fairviz.studies.tradeoff import calibration_gap_chart, held_out_gap_chart
+from fairviz.studies.trials import HALF, MEASURING_RANKS, THREE_RACES, TWO_RACES, Record
+
+# A study's own charts, quantities and notes.
+Parts = tuple[list[Chart], list[Quantity], list[str]]
+
+_UNIT = "log income"
+_MARKED_TAU, _MARKED_LABEL = 14 / 29, "τ = 14/29"
+_MODEL_NOTES = {
+    "paper_boosting": "The base model is the paper's gradient boosting.",
+    "boosting": "To be quick, histogram gradient boosting stands in for the paper's base model.",
+}
+_AGE_FOR_RACE = (
+    "The groups here are three age bands, not the paper's White, Black and Asian people. The bundled table "
+    f"has too few Black and Asian people to give either group the {MIN_CALIBRATION_ROWS} calibration rows "
+    "that fairviz asks for."
+)
+
+
+def two_groups_plan(request: Request) -> Plan:
+    return _plan(request, TWO_RACES, "figure-7", _two_groups)
+
+
+def three_groups_plan(request: Request) -> Plan:
+    return _plan(request, THREE_RACES, "figures-8-9", _three_groups)
+
+
+def _plan(request: Request, grouping: str, key: str, parts: Callable[[list[Record]], Parts]) -> Plan:
+    sample, seeds = IncomeSample.chosen(request), request.seeds(full=6, quick=3)
+    model = "boosting" if request.quick else "paper_boosting"
+
+    def report(records: list[Record]) -> Findings:
+        charts, quantities, own_notes = parts(records)
+        first, frame = records[0], spread_frame(quantities)
+        is_papers, sweep = sample.is_papers(first), first["sweeps"][0]
+        sizes = "; ".join(map("{}, {:,}".format, sweep["names"], sweep["calibration_rows"]))
+        notes = (
+            sample.note(first),
+            *([_AGE_FOR_RACE] if sample.census is None and grouping == THREE_RACES else []),
+            *([spread_verdict(frame, len(seeds))] if is_papers and not request.quick else []),
+            *own_notes,
+            f"{_MODEL_NOTES[model]} Rows are unweighted and split 40/30/30, and test gaps are measured on "
+            f"{MEASURING_RANKS:,} ranks. Calibration rows: {sizes}.",
+            *first["notes"],
+            seeds_note(len(seeds)),
+        )
+        title = f"Spread over {len(seeds)} splits of {sample.title}"
+        caveat = "" if is_papers else " (the published numbers are from a different sample)"
+        return Findings(charts, [StudyTable(key, title + caveat, frame)], notes)
+
+    return Plan(sample.jobs(grouping, model, seeds), report)
+
+
+def _two_groups(records: list[Record]) -> Parts:
+    by_norm = sweeps_by_norm(records)
+    sweeps = by_norm[2.0]  # the two ends of the frontier are the same rules under either norm
+    charts, cuts = [], []
+    quantities = [
+        Quantity("Test R², unadjusted", [sweep.raw.metrics["r2"] for sweep in sweeps], published.ACS_R2),
+        Quantity("R² lost at τ = 0", [_cost(sweep, 0) for sweep in sweeps], published.ACS_PARITY_COST),
+    ]
+    for norm, found in by_norm.items():
+        first, name = found[0], found[0].norm_name
+        key = f"figure-7-{first.norm_slug}"
+        charts.append(held_out_gap_chart(key, first, "r2", _UNIT, _MARKED_TAU, _MARKED_LABEL))
+        quantities += [
+            Quantity(f"Test {name} gap, unadjusted", [s.raw.gap for s in found], published.ACS_GAP[norm]),
+            Quantity(f"Test {name} gap, τ = 0", [sweep.at(0).gap for sweep in found]),
+            Quantity(
+                f"Share of the lost R² won back at {_MARKED_LABEL}, {name}",
+                list(map(_won_back, found)),
+                published.ACS_COST_WON_BACK[norm],
+            ),
+        ]
+        before, after = (float(np.mean([sweep.at(tau).gap for sweep in found])) for tau in (None, 0))
+        cuts.append(f"from {number(before)} to {number(after, before)} under {name}")
+    notes = [
+        f"On average τ = 0 takes the test gap {' and '.join(cuts)}. "
+        f"The published cut is over {published.ACS_LEAST_GAP_CUT:.0%}."
+    ]
+    if free := sum(_cost(sweep, 0) <= 0 for sweep in sweeps):
+        notes.append(f"In {free} of {len(sweeps)} splits τ = 0 loses no R², so they have no share won back.")
+    return charts, quantities, notes
+
+
+def _three_groups(records: list[Record]) -> Parts:
+    (sweeps,) = sweeps_by_norm(records).values()
+    first = sweeps[0]
+    densities = first.curve_charts(_UNIT).densities(first.curves[1])
+    before, after = (first.at(tau).calibration_gap for tau in (None, HALF))
+    change = f"The calibration W2 gap goes from {number(before)} to {number(after, before)}."
+    charts = [
+        calibration_gap_chart("figure-8", first, "r2", _UNIT),
+        replace(
+            densities,
+            key="figure-9",
+            title=f"Calibration predictions before and after, τ = {HALF}",
+            summary=f"{densities.summary} {change}",
+        ),
+    ]
+    quantities = [
+        Quantity("Test R², unadjusted", [sweep.raw.metrics["r2"] for sweep in sweeps]),
+        Quantity("R² lost at τ = 0", [_cost(sweep, 0) for sweep in sweeps], published.ACS_THREE_PARITY_COST),
+        Quantity("Largest test gap, unadjusted", [s.raw.gap for s in sweeps], published.ACS_THREE_GAP),
+        Quantity("Largest test gap, τ = 0", [s.at(0).gap for s in sweeps], published.ACS_THREE_PARITY_GAP),
+    ]
+    widest = np.bincount([reading.pairs.argmax() for sweep in sweeps for reading in sweep.readings])
+    notes = [
+        f"The pair with the widest test gap is most often {first.pair_names[widest.argmax()]}: at "
+        f"{widest.max() / widest.sum():.0%} of tolerances over all splits. "
+        f"In the paper it is {published.ACS_THREE_WIDEST_PAIR} throughout.",
+        "The cost is the paper's observed loss, one outcome per rank, so τ = 1 is not the unadjusted model.",
+    ]
+    return charts, quantities, notes
+
+
+def _cost(sweep: Sweep, tau: float) -> float:
+    return sweep.raw.metrics["r2"] - sweep.at(tau).metrics["r2"]
+
+
+def _won_back(sweep: Sweep) -> float:
+    return 1 - _cost(sweep, _MARKED_TAU) / _cost(sweep, 0) if _cost(sweep, 0) > 0 else np.nan
