@@ -12,7 +12,7 @@ from fairviz.studies.trials import CLASSIFICATION_RANKS, Record
 
 
 def plan(request: Request) -> Plan:
-    return Plan([Job(trials.classification, {"seed": s}) for s in request.seeds(full=20, quick=5)], _report)
+    return Plan([Job(trials.classification, {"seed": s}) for s in request.seeds(full=50, quick=10)], _report)
 
 
 def _report(records: list[Record]) -> Findings:

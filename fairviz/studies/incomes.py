@@ -31,6 +31,11 @@ _AGE_FOR_RACE = (
     f"has too few Black and Asian people to give either group the {MIN_CALIBRATION_ROWS} calibration rows "
     "that fairviz asks for."
 )
+_STEADY_ROWS = 1_000
+_NOISY = (
+    f"A group has under {_STEADY_ROWS:,} calibration rows and about as few test rows. Even identical groups "
+    "show a gap in samples so small, so test gaps stay well above zero at τ = 0 and may even rise."
+)
 
 
 def two_groups_plan(request: Request) -> Plan:
@@ -55,6 +60,7 @@ def _plan(request: Request, grouping: str, key: str, parts: Callable[[list[Recor
             *([_AGE_FOR_RACE] if sample.census is None and grouping == THREE_RACES else []),
             *([spread_verdict(frame, len(seeds))] if is_papers and not request.quick else []),
             *own_notes,
+            *([_NOISY] if min(sweep["calibration_rows"]) < _STEADY_ROWS else []),
             f"{_MODEL_NOTES[model]} Rows are unweighted and split 40/30/30, and test gaps are measured on "
             f"{MEASURING_RANKS:,} ranks. Calibration rows: {sizes}.",
             *first["notes"],
@@ -116,6 +122,7 @@ def _three_groups(records: list[Record]) -> Parts:
     ]
     quantities = [
         Quantity("Test R², unadjusted", [sweep.raw.metrics["r2"] for sweep in sweeps]),
+        Quantity("Test R², τ = 1", [sweep.at(1).metrics["r2"] for sweep in sweeps]),
         Quantity("R² lost at τ = 0", [_cost(sweep, 0) for sweep in sweeps], published.ACS_THREE_PARITY_COST),
         Quantity("Largest test gap, unadjusted", [s.raw.gap for s in sweeps], published.ACS_THREE_GAP),
         Quantity("Largest test gap, τ = 0", [s.at(0).gap for s in sweeps], published.ACS_THREE_PARITY_GAP),
@@ -125,7 +132,8 @@ def _three_groups(records: list[Record]) -> Parts:
         f"The pair with the widest test gap is most often {first.pair_names[widest.argmax()]}: at "
         f"{widest.max() / widest.sum():.0%} of tolerances over all splits. "
         f"In the paper it is {published.ACS_THREE_WIDEST_PAIR} throughout.",
-        "The cost is the paper's observed loss, one outcome per rank, so τ = 1 is not the unadjusted model.",
+        "The cost is the paper's observed loss, with one outcome per rank. It refits the curves to those "
+        "outcomes, so τ = 1 is not the unadjusted model, and with small groups R² may fall as τ rises.",
     ]
     return charts, quantities, notes
 

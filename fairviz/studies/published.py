@@ -34,6 +34,6 @@ ACS_THREE_ROWS = 172_850
 ACS_THREE_GAP = 0.2789
 ACS_THREE_PARITY_GAP = 0.0817
 ACS_THREE_PARITY_COST = 0.0099
-ACS_THREE_WIDEST_PAIR = "Black and Asian"
+ACS_THREE_WIDEST_PAIR = "Black against Asian"
 
 RATE_SLOPE = -1.0  # a theorem, not a measurement

@@ -14,7 +14,7 @@ from fairviz.studies.trials import NORMS, RATE_SIZES, THREE_GROUP_RANKS, Record
 
 
 def plan(request: Request) -> Plan:
-    return Plan([Job(trials.rate, {"seed": seed}) for seed in request.seeds(full=100, quick=12)], _report)
+    return Plan([Job(trials.rate, {"seed": seed}) for seed in request.seeds(full=200, quick=20)], _report)
 
 
 def _report(records: list[Record]) -> Findings:

@@ -26,7 +26,7 @@ _AGREEMENT = 3
 _SET_UP = (
     f"Each replication draws {PROCESSES['mean_shift'].n_rows:,} rows in two groups, splits them 40/30/30 "
     "into training, calibration and test, and trains a random forest per group. The fit has as many ranks as "
-    f"the smaller group has calibration rows. Test gaps are measured on the paper's {MEASURING_RANKS:,} ranks."
+    f"the smaller group has calibration rows. Test gaps are measured on {MEASURING_RANKS:,} ranks."
 )
 
 
@@ -86,7 +86,7 @@ def _table3(sweeps: Sweeps, n_seeds: int) -> Findings:
         f"{_AGREEMENT} combined standard errors of the published ones. The farthest is {distances.max():.1f} "
         f"away: {farthest['Process']}, {farthest['Norm']}, {farthest['Measure']}.",
         _SET_UP,
-        "A distance is ours less the published mean, over the root of their squared standard errors' sum.",
+        "A distance is ours less the published mean, divided by √(our error² + published error²).",
         "Past the outermost calibration scores the paper's map is flat and ours keeps rising. "
         "W∞ is set by the outermost ranks, so expect its test gaps to differ most.",
     )

@@ -43,9 +43,11 @@ def spread_verdict(frame: pd.DataFrame, n_seeds: int) -> str:
     compared = frame.dropna(subset="Published")
     inside = compared["Published"].between(compared["Lowest"], compared["Highest"])
     outside = "" if inside.all() else f" Outside it: {'; '.join(compared['Quantity'][~inside])}."
+    distances = (compared["Published"] - compared["Our mean"]).abs() / compared["Standard deviation"]
     return (
-        f"{inside.sum()} of {len(compared)} published numbers lie within the range of our {n_seeds} seeds."
-        f"{outside} The paper drew once, and one more draw of ours would fall outside that range "
+        f"{inside.sum()} of {len(compared)} published numbers lie within the range of our {n_seeds} seeds, "
+        f"and the farthest is {distances.max():.1f} standard deviations from our mean.{outside} "
+        "The paper drew once, and one more draw of ours would fall outside that range "
         f"{2 / (n_seeds + 1):.0%} of the time."
     )
 

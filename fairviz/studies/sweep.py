@@ -33,7 +33,9 @@ class Sweep:
 
     @property
     def pair_names(self) -> list[str]:
-        return [f"{self.names[k]} and {self.names[m]}" for k, m in zip(*pairs(len(self.names)), strict=True)]
+        return [
+            f"{self.names[k]} against {self.names[m]}" for k, m in zip(*pairs(len(self.names)), strict=True)
+        ]
 
     @property
     def gaps(self) -> Floats:

@@ -16,7 +16,7 @@ from fairviz.studies.trials import HALF, THREE_GROUP_RANKS, Record
 
 
 def plan(request: Request) -> Plan:
-    return Plan([Job(trials.three_groups, {"seed": s}) for s in request.seeds(full=20, quick=5)], _report)
+    return Plan([Job(trials.three_groups, {"seed": s}) for s in request.seeds(full=50, quick=10)], _report)
 
 
 def _report(records: list[Record]) -> Findings:
