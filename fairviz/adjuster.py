@@ -1,6 +1,7 @@
 """The scikit-learn estimator over calibration, frontier and uncertainty."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -192,8 +193,8 @@ class FairAdjuster(BaseEstimator):
     def to_sql(
         self,
         table: str = "scores",
-        score: str = "score",
-        group: str | list[str] = "group",
+        score: str | None = None,
+        group: str | Sequence[str] = (),
         dialect: str = "duckdb",
     ) -> str:
         """One query that adds ``adjusted_score`` to a table, for "duckdb", "postgres" or "spark"."""

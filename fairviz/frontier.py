@@ -28,6 +28,7 @@ class Reading:
     pairs: Floats
     central_gap: float  # under W∞, over the central ranks; otherwise the gap itself
     moves: Floats  # each group's root-mean-square change
+    squared_errors: Floats  # each group's mean, for scores on the outcome's scale
     selection_rates: Floats  # empty unless the scores classify
     metrics: dict[str, float]
 
@@ -127,7 +128,14 @@ class HeldOut:
             (source.baseline_gap, source.curves) if rule is None else (rule.epsilon, rule.curves)
         )
         return Reading(
-            epsilon, pair_gaps(fitted, self.norm), gaps, float(central), np.sqrt(moved), rates, found
+            epsilon,
+            pair_gaps(fitted, self.norm),
+            gaps,
+            float(central),
+            np.sqrt(moved),
+            squared_error,
+            rates,
+            found,
         )
 
     def error_of(self, reading: Reading) -> float:
@@ -154,7 +162,7 @@ class HeldOut:
         return pd.DataFrame(list(map(row, taus, readings)))
 
     def pair_table(self, reading: Reading) -> pd.DataFrame:
-        """A row per pair. A pair binds when its calibration gap is at the tolerance and holds the rule back."""
+        """A row per pair. A pair binds when its calibration gap is at the tolerance."""
         source, names = self.calibration, np.array(self.calibration.roster.names, object)
         first, second = pairs(len(names))
         seen = np.isin(first, self.present) & np.isin(second, self.present)
@@ -166,11 +174,15 @@ class HeldOut:
                 "second": names[second[seen]],
                 "calibration_gap": reading.calibration_pairs[seen],
                 "gap": reading.pairs,
-                "binds": self.binding(reading)[seen],
+                "binds": self._binds(reading)[seen],
             }
         )
 
-    def binding(self, reading: Reading) -> NDArray[np.bool_]:
+    def binding_pairs(self, reading: Reading) -> list[tuple[str, str]]:
+        names, binds = self.calibration.roster.names, self._binds(reading)
+        return [(names[k], names[m]) for k, m in np.transpose(pairs(len(names)))[binds].tolist()]
+
+    def _binds(self, reading: Reading) -> NDArray[np.bool_]:
         free_gap = self.calibration.path.problem.free_gap
         at_limit = reading.calibration_pairs >= reading.epsilon - 1e-3 * min(reading.epsilon, free_gap)
         return at_limit & (reading.epsilon < free_gap * (1 - 1e-9))

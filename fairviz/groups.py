@@ -35,6 +35,12 @@ class Rows:
     outcomes: NDArray[np.float64] | None = None
     weights: NDArray[np.float64] | None = None
 
+    def take(self, rows: NDArray[np.bool_]) -> "Rows":
+        outcomes, weights = (
+            None if values is None else values[rows] for values in (self.outcomes, self.weights)
+        )
+        return Rows(self.scores[rows], self.groups.take(rows), outcomes, weights)
+
 
 def group_name(label: Hashable) -> str:
     return " × ".join(map(str, label)) if isinstance(label, tuple) else str(label)

@@ -77,7 +77,7 @@ def check_groups(sensitive_features: Any) -> Groups:
         labels = [(label,) for label in labels]
         for more_codes, more_labels in columns[1:]:
             codes, crossed = pd.factorize(codes * len(more_labels) + more_codes)
-            labels = [(*labels[c // len(more_labels)], more_labels[c % len(more_labels)]) for c in crossed]  # type: ignore[misc]
+            labels = [(*labels[c // len(more_labels)], more_labels[c % len(more_labels)]) for c in crossed]
     if len(labels) > MAX_GROUPS:
         raise InputError(
             f"sensitive_features has {len(labels):,} different labels, and the limit is {MAX_GROUPS} groups. "

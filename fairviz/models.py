@@ -34,6 +34,10 @@ _ROW_BUDGETS = {"forest": 100_000, "paper_boosting": 100_000}
 _ROWS_KEPT_PER_GROUP = 1_000
 
 
+def model_name(model: str, simulated: bool) -> str:
+    return "The true mean (no model error)" if simulated and model == "given" else MODELS[model]
+
+
 def available_models(dataset: Dataset) -> tuple[str, ...]:
     """The keys of ``MODELS`` that can score this data set."""
     can_train = dataset.features is not None and dataset.outcomes is not None
@@ -76,7 +80,8 @@ def score_dataset(
     if model != "given":
         dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
     assert dataset.scores is not None
-    calibration, test = (_rows(dataset, dataset.scores, parts == part) for part in (CALIBRATION, TEST))
+    rows = Rows(dataset.scores, dataset.groups, dataset.outcomes, dataset.weights)
+    calibration, test = (rows.take(parts == part) for part in (CALIBRATION, TEST))
     progress(1, "Scored")
     return Scored(dataset.about, calibration, test, pooling.members, dataset.scores, parts)
 
@@ -104,11 +109,3 @@ def _with_trained_scores(
             model, about.kind, dataset.features, groups, dataset.outcomes, weights, seed, progress
         )
     return replace(dataset, about=about, scores=scores)
-
-
-def _rows(dataset: Dataset, scores: NDArray[np.float64], is_chosen: NDArray[np.bool_]) -> Rows:
-    rows = np.flatnonzero(is_chosen)
-    outcomes, weights = (
-        None if values is None else values[rows] for values in (dataset.outcomes, dataset.weights)
-    )
-    return Rows(scores[rows], dataset.groups.take(rows), outcomes, weights)

@@ -14,11 +14,17 @@ from fairviz.groups import Groups, fold, group_name
 class Roster:
     labels: tuple[Hashable, ...]
     members: tuple[tuple[Hashable, ...], ...]  # per group, the labels that belong to it: several if pooled
-    loose: bool = False  # labels were typed in a file, so case, spacing and 1 against "1" do not matter
+    # The score and group columns of the file that the rule came from. Labels typed into a file match
+    # whatever their case or spacing, and 1 matches "1".
+    columns: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, labels: tuple[Hashable, ...], loose: bool = False) -> "Roster":
-        return cls(labels, tuple((label,) for label in labels), loose)
+    def of(cls, labels: tuple[Hashable, ...]) -> "Roster":
+        return cls(labels, tuple((label,) for label in labels))
+
+    @property
+    def loose(self) -> bool:
+        return bool(self.columns)
 
     @property
     def names(self) -> tuple[str, ...]:

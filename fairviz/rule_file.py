@@ -58,7 +58,7 @@ class _File(_Strict):
     tau: Annotated[float, Field(ge=0)] | None
     epsilon: Annotated[float, Field(ge=0)]
     score_range: tuple[Number, Number]
-    loose_labels: bool
+    columns: tuple[str, ...]
     groups: Annotated[list[_Group], Field(min_length=2, max_length=MAX_GROUPS)]
 
 
@@ -87,7 +87,7 @@ def rule_json(rule: Rule) -> str:
         tau=rule.tau,
         epsilon=rule.epsilon,
         score_range=source.span,
-        loose_labels=roster.loose,
+        columns=roster.columns,
         groups=groups,
     ).model_dump_json()
 
@@ -143,9 +143,7 @@ def _rule(file: _File) -> Rule:
     shares = np.array([group.share for group in groups])
     _require(abs(shares.sum() - 1) < 1e-9, "the groups' shares do not sum to 1")
 
-    roster = Roster(
-        tuple(g.label for g in groups), tuple(tuple(g.members) for g in groups), file.loose_labels
-    )
+    roster = Roster(tuple(g.label for g in groups), tuple(tuple(g.members) for g in groups), file.columns)
     calibration = Calibration(
         options, roster, scores, shares, file.score_range, None, np.array(chances) if chances else None
     )

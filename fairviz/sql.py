@@ -15,7 +15,8 @@ from fairviz.groups import fold
 from fairviz.options import LINKS
 from fairviz.roster import Roster, plain_label
 
-DIALECTS = ("duckdb", "postgres", "spark")
+DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "spark": "Spark SQL"}
+NO_LOTTERY = "A rule that splits ties is a lottery, which SQL cannot repeat. Keep ties to get a query."
 BUCKETS = 64
 FAR = 1e300
 
@@ -42,17 +43,17 @@ _FUNCTIONS = {
 _INVERSES = {"identity": "identity", "logit": "sigmoid", "sigmoid": "logit", "log": "exp"}
 
 
-def rule_sql(rule: Rule, table: str, score: str, groups: Sequence[str], dialect: str = "duckdb") -> str:
+def rule_sql(
+    rule: Rule, table: str, score: str | None = None, groups: Sequence[str] = (), dialect: str = "duckdb"
+) -> str:
     """All of ``table``'s columns and ``adjusted_score``, which is NULL for an unseen group or no score."""
     source = rule.calibration
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
     if source.options.ties == "split":
-        raise InputError(
-            "A rule with ties='split' is a lottery, which SQL cannot repeat. Fit it with ties='keep'."
-        )
-    if not all([table, score, *groups]):
-        raise InputError("Table and column names must not be empty.")
+        raise InputError(NO_LOTTERY)
+    fitted = source.roster.columns or ("score", "group")
+    score, groups = score or fitted[0], groups or fitted[1:]
 
     link = source.options.link
     raw = exp.cast(exp.column(score, "t", quoted=True), "DOUBLE")

@@ -28,6 +28,8 @@ class Uncertainty:
         self.norm = held_out.norm
         # A far quantile needs enough resamples beyond it.
         self._n_resamples = max(RESAMPLES, round(10 / (1 - confidence)))
+        # Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this.
+        self._widening = 1.08 + 1.5 / np.sqrt(min(map(len, held_out.groups)))
         self._measured = (
             central_ranks(held_out.n_ranks) if self.norm == np.inf else slice(0, held_out.n_ranks)
         )
@@ -70,13 +72,13 @@ class Uncertainty:
         return float(np.median(gaps)), float(np.quantile(gaps, self.confidence))
 
     def error_change_interval(self, rule: Rule) -> Interval:
-        tail = (1 - self.confidence) / 2
-        return Interval(*np.quantile(self._errors(rule) - self._raw_errors, [tail, 1 - tail]).tolist())
+        changes, tail = self._errors(rule) - self._raw_errors, (1 - self.confidence) / 2
+        return Interval(self._quantile(changes, tail), self._quantile(changes, 1 - tail))
 
     def extra_error_ceiling(self, rule: Rule) -> float:
         """The error grows by at most this share, at the chosen confidence."""
         growth = (self._errors(rule) - self._raw_errors) / np.maximum(self._raw_errors, 1e-100)
-        return float(np.quantile(growth, self.confidence))
+        return self._quantile(growth, self.confidence)
 
     def intervals(self, rule: Rule) -> dict[str, float]:
         """The columns that a frontier gains from resampling."""
@@ -97,10 +99,13 @@ class Uncertainty:
 
     def _ceiling(self, curves: Floats, resampled: Floats, level: float) -> float:
         # The resamples use fewer ranks, so they give only the margin.
-        margin = np.quantile(largest_gap(resampled, self.norm, self._masses), level) - gap(
-            curves[:, self._columns], self.norm, self._masses
-        )
-        return gap(curves[:, self._measured], self.norm) + max(float(margin), 0.0)
+        seen = gap(curves[:, self._columns], self.norm, self._masses)
+        margin = self._quantile(largest_gap(resampled, self.norm, self._masses), level) - seen
+        return gap(curves[:, self._measured], self.norm) + max(margin, 0.0)
+
+    def _quantile(self, resampled: Floats, level: float) -> float:
+        middle, far = np.quantile(resampled, [0.5, level])
+        return float(middle + self._widening * (far - middle))
 
     def _errors(self, rule: Rule | None) -> Floats:
         held_out = self.held_out

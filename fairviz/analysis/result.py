@@ -11,6 +11,7 @@ from fairviz.analysis.sweep import Sweep, bracket
 from fairviz.calibration import Rule
 from fairviz.core.distances import pairs
 from fairviz.datasets.dataset import Scored
+from fairviz.datasets.synthetic import Simulation
 from fairviz.frontier import Reading
 from fairviz.progress import Progress
 
@@ -27,6 +28,8 @@ class Analysis:
     def __init__(self, settings: Settings, scored: Scored, sweep: Sweep, progress: Progress) -> None:
         self.settings, self.sweep, self.about = settings, sweep, scored.about
         self.calibration, self.held_out = sweep.calibration, sweep.held_out
+        simulated = isinstance(settings.scoring.source, Simulation)
+        self.title = f"Simulated: {self.about.title}" if simulated else self.about.title
         self.names = self.calibration.roster.names
         self.unit = unit_of(scored.about, settings.options.link)
         self.calibration_sizes, self.test_sizes = scored.sizes
@@ -38,6 +41,11 @@ class Analysis:
         self._exact = lru_cache(maxsize=16)(
             lambda tau: sweep.held_out.read(sweep.exact(tau), settings.threshold)
         )
+
+    def slider_place(self, tau: float | None, epsilon: float | None) -> float:
+        """The τ of a tolerance given either way."""
+        baseline, rule = self.calibration.baseline_gap, self.calibration.rule(tau, epsilon)
+        return rule.tau if rule.tau is not None else rule.epsilon / baseline if baseline else 1.0
 
     def rule(self, moment: Moment) -> Rule:
         return self.sweep.exact(moment.tau) if moment.exact else self.sweep.blended(moment.tau)

@@ -1,15 +1,19 @@
 """Which scales, losses and costs fit a data set."""
 
-from fairviz.core.metrics import Scale
-from fairviz.datasets.dataset import About, ScoreKind
-from fairviz.errors import InputError
+import numpy as np
 
-# For each kind of score, the scales on which its gap can be measured and the link to each. The first is its own.
+from fairviz.core.metrics import Scale
+from fairviz.datasets.dataset import About, Dataset, ScoreKind
+from fairviz.errors import InputError
+from fairviz.options import Options
+
+# For each kind of score, the links that fit it and the scale that each leads to.
 SCALES: dict[ScoreKind, dict[str, Scale]] = {
     "value": {"identity": "value"},
     "ranking": {"identity": "ranking"},
     "probability": {"identity": "probability", "logit": "logit"},
     "logit": {"identity": "logit", "sigmoid": "probability"},
+    "log_mean": {"identity": "log_mean"},
     "mean": {"identity": "mean", "log": "log_mean"},
 }
 _NATIVE_LOSS: dict[Scale, str] = {"logit": "logistic", "log_mean": "poisson"}
@@ -28,6 +32,19 @@ def losses_for(scale: Scale) -> tuple[str, ...]:
 def costs_for(scale: Scale, loss: str, has_outcomes: bool) -> tuple[str, ...]:
     comparable = scale != "ranking" and loss == _NATIVE_LOSS.get(scale, "squared")
     return ("plugin", "observed", "concomitant") if has_outcomes and comparable else ("plugin",)
+
+
+def kind_implied_by(options: Options) -> ScoreKind | None:
+    """What the scores must be, for someone who chose a link or a loss."""
+    by_link: dict[str, ScoreKind] = {"logit": "probability", "sigmoid": "logit", "log": "mean"}
+    by_loss: dict[str, ScoreKind] = {"logistic": "logit", "poisson": "log_mean"}
+    return by_link.get(options.link, by_loss.get(options.loss))
+
+
+def default_threshold(dataset: Dataset) -> float:
+    if dataset.about.kind != "ranking" or dataset.scores is None:
+        return 0.5
+    return float(np.median(dataset.scores[:: len(dataset.scores) // 10_000 + 1]))
 
 
 def unit_of(about: About, link: str) -> str:

@@ -1,5 +1,6 @@
 """Small frozen values that say what to compute. They are also the cache keys."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -9,11 +10,15 @@ from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.pooling import SmallGroups
 from fairviz.datasets.synthetic import Simulation, simulate
 from fairviz.datasets.upload import Columns, build_dataset
+from fairviz.models import model_name
 from fairviz.options import Options
+from fairviz.roster import Roster
 from fairviz.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MODEL_SCORE = "model_score"  # the exported column of a model trained here
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,10 @@ class TableSource:
     table: Table = field(compare=False, repr=False)
     columns: Columns
 
+    def roster(self, labels: tuple[Hashable, ...], members: tuple[tuple[Hashable, ...], ...]) -> Roster:
+        score = self.table.find(self.columns.score) if self.columns.score else MODEL_SCORE
+        return Roster(labels, members, (score, *dict.fromkeys(map(self.table.find, self.columns.groups))))
+
 
 Source = Simulation | BundledSource | CensusSource | TableSource
 
@@ -49,6 +58,10 @@ class Scoring:
     model: str = "given"
     seed: int = 42
     small_groups: SmallGroups = "pool"
+
+    @property
+    def model_name(self) -> str:
+        return model_name(self.model, isinstance(self.source, Simulation))
 
 
 @dataclass(frozen=True)

@@ -90,9 +90,9 @@ class Workspace:
         def solve() -> Sweep:
             fitting, testing = self._sorted(scoring, options.link, progress)
             scored = self.scored(scoring)
-            roster = Roster(
-                scored.test.groups.labels, scored.members, isinstance(scoring.source, TableSource)
-            )
+            source, labels = scoring.source, scored.test.groups.labels
+            named = source.roster if isinstance(source, TableSource) else Roster
+            roster = named(labels, scored.members)
             calibration, scale = calibrate(fitting, roster, options), scale_of(scored.about, options.link)
             if options.ties == "split":
                 return Sweep(calibration, HeldOut.matched(scored.test, calibration, scale), progress)
@@ -110,7 +110,7 @@ class Workspace:
 
 
 def _stage(units: int) -> Callable[[Hashable, Callable[[], Any]], Any]:
-    cache = LRUCache(units, getsizeof=lambda entry: entry[1])
+    cache: LRUCache[Hashable, Any] = LRUCache(units, getsizeof=lambda entry: entry[1])
     return cached(cache, key=lambda key, _: key, condition=threading.Condition())(
         lambda _, compute: compute()
     )

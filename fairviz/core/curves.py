@@ -64,7 +64,7 @@ class SortedGroup:
             None if self.draws is None else self.draws[rows],
         )
 
-    def total_of(self, values: Floats) -> float:
+    def total_of(self, values: Floats | NDArray[np.bool_]) -> float:
         return float(values.sum() if self.weights is None else values @ self.weights)
 
     def rank_span(self, scores: Floats) -> tuple[Floats, Floats]:

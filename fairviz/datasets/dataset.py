@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # What a score is. A "mean" is an expected count; a "ranking" only orders rows, as a decile does.
-ScoreKind = Literal["value", "probability", "logit", "mean", "ranking"]
+ScoreKind = Literal["value", "probability", "logit", "mean", "log_mean", "ranking"]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from fairviz.groups import Groups, fold
 
 SmallGroups = Literal["pool", "drop"]
 MIN_CALIBRATION_ROWS = 30
-_RULE = f"{MIN_CALIBRATION_ROWS} calibration rows and a test row"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +22,22 @@ class Pooling:
     notes: tuple[str, ...]
 
 
-def pool_small_groups(groups: Groups, parts: NDArray[np.int8], choice: SmallGroups) -> Pooling:
-    """Regroup the rows so that every group has enough calibration rows and a test row."""
+def pool_small_groups(
+    groups: Groups,
+    parts: NDArray[np.int8],
+    choice: SmallGroups,
+    fewest: int = MIN_CALIBRATION_ROWS,
+    tested: bool = True,
+) -> Pooling:
+    """Regroup the rows so that every group has ``fewest`` calibration rows and, if ``tested``, a test row."""
+    rule = f"{fewest} calibration rows{' and a test row' if tested else ''}"
     if choice not in get_args(SmallGroups):
         raise InputError(f"Small groups can be handled by 'pool' or 'drop', not {choice!r}.")
     sizes, names = groups.sizes(), groups.names
     calibration, test = (groups.take(parts == part).sizes() for part in (CALIBRATION, TEST))
 
     def is_usable(codes: list[int]) -> bool:
-        return calibration[codes].sum() >= MIN_CALIBRATION_ROWS and test[codes].sum() > 0
+        return calibration[codes].sum() >= fewest and test[codes].sum() >= tested
 
     present = np.flatnonzero(sizes).tolist()
     small = [code for code in present if not is_usable([code])]
@@ -52,7 +58,7 @@ def pool_small_groups(groups: Groups, parts: NDArray[np.int8], choice: SmallGrou
             f"{names[code]} has {calibration[code]:,} and {test[code]:,}"
             for code in sorted(present, key=lambda code: -sizes[code])[:4]
         )
-        raise InputError(f"At least two groups need {_RULE} each, but {found or 'there are no rows'}.")
+        raise InputError(f"At least two groups need {rule} each, but {found or 'there are no rows'}.")
 
     recode = np.full(len(names) + 1, -1, dtype=np.int16)  # the extra entry keeps -1 at -1
     for new_code, codes in enumerate(kept):
@@ -62,7 +68,7 @@ def pool_small_groups(groups: Groups, parts: NDArray[np.int8], choice: SmallGrou
     listed = ", ".join(
         f"{names[code]} ({count(sizes[code])}, {calibration[code]:,} for calibration)" for code in small
     )
-    notes = (f"{fate}, because a group needs {_RULE}: {listed}.",) if small else ()
+    notes = (f"{fate}, because a group needs {rule}: {listed}.",) if small else ()
     return Pooling(Groups(recode[groups.codes], labels), members, notes)
 
 

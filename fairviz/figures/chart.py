@@ -24,6 +24,8 @@ SYMBOLS = {
     "star": "★",
     "x": "✖",
 }
+# For lines that are not groups, so that none is taken for one.
+OTHER_COLOURS = ("#7c6cf0", "#c2566b", "#2a9d9f", "#a07a3c", "#6b8e23", "#c060c0")
 NEUTRAL = "#7d8794"
 ACCENT = "#7c6cf0"  # the current setting; never a group
 _GRID = "rgba(128,135,148,0.18)"

@@ -109,7 +109,7 @@ class CurveCharts:
         )
 
     def space_between(self, adjusted: Floats) -> Trace:
-        first, second = adjusted[np.ix_(self.shown[:2], self._columns)]
+        first, second = (adjusted[k, self._columns] for k in self.shown[:2])
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)
 
     @cached_property
@@ -133,7 +133,7 @@ class CurveCharts:
     @cached_property
     def _extremes(self) -> str:
         medians = np.median(self.original, axis=1)
-        low, high = medians.argmin(), medians.argmax()
+        low, high = int(medians.argmin()), int(medians.argmax())
         like = np.abs(medians).max()
         if low == high:
             return f"Before adjustment, every group's median is {number(medians[low])}."

@@ -11,8 +11,11 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
     sign = "+" if signed else ""
     if size and not 1e-5 <= size < 1e12:
         return f"{value:{sign}.{digits}g}".replace("-", "−")
-    places = max(digits - 1 - floor(log10(size)), 0) if size else 0
-    return f"{value:{sign}z,.{places}f}".replace("-", "−")
+    return f"{value:{sign}z,.{decimal_places(size, digits)}f}".replace("-", "−")
+
+
+def decimal_places(size: float, digits: int = 3) -> int:
+    return max(digits - 1 - floor(log10(size)), 0) if size else digits - 1
 
 
 def percent(share: float, signed: bool = False) -> str:

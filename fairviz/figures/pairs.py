@@ -6,21 +6,18 @@ import numpy as np
 
 from fairviz.core.curves import Floats
 from fairviz.core.distances import pairs
-from fairviz.figures.chart import NEUTRAL, SYMBOLS, Chart, Trace, line, points
+from fairviz.figures.chart import NEUTRAL, OTHER_COLOURS, SYMBOLS, Chart, Trace, line, points
 from fairviz.figures.formats import number
 from fairviz.frontier import Reading
-
-# Pairs have hues of their own, so that none is taken for a group.
-_HUES = ("#7c6cf0", "#c2566b", "#2a9d9f", "#a07a3c", "#6b8e23", "#c060c0")
 
 
 def pair_chart(taus: Floats, readings: Sequence[Reading], names: Sequence[str], unit: str) -> Chart:
     """The widest pairs' held-out gaps, with the calibration gap and ε."""
     gaps = np.array([reading.pairs for reading in readings])
     first, second = pairs(len(names))
-    widest = np.argsort(-gaps.max(axis=0), kind="stable")[: len(_HUES)]
+    widest = np.argsort(-gaps.max(axis=0), kind="stable")[: len(OTHER_COLOURS)]
     traces: list[Trace] = []
-    for pair, hue, shape in zip(widest, _HUES, SYMBOLS, strict=False):
+    for pair, hue, shape in zip(widest, OTHER_COLOURS, SYMBOLS, strict=False):
         name = f"{names[first[pair]]} and {names[second[pair]]}"
         every = max(len(taus) // 8, 1)
         traces += [
@@ -40,8 +37,9 @@ def pair_chart(taus: Floats, readings: Sequence[Reading], names: Sequence[str], 
         line("Tolerance ε", taus, [reading.epsilon for reading in readings], NEUTRAL, "dot", 2, legend=True),
     ]
     top = widest[0]
+    some = f", for the {len(widest)} widest of {len(first):,} pairs" if len(first) > len(widest) else ""
     summary = (
-        f"Solid lines are held-out gaps{f', for the {len(widest)} widest of {len(first):,} pairs' if len(first) > len(widest) else ''}. "
+        f"Solid lines are held-out gaps{some}. "
         f"The widest, {names[first[top]]} and {names[second[top]]}, goes from {number(gaps[-1, top])} "
         f"at τ = {taus[-1]:g} to {number(gaps[0, top], gaps[-1, top])} at τ = {taus[0]:g}."
     )

@@ -59,7 +59,9 @@ def test_labels_from_a_file_match_loosely():
     scores, _, codes = sample(0, (40, 40))
     adjuster = FairAdjuster().fit(scores, sensitive_features=np.array(["1", "New York"])[codes])
     source = adjuster.rule_.calibration
-    rule = replace(adjuster.rule_, calibration=replace(source, roster=replace(source.roster, loose=True)))
+    rule = replace(
+        adjuster.rule_, calibration=replace(source, roster=replace(source.roster, columns=("score", "group")))
+    )
     found = run(
         rule_sql(rule, "scores", "score", ["group"]),
         pd.DataFrame({"score": 0.3, "group": ["1.0", "  new  YORK "]}),

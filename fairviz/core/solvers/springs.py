@@ -28,7 +28,7 @@ class Springs:
         self.shares = shares
         self.centre = shares @ curves
         self.offsets = curves - self.centre
-        self.points = np.linalg.qr((self.offsets * np.sqrt(masses)).T, mode="r").T
+        self.points = np.transpose(np.linalg.qr((self.offsets * np.sqrt(masses)).T, mode="r"))
         self.first, self.second = pairs(len(shares))
 
     def solve(self, epsilon: float) -> Floats | None:

@@ -1,0 +1,51 @@
+"""The ``fairviz`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
+
+import signal
+import sys
+
+import click
+
+from fairviz.cli.files import apply, fit, report, sql
+from fairviz.cli.reproduce import reproduce
+from fairviz.cli.serve import serve
+from fairviz.errors import InputError, SolverError
+
+
+@click.group(
+    invoke_without_command=True,
+    commands=[serve, fit, apply, report, sql, reproduce],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="fairviz")
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Explore the trade between fairness and accuracy. With no command, open the dashboard."""
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+def main() -> None:
+    # Exiting by exception lets a half-written output remove itself.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status. A failure is one line on standard error."""
+    status = 1
+    try:
+        return command.main(arguments, "fairviz", standalone_mode=False) or 0
+    except click.ClickException as error:
+        message, status = error.format_message(), error.exit_code
+    except click.Abort:
+        message, status = "Interrupted.", 130
+    except (InputError, SolverError) as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.strerror}: {error.filename}" if error.filename else str(error)
+    except MemoryError:
+        message = "This machine ran out of memory."
+    except Exception as error:
+        message = f"fairviz hit a fault of its own ({type(error).__name__}: {error})."
+    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    return status

@@ -1,0 +1,158 @@
+"""``fairviz fit``, ``apply``, ``report`` and ``sql``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fairviz.cli.flags import EXISTING, check_output, method_flags, table_flags
+from fairviz.cli.terminal import note, printable, progress_bar
+from fairviz.errors import count
+from fairviz.progress import Progress
+
+if TYPE_CHECKING:
+    from fairviz.analysis.settings import TableSource
+    from fairviz.options import Options
+
+
+@click.command()
+@table_flags
+@method_flags
+@click.option(
+    "--small-groups",
+    type=click.Choice(["pool", "drop"]),
+    help="What to do with groups under 10 rows. By default, stop.",
+)
+def fit(out: Path, tau: float | None, epsilon: float | None, small_groups: Any, **flags: Any) -> None:
+    """Fit a rule on all of FILE's rows, and print the gaps."""
+    from fairviz.analysis.whole_fit import fit_all_rows
+    from fairviz.rule_file import PRIVACY_NOTE, save_rule
+    from fairviz.views.fit_summary import fit_summary
+
+    with progress_bar() as progress:
+        source, options = _open(out, progress, **flags)
+        fitted = fit_all_rows(source, options, tau, epsilon, small_groups, progress)
+    save_rule(fitted.rule, out)
+    note(fitted.notes)
+    click.echo("\n".join(map(printable, fit_summary(fitted))))
+    note([f"Wrote {out}. {PRIVACY_NOTE}"])
+
+
+@click.command()
+@click.argument("rule", type=EXISTING)
+@table_flags
+@click.option(
+    "--allow-unseen", is_flag=True, help="Leave rows of unknown groups without a result, instead of stopping."
+)
+def apply(
+    rule: Path, file: Path, score: str, groups: tuple[str, ...], out: Path, allow_unseen: bool, **reading: Any
+) -> None:
+    """Copy FILE with an adjusted_score column, in bounded memory."""
+    from fairviz.applying import COLUMN, Applier
+    from fairviz.rule_file import load_rule
+    from fairviz.tables.streaming import append_column
+
+    check_output(out, rule, file)
+    applier = Applier(load_rule(rule), score, groups, allow_unseen)
+    with progress_bar() as progress:
+        notes = append_column(file, out, COLUMN, applier, progress=progress, **reading)
+    note([*notes, *applier.notes, f"Wrote {out}, with {count(applier.adjusted)} adjusted."])
+
+
+@click.command()
+@table_flags
+@method_flags
+@click.option(
+    "--split", metavar="COLUMN", help="Marks each row as calibration or test. By default, a random half each."
+)
+@click.option(
+    "--threshold", type=float, help="For yes-or-no outcomes, the prediction from which a row is selected."
+)
+@click.option(
+    "--small-groups",
+    type=click.Choice(["pool", "drop"]),
+    default="pool",
+    show_default=True,
+    help="What to do with groups under 30 calibration rows.",
+)
+def report(
+    out: Path,
+    tau: float | None,
+    epsilon: float | None,
+    threshold: float | None,
+    small_groups: Any,
+    **flags: Any,
+) -> None:
+    """Write a standalone HTML report, measured on held-out rows of FILE."""
+    from fairviz.analysis.scales import default_threshold
+    from fairviz.analysis.settings import Scoring, Settings
+    from fairviz.analysis.workspace import Workspace
+    from fairviz.report.analysis_report import report_html
+    from fairviz.storage import atomic_path
+    from fairviz.views.explore import Focus
+
+    workspace = Workspace()
+    with progress_bar() as progress:
+        source, options = _open(out, progress, **flags)
+        threshold = default_threshold(workspace.dataset(source)) if threshold is None else threshold
+        analysis = workspace.analysis(
+            Settings(Scoring(source, small_groups=small_groups), options, threshold), progress
+        )
+        other = workspace.other_ties(analysis, progress)
+        progress(0.9, "Resampling the held-out rows")
+        html = report_html(analysis, other, analysis.slider_place(tau, epsilon), Focus())
+    with atomic_path(out) as partial:
+        partial.write_text(html, encoding="utf-8")
+    note([*analysis.about.notes, f"Wrote {out}."])
+
+
+@click.command()
+@click.argument("rule", type=EXISTING)
+@click.option("--table", default="scores", show_default=True, help="The table to read.")
+@click.option(
+    "--score", metavar="COLUMN", help="By default, the column that the rule was fitted on, or 'score'."
+)
+@click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="COLUMN",
+    help="By default, as fitted, or 'group'. Repeat it for crossed groups.",
+)
+@click.option(
+    "--dialect", type=click.Choice(["duckdb", "postgres", "spark"]), default="duckdb", show_default=True
+)
+def sql(rule: Path, table: str, score: str | None, groups: tuple[str, ...], dialect: str) -> None:
+    """Print RULE as one SQL query. It holds the rule's knots, which are real calibration scores."""
+    from fairviz.rule_file import load_rule
+    from fairviz.sql import rule_sql
+
+    click.echo(rule_sql(load_rule(rule), table, score, groups, dialect))
+
+
+def _open(
+    out: Path,
+    progress: Progress,
+    file: Path,
+    score: str,
+    groups: tuple[str, ...],
+    sheet: str | None,
+    decimal: Any,
+    outcome: str | None,
+    weight: str | None,
+    split: str | None = None,
+    **method: Any,
+) -> tuple["TableSource", "Options"]:
+    from fairviz.analysis.scales import kind_implied_by
+    from fairviz.analysis.settings import TableSource
+    from fairviz.datasets.upload import Columns
+    from fairviz.options import Options
+    from fairviz.tables.reading import read_table
+
+    check_output(out, file)
+    options = Options.checked(**method)
+    progress(0, "Reading the file")
+    table = read_table(file, sheet=sheet, decimal=decimal)
+    return TableSource(
+        str(file), table, Columns(groups, score, outcome, weight, split, (), kind_implied_by(options))
+    ), options

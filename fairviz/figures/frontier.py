@@ -1,0 +1,71 @@
+"""The frontier: what each gap costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairviz.analysis.result import Analysis
+from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, Trace, area, line, points, there_and_back
+from fairviz.figures.formats import NORM_NAMES, number
+from fairviz.figures.measures import measure_of
+from fairviz.frontier import Reading
+
+TIES_NAMES = {"keep": "Ties kept", "split": "Ties split by lottery"}
+
+
+@dataclass(frozen=True, eq=False)
+class FrontierChart:
+    analysis: Analysis
+    other_ties: Analysis | None = None
+
+    def at(self, reading: Reading, chosen: bool = False) -> Chart:
+        analysis = self.analysis
+        current = points("This setting", *self.place([reading]), ACCENT, size=15, legend=True)
+        label, norm = measure_of(analysis.held_out).label, NORM_NAMES[analysis.held_out.norm]
+        gap = f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+        return Chart(
+            "frontier", "Frontier", self._summary, [*self._fixed, current], f"{gap} ({analysis.unit})", label
+        )
+
+    def place(self, readings: Sequence[Reading]) -> tuple[list[float], list[float]]:
+        metric = measure_of(self.analysis.held_out).metric
+        return [reading.gap for reading in readings], [reading.metrics[metric] for reading in readings]
+
+    @cached_property
+    def _fixed(self) -> list[Trace]:
+        analysis, other = self.analysis, self.other_ties
+        held_out, bounds = analysis.held_out, analysis.sweep.intervals
+        from_error = measure_of(held_out).from_error
+        # The band runs between the best corner of each pair of intervals and the worst.
+        best, worst = (
+            from_error(held_out.raw_error + bounds[f"error_change_{end}"].to_numpy())
+            for end in ("low", "high")
+        )
+        x, y = self.place(analysis.readings)
+        edge_x = np.append(there_and_back(bounds.gap_low, bounds.gap_high), bounds.gap_low[0.0])
+        edge_y = np.append(there_and_back(best, worst), worst[0])
+        traces = [area("95% band", edge_x, edge_y, ACCENT, 0.15, legend=True)]
+        if held_out.norm == np.inf:
+            central = [reading.central_gap for reading in analysis.readings]
+            traces.append(line("Central 98% of ranks", central, y, ACCENT, "dot", 1.5, legend=True))
+        name = TIES_NAMES[analysis.settings.options.ties] if other else "Frontier"
+        traces.append(line(name, x, y, ACCENT, legend=other is not None))
+        if other:
+            name = TIES_NAMES[other.settings.options.ties]
+            traces.append(line(name, *self.place(other.readings), NEUTRAL, "dash", 2, legend=True))
+        return [
+            *traces,
+            points("Exact parity", x[:1], y[:1], NEUTRAL, "square", 11, legend=True),
+            points("Unadjusted", *self.place([analysis.raw]), NEUTRAL, "diamond", 13, legend=True),
+        ]
+
+    @cached_property
+    def _summary(self) -> str:
+        (raw_gap, parity_gap), (raw, parity) = self.place([self.analysis.raw, self.analysis.readings[0]])
+        like = max(abs(raw), abs(parity))
+        return (
+            f"Unadjusted to exact parity. Gap: {number(raw_gap)} to {number(parity_gap, raw_gap)}. "
+            f"{measure_of(self.analysis.held_out).label}: {number(raw, like)} to {number(parity, like)}."
+        )

@@ -1,0 +1,138 @@
+"""A reading in plain words and headline numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairviz.analysis.result import Analysis
+from fairviz.figures.formats import NORM_NAMES, number, percent
+from fairviz.figures.glossary import OPTION_NAMES, TERMS
+from fairviz.figures.measures import METRIC_NAMES, measure_of
+from fairviz.frontier import Reading
+from fairviz.options import Options
+
+
+@dataclass(frozen=True)
+class Card:
+    label: str
+    value: str
+    meaning: str
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Words:
+    """The text around the charts. Every tolerance must give the same number of cards and facts."""
+
+    cards: Sequence[Card] = ()
+    sentence: str = ""
+    facts: Sequence[Card] = ()  # below the charts
+
+
+def gap_card(analysis: Analysis, reading: Reading, chosen: bool = False) -> Card:
+    """``chosen`` says that the held-out rows picked this tolerance."""
+    norm, raw = NORM_NAMES[analysis.held_out.norm], analysis.raw.gap
+    label = f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+    return Card(label, number(reading.gap, raw), TERMS["chosen_gap" if chosen else "gap"], number(raw))
+
+
+def metric_card(analysis: Analysis, reading: Reading, metric: str) -> Card:
+    before, after = analysis.raw.metrics[metric], reading.metrics[metric]
+    if metric == "accuracy":
+        return Card(METRIC_NAMES[metric], f"{after:.1%}", TERMS[metric], f"{before:.1%}")
+    if metric == "rms_change":
+        return Card(METRIC_NAMES[metric], number(after, analysis.readings[0].metrics[metric]), TERMS[metric])
+    like = 0.1 if metric in ("r2", "auc") else before
+    return Card(METRIC_NAMES[metric], number(after, like), TERMS[metric], number(before, like))
+
+
+def headline(analysis: Analysis, reading: Reading, chosen: bool = False) -> list[Card]:
+    first = measure_of(analysis.held_out).metric
+    others = ["accuracy", "auc"] if first == "log_loss" else ["rms_change"] if first != "rms_change" else []
+    cards = [
+        gap_card(analysis, reading, chosen),
+        *(metric_card(analysis, reading, m) for m in (first, *others)),
+    ]
+    if analysis.held_out.norm == np.inf:
+        raw = analysis.raw.central_gap
+        cards.insert(
+            1,
+            Card("Central 98% of ranks", number(reading.central_gap, raw), TERMS["central_gap"], number(raw)),
+        )
+    return cards
+
+
+def three_gaps(analysis: Analysis, reading: Reading, chosen: bool = False) -> list[Card]:
+    like = analysis.calibration.baseline_gap
+    seen = gap_card(analysis, reading, chosen)
+    return [
+        Card("Tolerance ε", number(reading.epsilon, like), TERMS["epsilon"]),
+        Card("Calibration gap", number(reading.calibration_gap, like), TERMS["calibration_gap"]),
+        Card("Gap on the choosing rows" if chosen else "Held-out gap", seen.value, seen.meaning),
+    ]
+
+
+def selection_cards(analysis: Analysis, reading: Reading, shown: Sequence[int]) -> list[Card]:
+    if not len(reading.selection_rates):
+        return []
+    return [
+        Card(
+            f"Selected: {analysis.names[k]}",
+            f"{reading.selection_rates[k]:.1%}",
+            TERMS["selection_rate"],
+            f"{analysis.raw.selection_rates[k]:.1%}",
+        )
+        for k in shown
+    ]
+
+
+def trade_sentence(analysis: Analysis, reading: Reading, chosen: bool = False) -> str:
+    """What the setting buys, and what it costs."""
+    held_out, raw = analysis.held_out, analysis.raw
+    if reading.metrics["rms_change"] == 0:
+        return f"This setting changes no prediction, so the gap between groups stays at {number(raw.gap)} ({analysis.unit})."
+    rows = "the rows that chose it" if chosen else "held-out rows"
+    buys = _change("the gap between groups", raw.gap, reading.gap, "narrows", "widens")
+    if held_out.has_outcomes:
+        costs = _change(
+            f"the {measure_of(held_out).error_name}",
+            held_out.raw_error,
+            held_out.error_of(reading),
+            "lowers",
+            "raises",
+        )
+    else:
+        costs = f"moves a typical prediction by {number(reading.metrics['rms_change'])}"
+    return f"On {rows}, this setting {buys} and {costs}."
+
+
+def setting_sentence(analysis: Analysis, tau: float) -> str:
+    epsilon = number(tau * analysis.calibration.baseline_gap)
+    return f"The setting is {NORM_NAMES[analysis.held_out.norm]} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.unit})."
+
+
+def binding_sentence(analysis: Analysis, reading: Reading) -> str:
+    pairs = analysis.held_out.binding_pairs(reading)
+    if not pairs:
+        return "No pair binds: every pair is already within the tolerance."
+    named = "; ".join(" and ".join(pair) for pair in pairs[:3]) + ("; and others" if len(pairs) > 3 else "")
+    return f"{'One pair binds' if len(pairs) == 1 else f'{len(pairs):,} pairs bind'}, sitting right at the tolerance: {named}."
+
+
+def method_words(options: Options) -> str:
+    parts = [
+        f"{OPTION_NAMES[options.loss]} loss",
+        *(OPTION_NAMES[choice].lower() for choice in (options.cost, options.ties)),
+    ]
+    if np.isfinite(options.bounds).any():
+        parts.append("results from {:g} to {:g}".format(*options.bounds).replace("inf", "∞"))
+    return "; ".join(parts)
+
+
+def _change(what: str, before: float, after: float, down: str, up: str) -> str:
+    if abs(after - before) <= 5e-5 * before:
+        return f"leaves {what} as it was"
+    if after > 11 * before:
+        return f"{up} {what} from {number(before)} to {number(after)}"
+    return f"{down if after < before else up} {what} by {percent(abs(after / before - 1))}"

@@ -1,0 +1,1 @@
+"""The Streamlit layer: navigation, state, controls and the live slider."""

@@ -1,0 +1,114 @@
+"""Controls for Census data: a download, or a file that the visitor has."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from fairviz.analysis.settings import CensusSource
+from fairviz.datasets.census import census_options
+from fairviz.datasets.census_download import (
+    FIRST_YEAR,
+    STATES,
+    cached_census,
+    census_url,
+    check_year,
+    download_census,
+)
+from fairviz.datasets.census_file import read_census_file
+from fairviz.errors import InputError
+from fairviz.ui import state
+from fairviz.ui.state import IN_URL
+from fairviz.ui.text import plain
+
+FILE_TYPES = ("zip", "csv", "gz")
+
+
+@dataclass(frozen=True)
+class CensusFrame:
+    fingerprint: str
+    title: str
+    frame: pd.DataFrame
+
+
+def download_controls() -> CensusFrame:
+    codes = list(STATES)
+    left, right = st.sidebar.columns([3, 2])
+    code = left.selectbox("State", codes, codes.index("CA"), STATES.__getitem__, key="state", **IN_URL)
+    year = right.number_input("Year", FIRST_YEAR, 2100, 2018, key="year", **IN_URL)
+    check_year(year)
+    title = f"ACS {year}, {STATES[code]}"
+    frame = _stored(code, year)
+    if frame is None:
+        st.title(title)
+        st.write(
+            f"This person file comes from the Census Bureau, once, and is then kept on this machine:  \n`{census_url(code, year)}`"
+        )
+        st.caption("If you have it already, choose “US Census (ACS): your file” as the data set.")
+        if st.button("Download", type="primary", icon=":material/download:"):
+            with state.progress_bar() as progress:
+                download_census(code, year, progress)
+            st.rerun()
+        st.stop()
+    return CensusFrame(f"{code} {year}", title, frame)
+
+
+def uploaded_file() -> CensusFrame | None:
+    upload = st.sidebar.file_uploader(
+        "Census person file",
+        FILE_TYPES,
+        key="census_upload",
+        help="The Bureau's zip, its CSV, or an extract with Census column names.",
+    )
+    if upload and st.session_state.get("census_upload_id") != upload.file_id:
+        st.session_state.pop("census_file", None)
+        open_file(upload.getvalue(), upload.name)
+        st.session_state.census_upload_id = upload.file_id
+    census = st.session_state.get("census_file")
+    if census and not upload:
+        st.sidebar.caption(f"Using {plain(census.title)}")
+    return census
+
+
+def file_controls() -> CensusFrame:
+    census = uploaded_file()
+    if census is None:
+        st.info(
+            "Open a Census person file in the sidebar. It is kept in memory, and only until the page is reloaded."
+        )
+        st.stop()
+    return census
+
+
+def open_file(content: bytes, name: str) -> None:
+    with st.spinner("Reading the Census file"):
+        st.session_state.census_file = CensusFrame(
+            state.fingerprint(content), name, read_census_file(content, name)
+        )
+    state.forget_results()
+
+
+def census_source(census: CensusFrame) -> CensusSource:
+    options = census_options(census.frame)
+    if not options.groupings:
+        raise InputError(f"{census.title} has neither RAC1P nor SEX, so it has no groups.")
+    grouping = st.sidebar.selectbox("Groups", options.groupings, key="census_groups", **IN_URL)
+    over_50k = target_control() if options.has_income else True
+    weighted = options.has_weights and st.sidebar.toggle(
+        "Use survey weights",
+        key="weights",
+        help="Count each record as the number of people that it stands for.",
+        **IN_URL,
+    )
+    return CensusSource(census.fingerprint, census.frame, census.title, grouping, weighted, over_50k)
+
+
+def target_control() -> bool:
+    """Whether to classify high incomes rather than predict income."""
+    targets = ("Log income", "Income over $50,000")
+    return st.sidebar.selectbox("Predict", targets, key="predict", **IN_URL) == targets[1]
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, validate=lambda frame: frame is not None)
+def _stored(code: str, year: int) -> pd.DataFrame | None:
+    return cached_census(code, year)

@@ -1,0 +1,37 @@
+"""Scenes and still charts on a Streamlit page."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from fairviz.figures.chart import Chart
+from fairviz.live.scene import SCRIPT, STYLE, Arrangement, Scene, still
+
+_SCRIPT = SCRIPT + (Path(__file__).parent / "bridge.js").read_text(encoding="utf-8")
+
+
+def slider_scene(scene: Scene, key: str, state: str = "tau") -> None:
+    """Show ``scene`` at ``st.session_state[state]``, and put the slider's value there on release."""
+
+    def on_rest() -> None:
+        rest = st.session_state[key].get("rest")
+        if isinstance(rest, dict) and isinstance(rest.get("tau"), int | float) and 0 <= rest["tau"] <= 1:
+            st.session_state[state], st.session_state.slider_received = float(rest["tau"]), rest.get("at", 0)
+
+    settled, received = scene.settled(st.session_state[state]), st.session_state.get("slider_received", 0)
+    _mount(key, {"scene": scene.payload, "settled": settled, "received": received}, on_rest_change=on_rest)
+
+
+def still_charts(charts: Sequence[Chart], key: str, arrangement: Arrangement = "grid") -> None:
+    _mount(key, {"scene": still(charts, arrangement=arrangement)})
+
+
+def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
+    # Declaring a folder as a component makes Streamlit serve it, so Plotly's script needs no CDN.
+    served = declare_component("plotly", path=str(files("plotly") / "package_data"))
+    component = st.components.v2.component("fairviz_scene", js=_SCRIPT, css=STYLE, isolate_styles=False)
+    component(key=key, data=data | {"plotly": f"component/{served.name}/plotly.min.js"}, **callbacks)

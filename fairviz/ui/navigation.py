@@ -1,0 +1,72 @@
+"""The frame around every page."""
+
+import logging
+from contextvars import ContextVar
+from pathlib import Path
+
+import streamlit as st
+
+from fairviz.errors import InputError, SolverError
+from fairviz.storage import SITE
+from fairviz.ui.text import plain
+
+PAGES = {
+    "data": ("Data", ":material/upload_file:"),
+    "explore": ("Explore", ":material/tune:"),
+    "evidence": ("Evidence", ":material/fact_check:"),
+    "compare": ("Compare", ":material/compare_arrows:"),
+    "export": ("Export", ":material/download:"),
+    "learn": ("Learn", ":material/school:"),
+    "studies": ("Studies", ":material/science:"),
+    "present": ("Present", ":material/slideshow:"),
+}
+_STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
+_ICON = Path(__file__).parent / "icon.svg"
+_inside = ContextVar("inside the frame", default=False)
+
+
+def page(name: str) -> st.Page:
+    title, icon = PAGES[name]
+    is_home = name == "explore"
+    return st.Page(
+        _script(name), title=title, icon=icon, url_path="home" if is_home else name, default=is_home
+    )
+
+
+def run() -> None:
+    st.set_page_config(page_title="fairviz", layout="wide", page_icon=_ICON)
+    # The default page answers only at the root, so /explore needs a page of its own.
+    alias = st.Page(_explore, url_path="explore", title="Explore", visibility="hidden")
+    current = st.navigation([*map(page, PAGES), alias], position="top")
+    st.html(f"<style>{_STYLE}</style>")
+    token = _inside.set(True)
+    try:
+        current.run()
+    except (InputError, SolverError) as error:
+        st.error(plain(str(error)), icon=":material/error:")
+    except MemoryError:
+        st.error("This machine ran out of memory. Try fewer rows or fewer groups.", icon=":material/error:")
+    except Exception:
+        logging.getLogger(__name__).exception("The %s page failed", current.title)
+        st.error(
+            "fairviz hit a fault of its own. Your data is unharmed; the server's log has the details.",
+            icon=":material/error:",
+        )
+    finally:
+        _inside.reset(token)
+
+
+def guard() -> None:
+    """Every page calls this first, because a deep link to a fresh server skips app.py."""
+    if not _inside.get():
+        run()
+        st.stop()
+
+
+def _script(name: str) -> Path:
+    return SITE / "pages" / f"{name}.py"
+
+
+def _explore() -> None:
+    script = _script("explore")
+    exec(compile(script.read_bytes(), script, "exec"), {})

@@ -1,0 +1,1 @@
+"""What each screen shows, as scenes, charts and tables. Nothing here needs Streamlit."""

@@ -1,0 +1,126 @@
+"""How sure the held-out numbers are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fairviz.analysis.result import Analysis, Moment
+from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, line, points, ribbon
+from fairviz.figures.formats import NORM_NAMES, number, percent, sentence_case
+from fairviz.figures.glossary import TERMS
+from fairviz.figures.measures import measure_of
+from fairviz.figures.pairs import pair_chart
+from fairviz.figures.words import Card, Words, binding_sentence, three_gaps
+from fairviz.frontier import Reading
+from fairviz.live.scene import Look, Scene
+
+
+class EvidenceCharts:
+    def __init__(self, analysis: Analysis, chosen: bool) -> None:
+        self.analysis, self.chosen, sweep = analysis, chosen, analysis.sweep
+        self.taus = sweep.intervals.index.to_numpy()
+        self.bounds = {name: column.to_numpy() for name, column in sweep.intervals.items()}
+        floors = np.array([sweep.uncertainty.noise_floor(sweep.blended(tau)) for tau in self.taus])
+        self.bounds |= {"floor": floors[:, 0], "floor_high": floors[:, 1]}
+        self.central = " over the central 98% of ranks" if analysis.held_out.norm == np.inf else ""
+        self.error_name = measure_of(analysis.held_out).error_name
+        self.rows = "Choosing rows'" if chosen else "Held-out"
+        self.charts = (
+            self._gap_chart(),
+            self._cost_chart(),
+            pair_chart(sweep.taus, analysis.readings, analysis.names, analysis.unit),
+        )
+
+    def at(self, moment: Moment) -> list[Chart]:
+        reading = self.analysis.reading(moment)
+        heights = (reading.central_gap, self._change(reading), reading.gap)
+        return [
+            replace(
+                chart, traces=[*chart.traces, points("This setting", [moment.tau], [height], ACCENT, size=14)]
+            )
+            for chart, height in zip(self.charts, heights, strict=True)
+        ]
+
+    def words(self, moment: Moment) -> Words:
+        analysis, uncertainty = self.analysis, self.analysis.sweep.uncertainty
+        if moment.exact:
+            rule = analysis.rule(moment)
+            now = uncertainty.intervals(rule) | dict(
+                zip(("floor", "floor_high"), uncertainty.noise_floor(rule), strict=True)
+            )
+        else:
+            now = {
+                name: float(np.interp(moment.tau, self.taus, column)) for name, column in self.bounds.items()
+            }
+        gaps = {name: number(value, analysis.raw.gap) for name, value in now.items()}
+        raw_error = analysis.held_out.raw_error
+        ends = now["error_change_low"], now["error_change_high"]
+        cost = " to ".join(
+            percent(end / raw_error, signed=True) if raw_error else number(end) for end in ends
+        )
+        cards = [
+            Card(
+                "True gap, 95% interval",
+                f"{gaps['gap_low']} to {gaps['gap_high']}",
+                f"Where the gap{self.central} lies for people like these.",
+            ),
+            Card(
+                f"{sentence_case(self.error_name)}, 95% interval",
+                cost,
+                "The change from the unadjusted model.",
+            ),
+            Card("Noise floor", f"{gaps['floor']}, up to {gaps['floor_high']}", TERMS["noise_floor"]),
+        ]
+        reading = analysis.reading(moment)
+        return Words(cards, binding_sentence(analysis, reading), three_gaps(analysis, reading, self.chosen))
+
+    def scene(self) -> Scene:
+        return Scene(self.at, self.words, self.analysis, Look("row"))
+
+    def _change(self, reading: Reading) -> float:
+        return self.analysis.held_out.error_of(reading) - self.analysis.held_out.raw_error
+
+    def _gap_chart(self) -> Chart:
+        analysis, bounds, solved = self.analysis, self.bounds, self.analysis.sweep.taus
+        traces = [
+            ribbon(
+                "Noise floor",
+                self.taus,
+                np.zeros(len(self.taus)),
+                bounds["floor_high"],
+                NEUTRAL,
+                0.3,
+                legend=True,
+            ),
+            ribbon("95% interval", self.taus, bounds["gap_low"], bounds["gap_high"], ACCENT, legend=True),
+            line(f"{self.rows} gap", solved, [r.central_gap for r in analysis.readings], ACCENT, legend=True),
+            line(
+                "Tolerance ε", solved, [r.epsilon for r in analysis.readings], NEUTRAL, "dot", 2, legend=True
+            ),
+        ]
+        summary = f"A gap inside the noise floor, up to {number(bounds['floor_high'][0])} at exact parity, cannot be told from no gap."
+        y_title = f"{NORM_NAMES[analysis.held_out.norm]} gap ({analysis.unit})"
+        return Chart(
+            "gap-interval",
+            "The gap, central 98%" if self.central else "The gap",
+            summary,
+            traces,
+            "Tolerance τ",
+            y_title,
+        )
+
+    def _cost_chart(self) -> Chart:
+        analysis, low, high = self.analysis, self.bounds["error_change_low"], self.bounds["error_change_high"]
+        traces = [
+            ribbon("95% interval", self.taus, low, high, ACCENT, legend=True),
+            line(
+                f"{self.rows} change",
+                analysis.sweep.taus,
+                list(map(self._change, analysis.readings)),
+                ACCENT,
+                legend=True,
+            ),
+        ]
+        y_title = f"Change in {self.error_name}" if analysis.held_out.has_outcomes else "Mean squared change"
+        summary = f"{y_title} at exact parity: between {number(low[0], high[0], signed=True)} and {number(high[0], signed=True)}."
+        return Chart("cost-interval", "The cost", summary, traces, "Tolerance τ", y_title)

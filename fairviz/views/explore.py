@@ -1,0 +1,76 @@
+"""The main view: curves, densities and frontier under one slider."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fairviz.analysis.result import Analysis, Moment
+from fairviz.figures.chart import Chart
+from fairviz.figures.curves import CurveCharts
+from fairviz.figures.frontier import FrontierChart
+from fairviz.figures.words import Words, headline, selection_cards, three_gaps, trade_sentence
+from fairviz.live.scene import Look, Scene
+from fairviz.views.person import Follower, Person
+
+MOST_SHOWN = 6
+CHARTS = ("Quantile curves", "Densities", "Frontier")
+TIES_ADVICE = (
+    "Many people here share a score. Keeping ties gives them the same result, which makes a small gap "
+    "costly; a lottery is cheaper, but gives equal people unequal results. The frontier shows both."
+)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What to draw, as opposed to what to compute."""
+
+    highlighted: tuple[int, ...] = ()
+    person: Person | None = None
+    chosen: bool = False  # the held-out rows picked the tolerance
+    charts: tuple[str, ...] = CHARTS
+    look: Look = Look("hero")  # noqa: RUF009
+
+
+def shown_groups(analysis: Analysis, highlighted: Sequence[int] = ()) -> tuple[int, ...]:
+    n_groups = len(analysis.names)
+    return (
+        tuple(range(n_groups))
+        if n_groups <= MOST_SHOWN
+        else tuple(sorted(highlighted or analysis.widest_pair))
+    )
+
+
+def curve_charts(analysis: Analysis, shown: Sequence[int]) -> CurveCharts:
+    return CurveCharts(analysis.calibration.curves, analysis.names, analysis.unit, shown)
+
+
+def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus) -> Scene:
+    shown = shown_groups(analysis, focus.highlighted)
+    if focus.person:
+        shown = tuple(sorted({*shown, focus.person.group}))
+    curves, frontier = curve_charts(analysis, shown), FrontierChart(analysis, other_ties)
+    follower = focus.person and Follower(analysis, focus.person, shown)
+
+    def charts(moment: Moment) -> list[Chart]:
+        rule = analysis.rule(moment)
+        quantiles = curves.quantiles(rule.curves)
+        if follower:
+            quantiles = replace(quantiles, traces=[*quantiles.traces, *follower.marks(rule)])
+        every = [
+            quantiles,
+            curves.densities(rule.curves),
+            frontier.at(analysis.reading(moment), focus.chosen),
+        ]
+        return [chart for chart in every if chart.title in focus.charts]
+
+    def words(moment: Moment) -> Words:
+        reading = analysis.reading(moment)
+        cards, sentence = (
+            headline(analysis, reading, focus.chosen),
+            trade_sentence(analysis, reading, focus.chosen),
+        )
+        if focus.look.slide:
+            return Words(cards[:2] if len(cards) < 4 else cards[:3], sentence)
+        facts = [*three_gaps(analysis, reading, focus.chosen), *selection_cards(analysis, reading, shown)]
+        return Words(cards, sentence, [*facts, *(follower.cards(analysis.rule(moment)) if follower else ())])
+
+    return Scene(charts, words, analysis, focus.look)

@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import streamlit as st
+
+from fairviz.figures.formats import NORM_NAMES
+from fairviz.figures.glossary import NORM_HELP
+from fairviz.ui import navigation, panels, state
+from fairviz.ui.live import slider_scene, still_charts
+from fairviz.ui.sidebar import choose_settings
+from fairviz.views.compare import MOST_PINS, Pin, norms_scene, pin_charts, pin_table
+
+navigation.guard()
+settings = choose_settings()
+by_norm = {
+    norm: state.analyse(replace(settings, options=replace(settings.options, norm=norm)))
+    for norm in NORM_NAMES
+}
+analysis = by_norm[settings.options.norm]
+tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
+shown = panels.choose_groups(analysis)
+
+panels.heading(analysis, "Compare")
+st.caption(NORM_HELP)
+scene = panels.remembered(
+    analysis, ("norms", shown, chosen), lambda: norms_scene(list(by_norm.values()), shown, chosen)
+)
+slider_scene(scene, "norms")
+
+st.header("Pinned scenarios", anchor=False)
+pins, current = st.session_state.setdefault("pins", []), Pin.of(analysis, tau, chosen)
+with st.container(horizontal=True):
+    label = f"Pin {NORM_NAMES[settings.options.norm]} at τ = {tau:.2f}"
+    st.button(
+        label,
+        type="primary",
+        disabled=len(pins) >= MOST_PINS or current in pins,
+        on_click=pins.append,
+        args=(current,),
+    )
+    for place in range(len(pins)):
+        st.button(f"Remove {place + 1}", on_click=pins.pop, args=(place,))
+st.caption(
+    f"Pin up to {MOST_PINS}, changing the norm, tolerance or model in between. Those with the same data and norm share a chart."
+)
+if pins:
+    panels.table(pin_table(pins))
+    still_charts(pin_charts(pins), "pinned")

@@ -1,0 +1,29 @@
+import streamlit as st
+
+from fairviz.figures.glossary import TERMS
+from fairviz.ui import navigation, panels, state
+from fairviz.ui.sidebar import choose_settings
+from fairviz.views.explore import TIES_ADVICE, Focus
+from fairviz.views.tables import group_table, pair_table
+
+navigation.guard()
+settings = choose_settings()
+analysis = state.analyse(settings)
+tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
+focus = Focus(panels.choose_groups(analysis), panels.choose_person(analysis), chosen)
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    panels.heading(analysis)
+    if analysis.about.notes:
+        with st.popover(f"Notes on the data ({len(analysis.about.notes)})", type="tertiary"):
+            panels.bullets(analysis.about.notes)
+if panels.explorer(analysis, focus, "explorer"):
+    st.info(TIES_ADVICE, icon=":material/equal:")
+
+st.subheader("Each pair of groups", anchor=False)
+st.caption(TERMS["binds"])
+panels.table(pair_table(analysis, tau, chosen))
+
+st.subheader("The data", anchor=False)
+panels.provenance(analysis)
+panels.table(group_table(analysis, tau))

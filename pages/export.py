@@ -1,0 +1,39 @@
+import streamlit as st
+
+from fairviz.analysis.result import Moment
+from fairviz.figures.words import setting_sentence, trade_sentence
+from fairviz.ui import downloads, navigation, panels, state
+from fairviz.ui.sidebar import choose_settings
+from fairviz.ui.text import plain
+from fairviz.views.explore import Focus
+
+navigation.guard()
+settings = choose_settings()
+analysis = state.analyse(settings)
+tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
+reading, focus = analysis.reading(Moment(tau)), Focus(panels.choose_groups(analysis), chosen=chosen)
+
+panels.heading(analysis, "Export")
+st.write(plain(f"{setting_sentence(analysis, tau)} {trade_sentence(analysis, reading, chosen)}"))
+
+report, table = st.columns(2, border=True)
+with report:
+    st.subheader("A report to send", anchor=False)
+    st.write(
+        "One HTML file that works offline, keeps the live slider and prints well. It holds no individual rows."
+    )
+    downloads.report_button(analysis, tau, focus)
+with table:
+    st.subheader("Adjusted scores", anchor=False)
+    st.write("The table in its own order, with an `adjusted_score` column added.")
+    downloads.table_buttons(analysis, tau)
+
+rule, query = st.columns(2, border=True)
+with rule:
+    st.subheader("A rule to deploy", anchor=False)
+    st.write("Load it with `fairviz.load`, or run `fairviz apply` on new files.")
+    downloads.rule_button(analysis, tau)
+with query:
+    st.subheader("The rule as SQL", anchor=False)
+    st.write("One query that scores a table where it lives. An unseen group gives NULL.")
+    downloads.sql_form(analysis, tau)

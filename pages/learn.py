@@ -1,0 +1,28 @@
+import streamlit as st
+
+from fairviz.ui import navigation, state
+from fairviz.ui.classroom import challenge, choose_lesson, choose_sample
+from fairviz.ui.live import slider_scene
+from fairviz.views.lessons import LESSONS
+
+navigation.guard()
+with st.container(key="classroom"):
+    number = choose_lesson()
+    lesson, tau_key = LESSONS[number - 1], f"lesson_{number}_tau"
+    st.session_state.setdefault(tau_key, 1.0)
+
+    st.title(lesson.title, anchor=False)
+    st.markdown(lesson.text)
+    analyses = [
+        state.analyse(settings)
+        for settings in (lesson.settings(*choose_sample()) if lesson.resamples else lesson.settings())
+    ]
+    slider_scene(
+        state.SHARED.view(analyses[0], lesson.tab, lambda: lesson.scene(*analyses)),
+        f"lesson_{number}",
+        tau_key,
+    )
+    challenge(number, analyses[0], st.session_state[tau_key])
+    if lesson.formulas:
+        with st.expander("The formulas"):
+            st.markdown(lesson.formulas)

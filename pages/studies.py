@@ -1,0 +1,54 @@
+import streamlit as st
+
+from fairviz.studies.catalogue import STUDIES
+from fairviz.studies.runner import CensusTable, Request, run_study, stored_study
+from fairviz.tables.export import frame_csv
+from fairviz.ui import navigation, panels, state
+from fairviz.ui.census import uploaded_file
+from fairviz.ui.live import still_charts
+from fairviz.ui.text import plain
+from fairviz.views.studies import origin_of
+
+navigation.guard()
+with st.sidebar:
+    key = st.radio(
+        "Study", list(STUDIES), format_func=lambda key: STUDIES[key].title, key="study", **state.IN_URL
+    )
+    quick = st.toggle(
+        "Quick setting", key="quick", help="Fewer replications: seconds, but noisier.", **state.IN_URL
+    )
+study = STUDIES[key]
+census = uploaded_file() if study.uses_acs else None
+request = Request(quick, CensusTable(census.title, census.frame) if census else None)
+
+st.title(study.title, anchor=False)
+st.write(study.question)
+st.caption(
+    "From Wang, Zhang and Wong, *Fair Regression under Approximate Demographic Parity*. Columns marked Published are theirs; all else is computed here."
+)
+result = stored_study(key, request)
+if st.button(
+    "Run again" if result else "Run the study", type="secondary" if result else "primary", key="run_study"
+):
+    with state.progress_bar() as progress:
+        result = run_study(key, request, fresh=result is not None, progress=progress)
+if result is None:
+    st.info("This study has not been run on this machine yet.")
+    st.stop()
+
+st.badge(origin_of(result), color="gray" if result.from_cache else "green")
+if result.charts:
+    still_charts(result.charts, "study_charts")
+for table in result.tables:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader(plain(table.title), anchor=False)
+        st.download_button(
+            "CSV",
+            frame_csv(table.frame),
+            f"{table.key}.csv",
+            key=f"csv_{table.key}",
+            on_click="ignore",
+            type="tertiary",
+        )
+    panels.table(table.frame.round(4))
+panels.bullets(result.notes)
