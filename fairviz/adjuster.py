@@ -16,7 +16,7 @@ from fairviz.frontier import HeldOut
 from fairviz.impact import impact
 from fairviz.inputs import check_numbers, check_rows
 from fairviz.options import Options, check_confidence, check_not_negative
-from fairviz.recommendation import loosest_within_gap, tightest_within_error
+from fairviz.recommendation import loosest_within_gap, least_gap_within_error
 from fairviz.roster import Roster
 from fairviz.uncertainty import Uncertainty
 
@@ -152,7 +152,7 @@ class FairAdjuster(BaseEstimator):
     ) -> float | None:
         """The loosest τ that keeps the population's gap within ``max_gap``, or None if these rows cannot tell.
 
-        With ``max_extra_error`` (0.02 for 2%) instead, the tightest τ that adds no more error than that.
+        With ``max_extra_error`` (0.02 for 2%) instead, the τ of least gap that adds no more error than that.
         The rows must not be the calibration rows, and are no untouched test of the τ that they chose.
         """
         if (max_gap is None) == (max_extra_error is None):
@@ -161,7 +161,7 @@ class FairAdjuster(BaseEstimator):
         uncertainty = Uncertainty(held_out, check_confidence(confidence))
         if max_gap is not None:
             return loosest_within_gap(uncertainty, check_not_negative("max_gap", max_gap))
-        return tightest_within_error(uncertainty, check_not_negative("max_extra_error", max_extra_error))
+        return least_gap_within_error(uncertainty, check_not_negative("max_extra_error", max_extra_error))
 
     def pair_gaps(
         self, scores: Any, *, sensitive_features: Any, sample_weight: Any = None, taus: Any = None

@@ -16,12 +16,23 @@ def loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> float | None
     )
 
 
-def tightest_within_error(uncertainty: Uncertainty, max_extra_error: float) -> float | None:
-    """The smallest τ whose error grows by at most the share ``max_extra_error`` with confidence, or None."""
-    if not uncertainty.held_out.has_outcomes:
+def least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) -> float | None:
+    """The τ of least gap among those whose error grows by at most the share ``max_extra_error``, or None."""
+    held_out = uncertainty.held_out
+    if not held_out.has_outcomes:
         raise InputError("max_extra_error needs the outcomes y.")
-    return _first_passing(
-        uncertainty, range(STEPS + 1), lambda rule: uncertainty.extra_error_ceiling(rule) <= max_extra_error
+
+    def affordable(rule: Rule) -> bool:
+        return uncertainty.extra_error_ceiling(rule) <= max_extra_error
+
+    tightest = _first_passing(uncertainty, range(STEPS + 1), affordable)
+    if tightest is None:
+        return None
+    # Near parity, a tighter rule can overfit and widen the held-out gap again.
+    taus = [tightest, *(step / STEPS for step in range(0, STEPS + 1, STRIDE) if step / STEPS > tightest)]
+    rules = {tau: held_out.calibration.rule(tau) for tau in taus}
+    return next(
+        tau for tau in sorted(taus, key=lambda tau: uncertainty.gap(rules[tau])) if affordable(rules[tau])
     )
 
 

@@ -46,6 +46,9 @@ class Uncertainty:
             self._rows.append(group.take(np.flatnonzero(used)))
             self._places.append((np.cumsum(used) - 1)[rows])
 
+    def gap(self, rule: Rule) -> float:
+        return gap(self.held_out.curves(rule)[:, self._measured], self.norm)
+
     def gap_ceiling(self, rule: Rule | None) -> float:
         """The population's gap is at most this, at the chosen confidence."""
         return self._ceiling(*self._resample(rule), self.confidence)

@@ -32,6 +32,8 @@ class Analysis:
         self.title = f"Simulated: {self.about.title}" if simulated else self.about.title
         self.names = self.calibration.roster.names
         self.unit = unit_of(scored.about, settings.options.link)
+        is_bare = self.held_out.scale in ("value", "ranking") and not self.about.log_money
+        self.gap_unit = f"{self.unit} units" if is_bare else self.unit
         self.calibration_sizes, self.test_sizes = scored.sizes
         self.raw = self.held_out.read(None, settings.threshold)
         self.readings: list[Reading] = []

@@ -57,6 +57,8 @@ class CurveCharts:
 
     def densities(self, adjusted: Floats) -> Chart:
         grid, traces = self._smoother.grid, []
+        # Tied scores can collapse to a spike near parity, which must not flatten every other frame.
+        top = 1.25 * max(density.max() for density in self._densities)
         for k, before in zip(self.shown, self._densities, strict=True):
             after = self._smoother.density(adjusted[k])
             peak = after.argmax()
@@ -70,11 +72,13 @@ class CurveCharts:
                 ),
                 line(f"{self.names[k]}, original", grid, before, colour(k), "dash", 1.5),
                 line(self.names[k], grid, after, colour(k)),
-                points(self.names[k], [grid[peak]], [after[peak]], colour(k), symbol(k), legend=True)
+                points(
+                    self.names[k], [grid[peak]], [min(after[peak], top)], colour(k), symbol(k), legend=True
+                )
                 | {"hoverinfo": "skip"},
             ]
         summary = "How common each prediction is, smoothed. Dashed is before, solid after."
-        y_axis = {"showticklabels": False, "showgrid": False}
+        y_axis = {"showticklabels": False, "showgrid": False, "range": [0, top]}
         return Chart(
             "densities",
             "Densities",
@@ -104,7 +108,7 @@ class CurveCharts:
             summary,
             traces,
             "Percentile",
-            f"{self.names[second]} minus {self.names[first]}",
+            "Difference",
             _PERCENTILES,
         )
 

@@ -26,7 +26,12 @@ class FrontierChart:
         label, norm = measure_of(analysis.held_out).label, NORM_NAMES[analysis.held_out.norm]
         gap = f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
         return Chart(
-            "frontier", "Frontier", self._summary, [*self._fixed, current], f"{gap} ({analysis.unit})", label
+            "frontier",
+            "Frontier",
+            self._summary,
+            [*self._fixed, current],
+            f"{gap} ({analysis.gap_unit})",
+            label,
         )
 
     def place(self, readings: Sequence[Reading]) -> tuple[list[float], list[float]]:

@@ -27,7 +27,7 @@ class Words:
 
     cards: Sequence[Card] = ()
     sentence: str = ""
-    facts: Sequence[Card] = ()  # below the charts
+    facts: Sequence[Sequence[Card]] = ()  # rows below the charts
 
 
 def gap_card(analysis: Analysis, reading: Reading, chosen: bool = False) -> Card:
@@ -91,7 +91,7 @@ def trade_sentence(analysis: Analysis, reading: Reading, chosen: bool = False) -
     """What the setting buys, and what it costs."""
     held_out, raw = analysis.held_out, analysis.raw
     if reading.metrics["rms_change"] == 0:
-        return f"This setting changes no prediction, so the gap between groups stays at {number(raw.gap)} ({analysis.unit})."
+        return f"This setting changes no prediction, so the gap between groups stays at {number(raw.gap)} ({analysis.gap_unit})."
     rows = "the rows that chose it" if chosen else "held-out rows"
     buys = _change("the gap between groups", raw.gap, reading.gap, "narrows", "widens")
     if held_out.has_outcomes:
@@ -109,7 +109,7 @@ def trade_sentence(analysis: Analysis, reading: Reading, chosen: bool = False) -
 
 def setting_sentence(analysis: Analysis, tau: float) -> str:
     epsilon = number(tau * analysis.calibration.baseline_gap)
-    return f"The setting is {NORM_NAMES[analysis.held_out.norm]} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.unit})."
+    return f"The setting is {NORM_NAMES[analysis.held_out.norm]} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.gap_unit})."
 
 
 def binding_sentence(analysis: Analysis, reading: Reading) -> str:

@@ -70,7 +70,7 @@ class Scene:
                         moving.append({"chart": place, "trace": index, "axis": axis, **_packed(stack)})
         steps = [words(Moment(step / STEPS, exact=False)) for step in range(STEPS + 1)]
         baseline = scale.calibration.baseline_gap if scale else None
-        html = _html(frames[0], steps[0], look, slider=True, unit=scale.unit if scale else None)
+        html = _html(frames[0], steps[0], look, slider=True, unit=scale.gap_unit if scale else None)
         self.payload = _payload(
             html, figures, moving=moving, texts=list(map(_texts, steps)), baseline=baseline
         )
@@ -103,7 +103,11 @@ def _payload(html: str, figures: list[dict[str, Any]], **more: Any) -> dict[str,
 
 def _texts(words: Words) -> list[str]:
     """In the order of the template's data-text slots."""
-    return [*(card.value for card in words.cards), words.sentence, *(card.value for card in words.facts)]
+    return [
+        *(card.value for card in words.cards),
+        words.sentence,
+        *(card.value for row in words.facts for card in row),
+    ]
 
 
 def _packed(stack: np.ndarray) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def report_html(analysis: Analysis, other_ties: Analysis | None, tau: float, foc
         title=f"Fairness and accuracy: {analysis.title}",
         today=date.today().isoformat(),
         n_groups=len(analysis.names),
-        unit=f"the units of “{analysis.unit}”",
+        unit=analysis.gap_unit,
         trade=trade_sentence(analysis, reading, chosen),
         who=impact_sentence(analysis, changes),
         setting=pd.DataFrame(setting.items(), columns=["Choice", "Value"]),

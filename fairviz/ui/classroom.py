@@ -67,7 +67,10 @@ def challenge(number: int, analysis: Analysis, tau: float) -> None:
         words.markdown(f"{lead} {verdict.text}")
         if number < len(LESSONS):
             st.button(
-                "Next lesson", type="primary" if verdict.passed else "secondary", on_click=st.session_state.update, args=({"lesson": _TABS[number]},)
+                "Next lesson",
+                type="primary" if verdict.passed else "secondary",
+                on_click=st.session_state.update,
+                args=({"lesson": _TABS[number]},),
             )
         else:
             st.page_link(navigation.page("explore"), label="Explore for yourself")

@@ -29,14 +29,18 @@ def page(name: str) -> st.Page:
     title, icon = PAGES[name]
     is_home = name == "explore"
     return st.Page(
-        _script(name), title=title, icon=icon, url_path="home" if is_home else name, default=is_home
+        SITE / "pages" / f"{name}.py",
+        title=title,
+        icon=icon,
+        url_path="home" if is_home else name,
+        default=is_home,
     )
 
 
 def run() -> None:
     st.set_page_config(page_title="fairviz", layout="wide", page_icon=_ICON)
     # The default page answers only at the root, so /explore needs a page of its own.
-    alias = st.Page(_explore, url_path="explore", title="Explore", visibility="hidden")
+    alias = st.Page(_go_home, url_path="explore", title="Explore", visibility="hidden")
     current = st.navigation([*map(page, PAGES), alias], position="top")
     st.html(f"<style>{_STYLE}</style>")
     token = _inside.set(True)
@@ -63,10 +67,7 @@ def guard() -> None:
         st.stop()
 
 
-def _script(name: str) -> Path:
-    return SITE / "pages" / f"{name}.py"
-
-
-def _explore() -> None:
-    script = _script("explore")
-    exec(compile(script.read_bytes(), script, "exec"), {})
+def _go_home() -> None:
+    st.switch_page(
+        page("explore"), query_params={name: st.query_params.get_all(name) for name in st.query_params}
+    )

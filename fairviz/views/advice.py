@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.analysis.result import Analysis, Moment
-from fairviz.figures.formats import number, percent
+from fairviz.figures.formats import number
 from fairviz.figures.measures import measure_of
-from fairviz.recommendation import loosest_within_gap, tightest_within_error
+from fairviz.recommendation import loosest_within_gap, least_gap_within_error
 from fairviz.uncertainty import Uncertainty
 
 
@@ -20,7 +20,7 @@ class Advice:
 def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
     uncertainty = Uncertainty(analysis.held_out, confidence)
     tau = loosest_within_gap(uncertainty, max_gap)
-    promise = f"{_the_gap(analysis)} under {number(max_gap)} with {confidence:.0%} confidence"
+    promise = f"{_the_gap(analysis)} under {max_gap:g} with {confidence:.0%} confidence"
     if tau is not None:
         return Advice(tau, f"τ = {tau:.2f} is the loosest tolerance that keeps {promise}.")
     best = number(uncertainty.gap_ceiling(analysis.rule(Moment(0))))
@@ -32,14 +32,14 @@ def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
 
 def error_advice(analysis: Analysis, max_extra_error: float, confidence: float) -> Advice:
     uncertainty = Uncertainty(analysis.held_out, confidence)
-    tau = tightest_within_error(uncertainty, max_extra_error)
-    promise = f"adds at most {percent(max_extra_error)} to the {measure_of(analysis.held_out).error_name} with {confidence:.0%} confidence"
+    tau = least_gap_within_error(uncertainty, max_extra_error)
+    promise = f"adds at most {100 * max_extra_error:g}% to the {measure_of(analysis.held_out).error_name} with {confidence:.0%} confidence"
     if tau is None:
         return Advice(None, f"No tolerance {promise}.")
     gap = number(analysis.reading(Moment(tau)).central_gap)
     return Advice(
         tau,
-        f"τ = {tau:.2f} is the tightest tolerance that {promise}. On these rows it leaves {_the_gap(analysis)} at {gap}.",
+        f"τ = {tau:.2f} gives the smallest gap of any tolerance that {promise}. On these rows it leaves {_the_gap(analysis)} at {gap}.",
     )
 
 

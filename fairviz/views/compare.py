@@ -31,22 +31,16 @@ def norms_scene(analyses: Sequence[Analysis], shown: tuple[int, ...], chosen: bo
         baseline = number(analysis.calibration.baseline_gap)
         return replace(
             drawn,
-            summary=f"By this measure the original calibration gap is {baseline} ({analysis.unit}), and ε is τ times that.",
+            summary=f"By this measure the original calibration gap is {baseline} ({analysis.gap_unit}), and ε is τ times that.",
         )
 
     def words(moment: Moment) -> Words:
         readings = [(analysis, analysis.reading(moment)) for analysis in analyses]
-        costs = [
-            metric_card(analysis, reading, measure_of(analysis.held_out).metric)
-            for analysis, reading in readings
-        ]
-        return Words(
-            [gap_card(analysis, reading, chosen) for analysis, reading in readings],
-            facts=[
-                replace(card, label=f"{card.label} under {NORM_NAMES[a.held_out.norm]}")
-                for card, a in zip(costs, analyses, strict=True)
-            ],
-        )
+        costs = []
+        for analysis, reading in readings:
+            card = metric_card(analysis, reading, measure_of(analysis.held_out).metric)
+            costs.append(replace(card, label=f"{card.label} under {NORM_NAMES[analysis.held_out.norm]}"))
+        return Words([gap_card(analysis, reading, chosen) for analysis, reading in readings], facts=[costs])
 
     return Scene(lambda moment: [chart(analysis, moment) for analysis in analyses], words, None, Look("row"))
 

@@ -28,7 +28,7 @@ class EvidenceCharts:
         self.charts = (
             self._gap_chart(),
             self._cost_chart(),
-            pair_chart(sweep.taus, analysis.readings, analysis.names, analysis.unit),
+            pair_chart(sweep.taus, analysis.readings, analysis.names, analysis.gap_unit),
         )
 
     def at(self, moment: Moment) -> list[Chart]:
@@ -72,7 +72,7 @@ class EvidenceCharts:
             Card("Noise floor", f"{gaps['floor']}, up to {gaps['floor_high']}", TERMS["noise_floor"]),
         ]
         reading = analysis.reading(moment)
-        return Words(cards, binding_sentence(analysis, reading), three_gaps(analysis, reading, self.chosen))
+        return Words(cards, binding_sentence(analysis, reading), [three_gaps(analysis, reading, self.chosen)])
 
     def scene(self) -> Scene:
         return Scene(self.at, self.words, self.analysis, Look("row"))
@@ -99,7 +99,7 @@ class EvidenceCharts:
             ),
         ]
         summary = f"A gap inside the noise floor, up to {number(bounds['floor_high'][0])} at exact parity, cannot be told from no gap."
-        y_title = f"{NORM_NAMES[analysis.held_out.norm]} gap ({analysis.unit})"
+        y_title = f"{NORM_NAMES[analysis.held_out.norm]} gap ({analysis.gap_unit})"
         return Chart(
             "gap-interval",
             "The gap, central 98%" if self.central else "The gap",

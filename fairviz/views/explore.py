@@ -70,7 +70,8 @@ def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus)
         )
         if focus.look.slide:
             return Words(cards[:2] if len(cards) < 4 else cards[:3], sentence)
-        facts = [*three_gaps(analysis, reading, focus.chosen), *selection_cards(analysis, reading, shown)]
-        return Words(cards, sentence, [*facts, *(follower.cards(analysis.rule(moment)) if follower else ())])
+        people = follower.cards(analysis.rule(moment)) if follower else []
+        gaps = three_gaps(analysis, reading, focus.chosen)
+        return Words(cards, sentence, [people, gaps, selection_cards(analysis, reading, shown)])
 
     return Scene(charts, words, analysis, focus.look)

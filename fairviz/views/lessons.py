@@ -14,7 +14,7 @@ from fairviz.options import Options
 from fairviz.views import lesson_scenes as scenes
 
 SAMPLE_SIZES = (500, 2_000, 10_000, 50_000, 200_000)
-LARGE_SAMPLE = 40_000
+LARGE_SAMPLE = 100_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ class Lesson:
 
     def settings(self, n_rows: int = LARGE_SAMPLE, seed: int = 42) -> list[Settings]:
         scoring = Scoring(replace(PROCESSES[self.process], n_rows=n_rows, seed=seed), seed=seed)
-        return [Settings(scoring, Options(norm)) for norm in self.norms]
+        # Percentiles keep the far tails from flattening the picture.
+        n_ranks = None if self.resamples else 100
+        return [Settings(scoring, Options(norm, n_quantiles=n_ranks)) for norm in self.norms]
 
 
 def _gap_of_one(analysis: Analysis, tau: float, _: str | None) -> Verdict:
@@ -124,7 +126,7 @@ LESSONS = (
     Lesson(
         "Three measures",
         "Three ways to measure a gap, three ways to close it",
-        "Subtract one curve from the other, and you have the **difference** at each rank. How you measure its "
+        "Subtract Group A's curve from Group B's, and you have the **difference** at each rank. How you measure its "
         "size decides the cheapest way to make it smaller.",
         "Drag to about 0.6. Which measure leaves the lowest-ranked half untouched?",
         scenes.three_rules,
