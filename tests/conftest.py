@@ -1,7 +1,10 @@
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
+
+from fairviz.analysis import workspace
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -17,3 +20,20 @@ def real_data():
     if not folder:
         pytest.skip("FAIRVIZ_TEST_DATA does not name a folder of real tables")
     return Path(folder)
+
+
+@pytest.fixture
+def stage_calls(monkeypatch):
+    """Counts the calls that each stage of the cache makes."""
+    calls = Counter()
+
+    def counted(name, real):
+        def call(*arguments, **options):
+            calls[name] += 1
+            return real(*arguments, **options)
+
+        return call
+
+    for name in ("load_source", "score_dataset", "sort_rows", "Sweep", "Analysis"):
+        monkeypatch.setattr(workspace, name, counted(name, getattr(workspace, name)))
+    return calls

@@ -1,0 +1,93 @@
+import io
+import re
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from fairviz.ui.navigation import PAGES
+from tests import awkward
+from tests.browser.harness import drag_to, hold_at, server, settled, slider
+
+HEADINGS = {
+    "data": "Bring your own",
+    "learn": "The gap is",
+    "studies": "Table 3",
+    "explore": "Tail shift",
+    "present": "Tail shift",
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_deep_link_to_a_fresh_server(open_page, name):
+    with server() as (address, _):
+        page = open_page(f"{address}/{name}?norm=W1&tau=0.3")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(HEADINGS.get(name, PAGES[name][0]))
+        expect(page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").first).to_be_attached()
+        expect(page.get_by_text("Page not found")).to_have_count(0)
+        if name in ("explore", "present"):
+            expect(page.locator(".fv-cards")).to_contain_text("W1 gap")
+            expect(slider(page)).to_have_value("0.3")
+
+
+def test_a_challenge_is_checked(open_page, address):
+    page = open_page(f"{address}/learn")
+    settled(page)
+    drag_to(page, 0.1)
+    expect(page.get_by_text("Drag right")).to_be_visible()
+    drag_to(page, 0.4)
+    expect(page.get_by_text("Correct.")).to_be_visible()
+
+
+@pytest.mark.parametrize(("motion", "stops"), [("no-preference", range(10, 60)), ("reduce", range(2, 4))])
+def test_play_sweeps_to_parity(open_page, address, motion, stops):
+    page = open_page(
+        f"{address}/present?tau=0.3", viewport={"width": 1280, "height": 720}, reduced_motion=motion
+    )
+    settled(page)
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    box = page.locator(".fv-charts").bounding_box()
+    assert box["y"] + box["height"] <= 720
+    page.evaluate(
+        "window.seen = new Set(); setInterval(() => seen.add(document.querySelector('.fv input').value), 10)"
+    )
+    page.get_by_role("button", name="Play").click()
+    expect(page).to_have_url(re.compile(r"tau=0$"))
+    assert page.evaluate("seen.size") in stops
+
+
+def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page, address, tmp_path):
+    table = awkward.plain(awkward.HOSTILE_LABELS).assign(id="007")
+    page = open_page(f"{address}/data")
+    page.set_input_files(
+        "input[type=file]",
+        {"name": "**mine**.csv", "mimeType": "text/csv", "buffer": table.to_csv(index=False).encode()},
+    )
+    page.get_by_role("button", name="Explore this data").click()
+    settled(page)
+    expect(page.get_by_role("heading", level=1)).to_have_text("**mine**.csv")
+    for label in awkward.HOSTILE_LABELS:
+        expect(page.locator(".fv-legend").first).to_contain_text(label)
+    expect(open_page(page.url).get_by_text("Open a file and choose its columns")).to_be_visible()
+
+    page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").click()
+    page.get_by_text("Who gains and who loses").wait_for()
+    page.get_by_test_id("stTopNavLink").filter(has_text="Export").click()
+    for button, name in (("Excel", "table.xlsx"), ("Report", "report.html")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        download.value.save_as(tmp_path / name)
+    header, *rows = openpyxl.load_workbook(io.BytesIO((tmp_path / "table.xlsx").read_bytes())).active.rows
+    assert [header[-1].value, len(rows), rows[2][1].data_type, rows[0][4].value] == [
+        "adjusted_score",
+        600,
+        "s",
+        "007",
+    ]
+
+    report = open_page((tmp_path / "report.html").as_uri(), offline=True)
+    report.wait_for_selector(".js-line", state="attached")
+    words = report.locator(".fv-cards").inner_text()
+    hold_at(report, 0.1)
+    assert report.locator(".fv-cards").inner_text() != words
+    assert "hit" not in (page.title(), report.title())

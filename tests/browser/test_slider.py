@@ -1,0 +1,96 @@
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import drag_to, hold_at, settled, slider
+
+DRAWN = """() => [...document.querySelectorAll('.fv-plot')].map((plot) =>
+    [...plot.querySelectorAll('.scatterlayer path')].map((p) => p.getAttribute('d') + p.getAttribute('transform')).join())"""
+
+
+@pytest.fixture
+def page(open_page, address):
+    page = open_page(address)
+    settled(page)
+    return page
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(
+        title if title != "Explore" else re.compile("^[^·]*$")
+    )
+
+
+def test_everything_follows_the_drag_without_scrolling(page):
+    charts, words = page.evaluate(DRAWN), page.locator(".fv-cards").inner_text()
+    hold_at(page, 0.2)
+    assert all(before != now for before, now in zip(charts, page.evaluate(DRAWN), strict=True))
+    assert page.locator(".fv-cards").inner_text() != words
+    expect(page.get_by_label("Exact τ")).to_have_value("0.2")
+    assert "tau" not in page.url
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("tau=0.2$"))
+    box = page.locator(".fv-charts").bounding_box()
+    assert box["y"] + box["height"] <= 900
+
+
+def test_the_quick_painter_agrees_with_plotly(page):
+    drag_to(page, 0.13)
+    marker = page.locator("[data-key=frontier] .point").last
+    painted = marker.get_attribute("transform")
+    page.locator("[data-key=frontier] .fv-plot").hover()
+    assert marker.get_attribute("transform") == painted
+
+
+def test_keyboard_and_boxes(page):
+    slider(page).focus()
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("tau=0.53"))
+    settled(page)
+    expect(slider(page)).to_be_focused()
+    page.get_by_label("Exact ε").fill("0.71")
+    page.keyboard.press("Enter")
+    settled(page)
+    expect(page.locator(".fv-facts b").first).to_have_text("0.71")
+    expect(slider(page)).to_have_value("0.25")
+
+
+def test_settings_survive_a_page_switch_and_a_link(page, open_page):
+    page.get_by_text("W1", exact=True).click()
+    expect(page.locator(".fv-cards")).to_contain_text("W1 gap")
+    drag_to(page, 0.3)
+    words = page.locator(".fv-cards").inner_text()
+    go_to(page, "Export")
+    page.get_by_test_id("stTopNavLink").filter(has_text="Learn").click()
+    page.get_by_text("Challenge").wait_for()
+    page.get_by_test_id("stTopNavLink").filter(has_text="Explore").click()
+    expect(page.locator(".fv-cards")).to_have_text(words, use_inner_text=True)
+    expect(page).to_have_url(re.compile("norm=W1"))
+    expect(open_page(page.url).locator(".fv-cards")).to_have_text(words, use_inner_text=True)
+
+
+def test_quick_changes_end_where_the_visitor_left_off(page):
+    for norm, tau in [("W∞", 0.9), ("W1", 0.1), ("W2", 0.7), ("W∞", 0.35)]:
+        page.get_by_text(norm, exact=True).click()
+        slider(page).fill(str(tau))
+    expect(page).to_have_url(re.compile("tau=0.35"))
+    expect(page.locator(".fv-cards")).to_contain_text("W∞ gap")
+    settled(page)
+    expect(slider(page)).to_have_value("0.35")
+
+
+def test_charts_save(page):
+    saved = {}
+    for kind in ("PNG", "SVG", "CSV"):
+        with page.expect_download() as download:
+            page.get_by_label(f"Save Frontier as {kind}").click()
+        saved[kind] = Path(download.value.path())
+    assert saved["PNG"].read_bytes().startswith(b"\x89PNG")
+    assert "Exact parity" in saved["SVG"].read_text(encoding="utf-8")
+    gap = pd.read_csv(saved["CSV"]).set_index("series").x["This setting"]
+    expect(page.locator(".fv-cards b").first).to_have_text(f"{gap:.2f}")

@@ -1,0 +1,86 @@
+"""The staged cache."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+
+from fairviz.analysis import workspace as stages
+from fairviz.analysis.result import Moment
+from fairviz.analysis.settings import BundledSource, Scoring, Settings
+from fairviz.analysis.workspace import Workspace
+from fairviz.datasets.synthetic import PROCESSES
+from fairviz.figures.frontier import FrontierChart
+from fairviz.options import Options
+from fairviz.views.evidence import EvidenceCharts
+from fairviz.views.explore import Focus, curve_charts, explore_scene
+
+EXAMPLE = Settings(Scoring(PROCESSES["tail_shift"]))
+
+
+def test_visitors_who_arrive_together_share_one_computation(stage_calls):
+    workspace = Workspace()
+    with ThreadPoolExecutor(12) as pool:
+        results = list(pool.map(workspace.analysis, [EXAMPLE] * 12))
+    assert len(set(map(id, results))) == 1
+    assert stage_calls == Counter(load_source=1, score_dataset=1, sort_rows=2, Sweep=1, Analysis=1)
+
+
+def test_old_entries_are_evicted(stage_calls):
+    workspace = Workspace()
+    for seed in [*range(stages.UNITS["table"] + 1), 0]:
+        workspace.dataset(replace(PROCESSES["mean_shift"], seed=seed))
+    assert stage_calls["load_source"] == stages.UNITS["table"] + 2
+
+
+def test_interrupted_work_leaves_nothing_behind():
+    def interrupt(share, step):
+        if share > 0.5 and "adjustments" in step:
+            raise KeyboardInterrupt
+
+    workspace = Workspace()
+    with pytest.raises(KeyboardInterrupt):
+        workspace.analysis(EXAMPLE, interrupt)
+    assert workspace.analysis(EXAMPLE).raw.gap == Workspace().analysis(EXAMPLE).raw.gap
+
+
+@pytest.mark.parametrize("norm", [1, 2, np.inf])
+def test_a_blend_meets_its_tolerance_and_is_near_the_exact_solve(norm):
+    analysis = Workspace().analysis(
+        Settings(Scoring(BundledSource("cps1988", "White / Black"), "linear"), Options(norm))
+    )
+    for tau in (0.07, 0.43, 0.93):
+        blended, exact = (
+            analysis.held_out.read(analysis.rule(Moment(tau, exact=False))),
+            analysis.reading(Moment(tau)),
+        )
+        assert blended.calibration_gap <= exact.epsilon * (1 + 1e-9)
+        assert analysis.reading(Moment(tau, exact=False)).gap == pytest.approx(
+            exact.gap, abs=0.05 * analysis.raw.gap
+        )
+
+
+def test_what_is_sent_does_not_grow_with_the_rows():
+    def size(n_rows):
+        analysis = Workspace().analysis(Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows))))
+        return len(explore_scene(analysis, None, Focus()).payload["json"])
+
+    assert size(300_000) < 1.15 * size(3_000) < 400_000
+
+
+def test_figures_are_valid_plotly():
+    analysis, moment = Workspace().analysis(EXAMPLE), Moment(0.5)
+    curves, adjusted = curve_charts(analysis, (0, 1)), analysis.rule(moment).curves
+    charts = [
+        curves.quantiles(adjusted),
+        curves.densities(adjusted),
+        FrontierChart(analysis).at(analysis.reading(moment)),
+        *EvidenceCharts(analysis, False).at(moment),
+    ]
+    for chart in charts:
+        assert len(go.Figure(chart.figure()).data) == len(chart.traces)
+    density = next(trace for trace in charts[1].traces if trace["name"] == "Group A")
+    assert np.trapezoid(density["y"], density["x"]) == pytest.approx(1, abs=0.02)
