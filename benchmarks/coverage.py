@@ -1,6 +1,5 @@
 """How often the intervals and recommendations are right, against known populations."""
 
-import sys
 from itertools import product
 
 import numpy as np
@@ -25,6 +24,7 @@ POPULATIONS = {
         stats.t(5, 2.8, 0.9),
     ],
 }
+N_RUNS = 1000
 RANKS = ranks(4000)
 
 
@@ -70,15 +70,11 @@ def one_run(seed: int, norm: float, n_groups: int, n_rows: int) -> dict[str, flo
     }
 
 
-def run(n_runs: int = 1000) -> pd.DataFrame:
+def run() -> list[dict[str, object]]:
     rows = []
     for norm, n_groups in product((1, 2, np.inf), (2, 4)):
         for n_rows in (300, 1000, 3000 * n_groups, 30_000):
-            runs = Parallel(-1)(delayed(one_run)(seed, norm, n_groups, n_rows) for seed in range(n_runs))
+            runs = Parallel(-1)(delayed(one_run)(seed, norm, n_groups, n_rows) for seed in range(N_RUNS))
             shares = (100 * pd.DataFrame(runs, dtype=float).mean()).round(1)
             rows.append({"norm": f"W{norm:g}", "groups": n_groups, "rows": n_rows, **shares})
-    return pd.DataFrame(rows)
-
-
-if __name__ == "__main__":
-    print(run(*map(int, sys.argv[1:])).to_string(index=False))
+    return rows

@@ -1,0 +1,30 @@
+"""The Explore page's charts and words, from the same cache, behind ``st.slider``."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from fairviz.analysis.result import Moment
+from fairviz.analysis.settings import Scoring, Settings
+from fairviz.datasets.synthetic import PROCESSES
+from fairviz.figures.frontier import FrontierChart
+from fairviz.figures.words import trade_sentence
+from fairviz.ui.state import SHARED
+from fairviz.views.explore import curve_charts, shown_groups
+
+st.set_page_config(layout="wide")
+n_rows, n_groups = int(st.query_params["tail_shift_rows"]), int(st.query_params["tail_shift_groups"])
+analysis = SHARED.analysis(
+    Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows, shares=(1,) * n_groups)))
+)
+curves, frontier = SHARED.view(
+    analysis, "plain", lambda: (curve_charts(analysis, shown_groups(analysis)), FrontierChart(analysis))
+)
+
+moment = Moment(st.slider("Tolerance", 0.0, 1.0, 0.5))
+adjusted, reading = analysis.rule(moment).curves, analysis.reading(moment)
+st.write(trade_sentence(analysis, reading))
+for column, chart in zip(
+    st.columns(3), (curves.quantiles(adjusted), curves.densities(adjusted), frontier.at(reading)), strict=True
+):
+    column.plotly_chart(chart.figure(), key=chart.key)
