@@ -61,8 +61,10 @@ def census(folder: Path) -> Iterator[Row]:
     }
     pyarrow.csv.write_csv(pa.table(cells), path, pyarrow.csv.WriteOptions(quoting_header="none"))
     readers = {
-        "fairviz": f"import pathlib, fairviz.datasets.census_file as f; f.read_census_file(pathlib.Path({str(path)!r}), 'file')",
-        "folktables": "import folktables; folktables.ACSDataSource(2018, '1-Year', 'person', '.').get_data(['CA'])",
+        "fairviz": f"import pathlib, fairviz.datasets.census_file as f; "
+        f"f.read_census_file(pathlib.Path({str(path)!r}), 'file')",
+        "folktables": "import folktables; "
+        "folktables.ACSDataSource(2018, '1-Year', 'person', '.').get_data(['CA'])",
     }
     for name, code in readers.items():
         yield row(f"read a Census file, {name}", [sys.executable, "-c", code], folder)

@@ -8,7 +8,8 @@ from playwright.sync_api import Browser, Page
 # A message posted from an animation frame arrives after that frame is painted.
 _WATCH = """
 window.watch = { input: 0, paints: [] };
-for (const type of ["pointermove", "pointerup"]) addEventListener(type, (event) => (watch.input = event.timeStamp), true);
+for (const type of ["pointermove", "pointerup"])
+  addEventListener(type, (event) => (watch.input = event.timeStamp), true);
 let waiting = false;
 const channel = new MessageChannel();
 channel.port1.onmessage = () => watch.paints.push(performance.now());
@@ -22,7 +23,8 @@ new MutationObserver((changes) => {
 
 def plain_app(name: str) -> list[str]:
     script = Path(__file__).parent / "plain_apps" / f"{name}.py"
-    quiet = "--server.headless true --server.address 127.0.0.1 --browser.gatherUsageStats false --server.fileWatcherType none"
+    quiet = "--server.headless true --server.address 127.0.0.1 "
+    quiet += "--browser.gatherUsageStats false --server.fileWatcherType none"
     return [sys.executable, "-m", "streamlit", "run", str(script), *quiet.split(), "--server.port"]
 
 

@@ -16,7 +16,7 @@ from fairviz.frontier import HeldOut
 from fairviz.impact import impact
 from fairviz.inputs import check_numbers, check_rows
 from fairviz.options import Options, check_confidence, check_not_negative
-from fairviz.recommendation import loosest_within_gap, least_gap_within_error
+from fairviz.recommendation import least_gap_within_error, loosest_within_gap
 from fairviz.roster import Roster
 from fairviz.uncertainty import Uncertainty
 
@@ -123,6 +123,8 @@ class FairAdjuster(BaseEstimator):
         calibration = held_out.calibration
         steps = np.arange(101) / 100 if taus is None else check_numbers("taus", np.atleast_1d(taus))
         uncertainty = None if confidence is None else Uncertainty(held_out, check_confidence(confidence))
+        if uncertainty and uncertainty.shortage:
+            raise InputError(uncertainty.shortage)
         readings, evidence = [], []
         for tau in steps.tolist():
             rule = calibration.rule(tau)
@@ -150,9 +152,9 @@ class FairAdjuster(BaseEstimator):
         max_extra_error: float | None = None,
         confidence: float = 0.95,
     ) -> float | None:
-        """The loosest τ that keeps the population's gap within ``max_gap``, or None if these rows cannot tell.
+        """The loosest τ that keeps the population's gap within ``max_gap``, or None if too few rows.
 
-        With ``max_extra_error`` (0.02 for 2%) instead, the τ of least gap that adds no more error than that.
+        With ``max_extra_error`` (0.02 for 2%) instead, the τ of least gap that adds no more error.
         The rows must not be the calibration rows, and are no untouched test of the τ that they chose.
         """
         if (max_gap is None) == (max_extra_error is None):

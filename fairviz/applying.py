@@ -17,7 +17,7 @@ COLUMN = "adjusted_score"
 
 @dataclass
 class Applier:
-    """Call it with a table, or with each batch of one. Rows that it cannot adjust get NaN, and are counted."""
+    """Call it with a table, or with each batch of one. Rows it cannot adjust get NaN, and are counted."""
 
     rule: Rule
     score: str
@@ -36,7 +36,8 @@ class Applier:
         if unseen.any() and not self.allow_unseen:
             row = int(unseen.argmax())
             raise InputError(
-                f"Data row {table.rows_before + row + 1:,} is in the group {groups.names[groups.codes[row]]!r}, which the "
+                f"Data row {table.rows_before + row + 1:,} is in the group "
+                f"{groups.names[groups.codes[row]]!r}, which the "
                 "rule does not know. Give --allow-unseen to leave such rows without an adjusted score."
             )
         causes = {

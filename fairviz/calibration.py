@@ -1,7 +1,7 @@
 """What is learnt from the calibration rows, and the rule that it gives at a tolerance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,7 @@ from fairviz.core.curves import (
 from fairviz.core.distances import gap
 from fairviz.core.losses import loss_named
 from fairviz.core.maps import GroupMap, lottery_chances
-from fairviz.core.solvers.path import Path
+from fairviz.core.solvers.path import ANCHORS, Path
 from fairviz.errors import InputError, count
 from fairviz.groups import Rows
 from fairviz.options import DEFAULT_TAU, LINKS, Options, check_not_negative
@@ -29,6 +29,13 @@ from fairviz.roster import Roster
 FEWEST_ROWS = 10
 LARGEST_LOG_MEAN = 40
 MOST_KNOTS = 1_000_000
+FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
+
+
+def bracket(taus: Floats, tau: float) -> tuple[int, float]:
+    """The place in ``taus`` at or before ``tau``, and how far on ``tau`` is toward the next."""
+    place = min(int(taus.searchsorted(tau, "right")) - 1, len(taus) - 2)
+    return place, (tau - taus[place]) / (taus[place + 1] - taus[place])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +47,7 @@ class Calibration:
     span: tuple[float, float]  # the range of the calibration scores
     targets: Floats | None = None  # from outcomes; None with plug-in cost
     chances: Floats | None = None  # with ties="split"
+    _rough_rules: dict[int, "Rule"] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def baseline_gap(self) -> float:
@@ -61,7 +69,8 @@ class Calibration:
         options = self.options
         if options.cost != "plugin" and self.targets is None:
             raise InputError(
-                f"A saved rule holds no outcomes, so cost={options.cost!r} needs a new fit to reach other tolerances."
+                f"A saved rule holds no outcomes, so cost={options.cost!r} needs a new fit to reach other "
+                "tolerances."
             )
         loss = loss_named(options.loss)
         return Path(
@@ -75,6 +84,24 @@ class Calibration:
             tau = check_not_negative("tau", DEFAULT_TAU if tau is None else tau)
             epsilon = tau * self.baseline_gap
         return Rule(self, check_not_negative("epsilon", epsilon), self.path.solve(epsilon), tau)
+
+    def sketch(self, tau: float) -> "Rule":
+        """A rule blended from a few rough ones. It meets its tolerance, at about the least cost."""
+        place, share = bracket(self.sketch_taus, tau)
+        if share in (0, 1):
+            return self._rough_rule(place + int(share))
+        return self._rough_rule(place).blend(self._rough_rule(place + 1), share)
+
+    @cached_property
+    def sketch_taus(self) -> Floats:
+        # A slow path is solved at its anchors, and just above zero where it bends most.
+        return FRAME_TAUS if self.path.is_quick else np.union1d(FRAME_TAUS[::3], FRAME_TAUS[1])
+
+    def _rough_rule(self, place: int) -> "Rule":
+        if place not in self._rough_rules:
+            epsilon = float(self.sketch_taus[place]) * self.baseline_gap
+            self._rough_rules[place] = Rule(self, epsilon, self.path.solve(epsilon, rough=True))
+        return self._rough_rules[place]
 
     @cached_property
     def knots(self) -> tuple[GroupMap, ...]:
@@ -126,7 +153,6 @@ class Rule:
         return np.where(adjusted == measured, scores, LINKS[options.link].back(adjusted))
 
     def blend(self, other: "Rule", share: float) -> "Rule":
-        """A rule between two others. It meets its tolerance, at a little more than the least cost."""
         epsilon = self.epsilon + share * (other.epsilon - self.epsilon)
         return Rule(self.calibration, epsilon, self.curves + share * (other.curves - self.curves))
 

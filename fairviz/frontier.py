@@ -65,7 +65,8 @@ class HeldOut:
         self.groups = [groups[code] for code in self.present]
         if len(self.groups) < 2:
             raise InputError(
-                f"sensitive_features must have rows in at least two groups, but has them in {len(self.groups)}."
+                "sensitive_features must have rows in at least two groups, but has them in "
+                f"{len(self.groups)}."
             )
         self.norm = calibration.options.norm
         self.shares = shares_of(self.groups)
@@ -178,9 +179,8 @@ class HeldOut:
             }
         )
 
-    def binding_pairs(self, reading: Reading) -> list[tuple[str, str]]:
-        names, binds = self.calibration.roster.names, self._binds(reading)
-        return [(names[k], names[m]) for k, m in np.transpose(pairs(len(names)))[binds].tolist()]
+    def binding_pairs(self, reading: Reading) -> list[list[int]]:
+        return np.transpose(pairs(len(self.calibration.curves)))[self._binds(reading)].tolist()
 
     def _binds(self, reading: Reading) -> NDArray[np.bool_]:
         free_gap = self.calibration.path.problem.free_gap

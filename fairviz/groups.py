@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_GROUPS = 100
+LONGEST_NAME = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,13 @@ class Rows:
 
 def group_name(label: Hashable) -> str:
     return " × ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def shortened(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Names that fit a legend. Both ends are kept, and a number if they are still alike."""
+    half = LONGEST_NAME // 2
+    short = [name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    return tuple(name if short.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(short, 1))
 
 
 def fold(text: str) -> str:

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairviz.core.curves import Floats
+from fairviz.core.curves import LARGEST_MAGNITUDE, Floats
 from fairviz.errors import InputError, count
 from fairviz.groups import MAX_GROUPS, Groups, Rows
-
-LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
 
 
 def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Rows:
@@ -24,7 +22,8 @@ def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any)
     for name, values in others.items():
         if values is not None and len(values) != len(rows.scores):
             raise InputError(
-                f"{name} has {count(len(values))} but scores has {len(rows.scores):,}: their lengths must match."
+                f"{name} has {count(len(values))} but scores has {len(rows.scores):,}: their lengths must "
+                "match."
             )
     return rows
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from fairviz.datasets.dataset import Dataset, Rows, Scored
-from fairviz.datasets.pooling import SmallGroups, pool_small_groups
+from fairviz.datasets.pooling import Members, SmallGroups, pool_small_groups
 from fairviz.datasets.splitting import (
     CALIBRATION,
     LEFT_OUT,
@@ -61,29 +61,46 @@ def score_dataset(
         raise InputError(f"“{MODELS[model]}” needs {needs}, which this data set lacks.")
 
     progress(0, "Splitting rows")
-    groups, notes = dataset.groups, dataset.about.notes
-    if dataset.weights is not None and (n_weightless := int((dataset.weights == 0).sum())):
-        groups = Groups(np.where(dataset.weights == 0, -1, groups.codes), groups.labels)
-        notes += (f"Left out {count(n_weightless)} with a weight of zero.",)
-    if model == "given" and dataset.is_calibration is not None:
-        parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
-    else:
-        parts = stratified_parts(
-            groups, WITHOUT_TRAINING if dataset.features is None else WITH_TRAINING, seed
-        )
-    pooling = pool_small_groups(groups, parts, small_groups)
-    parts[pooling.groups.codes < 0] = LEFT_OUT
-    dataset = replace(
-        dataset, groups=pooling.groups, about=replace(dataset.about, notes=notes + pooling.notes)
-    )
-
+    own_split = dataset if model == "given" else replace(dataset, is_calibration=None)
+    dataset, parts, members = split_dataset(own_split, seed, small_groups)
     if model != "given":
         dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
     assert dataset.scores is not None
     rows = Rows(dataset.scores, dataset.groups, dataset.outcomes, dataset.weights)
     calibration, test = (rows.take(parts == part) for part in (CALIBRATION, TEST))
     progress(1, "Scored")
-    return Scored(dataset.about, calibration, test, pooling.members, dataset.scores, parts)
+    about = replace(dataset.about, notes=dataset.about.notes + _outlier_notes(dataset.scores))
+    return Scored(about, calibration, test, members, dataset.scores, parts)
+
+
+def split_dataset(
+    dataset: Dataset, seed: int, small_groups: SmallGroups
+) -> tuple[Dataset, NDArray[np.int8], Members]:
+    """The data regrouped and with notes that say how, each row's part, and each group's members."""
+    groups, notes = dataset.groups, dataset.about.notes
+    if dataset.weights is not None and (n_weightless := int((dataset.weights == 0).sum())):
+        groups = Groups(np.where(dataset.weights == 0, -1, groups.codes), groups.labels)
+        notes += (f"Left out {count(n_weightless)} with a weight of zero.",)
+    if dataset.is_calibration is not None:
+        parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
+    else:
+        shares = WITHOUT_TRAINING if dataset.features is None else WITH_TRAINING
+        parts = stratified_parts(groups, shares, seed)
+    pooling = pool_small_groups(groups, parts, small_groups)
+    parts[pooling.groups.codes < 0] = LEFT_OUT
+    about = replace(dataset.about, notes=notes + pooling.notes)
+    return replace(dataset, groups=pooling.groups, about=about), parts, pooling.members
+
+
+def _outlier_notes(scores: NDArray[np.float64]) -> tuple[str, ...]:
+    low, high = np.nanquantile(scores[:: len(scores) // 10_000 + 1], [0.02, 0.98], method="nearest")
+    lowest, highest = np.nanmin(scores), np.nanmax(scores)
+    if not max(low - lowest, highest - high) > 1000 * (high - low) > 0:
+        return ()
+    return (
+        f"One score is {lowest if low - lowest > highest - high else highest:.4g}, while nearly all lie from "
+        f"{low:.4g} to {high:.4g}. It is kept, and can dominate the gap and the error.",
+    )
 
 
 def _with_trained_scores(

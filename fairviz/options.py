@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fairviz.core.curves import Floats
+from fairviz.core.curves import LARGEST_MAGNITUDE, Floats
 from fairviz.core.losses import sigmoid
 from fairviz.core.metrics import safe_log, safe_logit
 from fairviz.errors import InputError, count
@@ -149,6 +149,8 @@ def _check_bounds(bounds: Any) -> tuple[float, float]:
         float(-inf if bounds[0] is None else bounds[0]),
         float(inf if bounds[1] is None else bounds[1]),
     )
+    if any(LARGEST_MAGNITUDE <= abs(bound) < inf for bound in (low, high)):
+        raise InputError(f"bounds must be smaller in size than {LARGEST_MAGNITUDE:g}, not {bounds!r}.")
     if not low < high:
         raise InputError(
             f"bounds are reversed or empty: the lower, {low:g}, must be below the upper, {high:g}."

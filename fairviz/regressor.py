@@ -78,7 +78,8 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         for name, size in zip(groups.names, groups.sizes(), strict=True):
             if size * self.calibration_size < FEWEST_ROWS:
                 raise InputError(
-                    f"Group {name!r} in sensitive_features has {count(size)}, which leaves under {FEWEST_ROWS} "
+                    f"Group {name!r} in sensitive_features has {count(size)}, which leaves under "
+                    f"{FEWEST_ROWS} "
                     f"for calibration at calibration_size={self.calibration_size}."
                 )
         training, kept = train_test_split(
@@ -128,6 +129,7 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         if self.sensitive_columns is None:
             raise InputError(
                 "sensitive_features is missing. Pass it (in a Pipeline or cross-validation, after "
-                "sklearn.set_config(enable_metadata_routing=True)), or name columns of X in sensitive_columns."
+                "sklearn.set_config(enable_metadata_routing=True)), or name columns of X in "
+                "sensitive_columns."
             )
         return _safe_indexing(X, self.sensitive_columns, axis=1)

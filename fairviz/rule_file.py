@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fairviz.calibration import Calibration, Rule
+from fairviz.core.curves import LARGEST_MAGNITUDE
 from fairviz.core.distances import gap
 from fairviz.errors import InputError
 from fairviz.groups import MAX_GROUPS
-from fairviz.inputs import LARGEST_MAGNITUDE
 from fairviz.options import MOST_QUANTILES, Options
 from fairviz.roster import Roster, plain_label
 from fairviz.storage import atomic_path

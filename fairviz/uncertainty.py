@@ -12,6 +12,7 @@ from fairviz.core.resampling import MeanResampler, resampled_ranks, rows_at_rank
 from fairviz.frontier import HeldOut
 
 RESAMPLES = 400
+FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Uncertainty:
         # A far quantile needs enough resamples beyond it.
         self._n_resamples = max(RESAMPLES, round(10 / (1 - confidence)))
         # Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this.
-        self._widening = 1.08 + 1.5 / np.sqrt(min(map(len, held_out.groups)))
+        self._widening = 1.08 + 1.5 / np.sqrt(min(group.effective_size for group in held_out.groups))
         self._measured = (
             central_ranks(held_out.n_ranks) if self.norm == np.inf else slice(0, held_out.n_ranks)
         )
@@ -45,6 +46,20 @@ class Uncertainty:
             used[rows] = True
             self._rows.append(group.take(np.flatnonzero(used)))
             self._places.append((np.cumsum(used) - 1)[rows])
+
+    @cached_property
+    def shortage(self) -> str | None:
+        """Why these rows can promise nothing, if that is so."""
+        held_out, names = self.held_out, self.held_out.calibration.roster.names
+        sizes = np.zeros(len(names))
+        sizes[held_out.present] = [group.effective_size for group in held_out.groups]
+        if sizes.min() > FEWEST_ROWS - 0.5:
+            return None
+        weighted = "" if held_out.groups[0].weights is None else ", allowing for weights"
+        return (
+            f"Intervals need {FEWEST_ROWS} held-out rows in every group, "
+            f"but {names[sizes.argmin()]} has {sizes.min():.0f}{weighted}."
+        )
 
     def gap(self, rule: Rule) -> float:
         return gap(self.held_out.curves(rule)[:, self._measured], self.norm)

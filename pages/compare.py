@@ -40,7 +40,8 @@ with st.container(horizontal=True):
     for place in range(len(pins)):
         st.button(f"Remove {place + 1}", on_click=pins.pop, args=(place,))
 st.caption(
-    f"Pin up to {MOST_PINS}, changing the norm, tolerance or model in between. Those with the same data and norm share a chart."
+    f"Pin up to {MOST_PINS}, changing the norm, tolerance or model in between. "
+    "Those with the same data and norm share a chart."
 )
 if pins:
     panels.table(pin_table(pins))

@@ -8,7 +8,8 @@ from fairviz.ui.text import plain
 navigation.guard()
 st.title("Bring your own data", anchor=False)
 st.write(
-    "Open a table with one row per person: a model's scores and a group, or features and an outcome to train on. It is kept in memory, and no other visitor sees it."
+    "Open a table with one row per person: a model's scores and a group, or features and an outcome to "
+    "train on. It is kept in memory, and no other visitor sees it."
 )
 st.file_uploader(
     "CSV, TSV, Excel or Parquet; text may be gzipped",
@@ -24,7 +25,7 @@ with st.container(horizontal=True):
 
 opened = uploads.opened_table()
 if opened is None:
-    st.stop()
+    navigation.end_page()
 fingerprint, table = opened
 st.header(plain(table.name), anchor=False)
 st.caption(f"{count(table.n_rows)} and {count(len(table.columns), 'column')}. These are the first.")
@@ -35,12 +36,13 @@ st.header("Which column is which?", anchor=False)
 source = uploads.choose_columns(fingerprint, table)
 with st.spinner("Checking the rows"):
     dataset = state.workspace(source).dataset(source)
+    notes = uploads.expected_notes(dataset)
 uploads.use(source)
 st.success(
     plain(f"Ready: {count(len(dataset.groups.codes))} in {count(len(dataset.groups.labels), 'group')}."),
     icon=":material/check:",
 )
-panels.bullets(dataset.about.notes)
+panels.bullets(notes)
 if st.button("Explore this data", type="primary", on_click=uploads.select_own_data):
     st.switch_page(navigation.page("explore"))
 with st.expander("Rows in each group"):

@@ -14,9 +14,7 @@ focus = Focus(panels.choose_groups(analysis), panels.choose_person(analysis), ch
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     panels.heading(analysis)
-    if analysis.about.notes:
-        with st.popover(f"Notes on the data ({len(analysis.about.notes)})", type="tertiary"):
-            panels.bullets(analysis.about.notes)
+    panels.notes_button(analysis)
 if panels.explorer(analysis, focus, "explorer"):
     st.info(TIES_ADVICE, icon=":material/equal:")
 

@@ -20,7 +20,8 @@ report, table = st.columns(2, border=True)
 with report:
     st.subheader("A report to send", anchor=False)
     st.write(
-        "One HTML file that works offline, keeps the live slider and prints well. It holds no individual rows."
+        "One HTML file that works offline, keeps the live slider and prints well. It holds no individual "
+        "rows."
     )
     downloads.report_button(analysis, tau, focus)
 with table:

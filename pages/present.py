@@ -1,26 +1,24 @@
 import streamlit as st
 
 from fairviz.live.scene import Look
-from fairviz.ui import navigation, panels, state
+from fairviz.ui import link, navigation, panels, state
 from fairviz.ui.sidebar import choose_settings
 from fairviz.views.explore import CHARTS, Focus
 
 navigation.guard()
+# The way out comes first, since the settings may end the page.
+bar = st.container(key="presenting", horizontal=True, vertical_alignment="center")
+title, switch = bar.container(), bar.container(width="content")
+bar.page_link(navigation.page("explore"), label="Exit", icon=":material/close:")
+
 settings = choose_settings()
 analysis = state.analyse(settings)
-
-with st.container(key="presenting", horizontal=True, vertical_alignment="center"):
+with title:
     panels.heading(analysis)
-    chart = st.segmented_control(
-        "Chart",
-        (*CHARTS, "All three"),
-        default=CHARTS[0],
-        required=True,
-        key="chart",
-        label_visibility="collapsed",
-        **state.IN_URL,
+with switch:
+    chart = link.choice(
+        st.segmented_control, "Chart", "chart", (*CHARTS, "All three"), label_visibility="collapsed"
     )
-    st.page_link(navigation.page("explore"), label="Exit", icon=":material/close:")
 
 charts = (chart,) if chart in CHARTS else CHARTS
 look = Look("row", slide=True, play=True, boxes=False)

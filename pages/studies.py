@@ -3,7 +3,7 @@ import streamlit as st
 from fairviz.studies.catalogue import STUDIES
 from fairviz.studies.runner import CensusTable, Request, run_study, stored_study
 from fairviz.tables.export import frame_csv
-from fairviz.ui import navigation, panels, state
+from fairviz.ui import link, navigation, panels, state
 from fairviz.ui.census import uploaded_file
 from fairviz.ui.live import still_charts
 from fairviz.ui.text import plain
@@ -11,12 +11,8 @@ from fairviz.views.studies import origin_of
 
 navigation.guard()
 with st.sidebar:
-    key = st.radio(
-        "Study", list(STUDIES), format_func=lambda key: STUDIES[key].title, key="study", **state.IN_URL
-    )
-    quick = st.toggle(
-        "Quick setting", key="quick", help="Fewer replications: seconds, but noisier.", **state.IN_URL
-    )
+    key = link.choice(st.radio, "Study", "study", {key: study.title for key, study in STUDIES.items()})
+    quick = link.toggle("Quick setting", "quick", help="Fewer replications: seconds, but noisier.")
 study = STUDIES[key]
 census = uploaded_file() if study.uses_acs else None
 request = Request(quick, CensusTable(census.title, census.frame) if census else None)
@@ -24,7 +20,8 @@ request = Request(quick, CensusTable(census.title, census.frame) if census else 
 st.title(study.title, anchor=False)
 st.write(study.question)
 st.caption(
-    "From Wang, Zhang and Wong, *Fair Regression under Approximate Demographic Parity*. Columns marked Published are theirs; all else is computed here."
+    "From Wang, Zhang and Wong, *Fair Regression under Approximate Demographic Parity*. "
+    "Columns marked Published are theirs; all else is computed here."
 )
 result = stored_study(key, request)
 if st.button(
@@ -34,7 +31,7 @@ if st.button(
         result = run_study(key, request, fresh=result is not None, progress=progress)
 if result is None:
     st.info("This study has not been run on this machine yet.")
-    st.stop()
+    navigation.end_page()
 
 st.badge(origin_of(result), color="gray" if result.from_cache else "green")
 if result.charts:

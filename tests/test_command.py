@@ -74,8 +74,13 @@ def test_apply_counts_what_it_cannot_adjust(command):
 def test_small_groups_need_a_choice(command):
     awkward.tables()["a group of one"].to_csv("in.csv", index=False)
     assert "'alone' has 1 row" in command(f"fit in.csv {COLUMNS} -o rule.json", 1).err
-    command(f"fit in.csv {COLUMNS} --small-groups pool -o rule.json")
-    assert json.loads(Path("rule.json").read_text())["groups"][-1]["members"] == ["a", "alone"]
+    told = command(f"fit in.csv {COLUMNS} --small-groups pool -o rule.json")
+    assert "too few even when pooled: alone (1 row" in told.out + told.err
+    assert [group["label"] for group in json.loads(Path("rule.json").read_text())["groups"]] == [
+        "a",
+        "b",
+        "c",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,9 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
         "used_for": parts,
         COLUMN: spread(adjusted, np.nan),
     }
-    notes = ["The model saw the rows marked “training”, so their scores look better than new rows' would."]
+    notes = []
+    if scoring.model != "given":
+        notes.append("The model saw the rows marked “training”, so they look better than new rows would.")
     if missed := len(kept) - int(usable.sum()):
         notes.append(f"No adjusted score for the {spelled(missed)} marked “left out”.")
     return _named(table, added, tuple(notes))

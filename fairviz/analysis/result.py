@@ -7,12 +7,13 @@ import numpy as np
 
 from fairviz.analysis.scales import unit_of
 from fairviz.analysis.settings import Settings
-from fairviz.analysis.sweep import Sweep, bracket
-from fairviz.calibration import Rule
+from fairviz.analysis.sweep import Sweep
+from fairviz.calibration import Rule, bracket
 from fairviz.core.distances import pairs
 from fairviz.datasets.dataset import Scored
 from fairviz.datasets.synthetic import Simulation
 from fairviz.frontier import Reading
+from fairviz.groups import shortened
 from fairviz.progress import Progress
 
 
@@ -31,6 +32,7 @@ class Analysis:
         simulated = isinstance(settings.scoring.source, Simulation)
         self.title = f"Simulated: {self.about.title}" if simulated else self.about.title
         self.names = self.calibration.roster.names
+        self.short_names = shortened(self.names)
         self.unit = unit_of(scored.about, settings.options.link)
         is_bare = self.held_out.scale in ("value", "ranking") and not self.about.log_money
         self.gap_unit = f"{self.unit} units" if is_bare else self.unit
@@ -50,7 +52,7 @@ class Analysis:
         return rule.tau if rule.tau is not None else rule.epsilon / baseline if baseline else 1.0
 
     def rule(self, moment: Moment) -> Rule:
-        return self.sweep.exact(moment.tau) if moment.exact else self.sweep.blended(moment.tau)
+        return self.sweep.exact(moment.tau) if moment.exact else self.calibration.sketch(moment.tau)
 
     def reading(self, moment: Moment) -> Reading:
         if moment.exact:

@@ -40,7 +40,8 @@ def fit_all_rows(
         raise InputError(f"There must be at least two groups, but every row is in {data.groups.names[0]!r}.")
     if small_groups is None and sizes.min() < FEWEST_ROWS:
         raise InputError(
-            f"The group {data.groups.names[sizes.argmin()]!r} has {count(sizes.min())}, and each needs {FEWEST_ROWS}. "
+            f"The group {data.groups.names[sizes.argmin()]!r} has {count(sizes.min())}"
+            f"{'' if counted.all() else ' with a weight above zero'}, and each needs {FEWEST_ROWS}. "
             "Give --small-groups pool or --small-groups drop."
         )
     parts = np.where(counted, np.int8(CALIBRATION), np.int8(LEFT_OUT))

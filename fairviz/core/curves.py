@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
 MOST_RANKS = 2_000
 FEWEST_FIT_RANKS = 10
 FEWEST_MEASURING_RANKS = 100
@@ -44,6 +45,11 @@ class SortedGroup:
     def resolution(self) -> int:
         """The most ranks at which no row holds two."""
         return len(self) if self.weights is None else int(self.total / self.weights.max() + 1e-9)
+
+    @cached_property
+    def effective_size(self) -> float:
+        """The rows of equal weight that would be as precise (Kish's formula)."""
+        return len(self) if self.weights is None else 1 / float(np.square(self.weights / self.total).sum())
 
     def rows_at(self, n_ranks: int) -> Indices:
         """The first row whose cumulative weight reaches each rank."""
@@ -87,7 +93,7 @@ class SortedGroup:
         return np.clip(np.diff(at_edges) * (n_cells / self.total) + centre, values.min(), values.max())
 
     def concomitants(self, values: Floats, n_ranks: int) -> Floats:
-        """The value paired with the score at each rank. Equal scores share their mean, so row order is idle."""
+        """The value paired with the score at each rank. Equal scores share their mean."""
         starts = np.flatnonzero(np.diff(self.scores, prepend=np.nan))
         weights = np.ones(len(self)) if self.weights is None else self.weights
         means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)

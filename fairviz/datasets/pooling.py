@@ -12,13 +12,14 @@ from fairviz.errors import InputError, count
 from fairviz.groups import Groups, fold
 
 SmallGroups = Literal["pool", "drop"]
+Members = tuple[tuple[Hashable, ...], ...]  # per group, the labels that it stands for
 MIN_CALIBRATION_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Pooling:
     groups: Groups  # -1 where a row's group was left out
-    members: tuple[tuple[Hashable, ...], ...]
+    members: Members
     notes: tuple[str, ...]
 
 
@@ -42,17 +43,10 @@ def pool_small_groups(
     present = np.flatnonzero(sizes).tolist()
     small = [code for code in present if not is_usable([code])]
     kept = [[code] for code in present if code not in small]
-    fate = "Left out"
-    if small and choice == "pool":
-        pool = small
-        if not is_usable(pool) and len(kept) > 1:
-            smallest = min(kept, key=lambda codes: sizes[codes].sum())
-            kept.remove(smallest)
-            pool = smallest + small
-        if is_usable(pool):
-            kept.append(pool)
-            partner = "" if pool is small else f" with {names[pool[0]]}"
-            fate = f"Pooled{partner} as “{_pool_name(names)}”"
+    fate = "Left out, as too few even when pooled" if choice == "pool" else "Left out"
+    if small and choice == "pool" and is_usable(small):
+        kept.append(small)
+        fate = f"Pooled as “{_pool_name(names)}”"
     if len(kept) < 2:
         found = ", ".join(
             f"{names[code]} has {calibration[code]:,} and {test[code]:,}"
@@ -68,7 +62,7 @@ def pool_small_groups(
     listed = ", ".join(
         f"{names[code]} ({count(sizes[code])}, {calibration[code]:,} for calibration)" for code in small
     )
-    notes = (f"{fate}, because a group needs {rule}: {listed}.",) if small else ()
+    notes = (f"{fate}: {listed}. A group needs {rule}.",) if small else ()
     return Pooling(Groups(recode[groups.codes], labels), members, notes)
 
 

@@ -4,6 +4,7 @@ Figures are Plotly's plain dictionaries. A drag needs dozens of them, and valida
 """
 
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,7 +52,7 @@ class Chart:
                 "fixedrange": True,
                 "exponentformat": "SI",
             }
-            return look | {"title": {"text": as_text(title), "standoff": 8}} | extra
+            return look | {"title": {"text": as_text(title), "standoff": 10}} | extra
 
         layout = {
             "xaxis": axis(self.x_title, self.x_axis),
@@ -63,6 +64,7 @@ class Chart:
             "hoverlabel": {"namelength": -1},
             "dragmode": False,
             "showlegend": False,
+            "meta": [self.x_title, self.y_title],  # unescaped, like each trace's, for the CSV
         }
         traces = [trace | {"name": as_text(trace["name"]), "meta": trace["name"]} for trace in self.traces]
         return {"data": traces, "layout": layout}
@@ -75,6 +77,15 @@ def as_text(text: str) -> str:
 
 def colour(group: int) -> str:
     return COLOURS[group % len(COLOURS)]
+
+
+def colours(shown: Sequence[int]) -> dict[int, str]:
+    """Each group's own colour, unless it is among so many that another on the chart has the same."""
+    found: dict[int, str] = {}
+    spare = [hue for hue in COLOURS if hue not in map(colour, shown)]
+    for group in sorted(shown):
+        found[group] = spare.pop(0) if colour(group) in found.values() and spare else colour(group)
+    return found
 
 
 def symbol(group: int) -> str:
@@ -144,12 +155,12 @@ def there_and_back(there: ArrayLike, back: ArrayLike) -> np.ndarray:
     return np.concatenate([np.asarray(there), np.asarray(back)[::-1]])
 
 
-def marked_line(name: str, x: ArrayLike, y: ArrayLike, index: int) -> list[Trace]:
+def marked_line(name: str, x: ArrayLike, y: ArrayLike, index: int, hue: str | None = None) -> list[Trace]:
     """A solid line with a few of its group's symbols, so that colour is not the only cue."""
-    x, y = np.asarray(x), np.asarray(y)
+    x, y, hue = np.asarray(x), np.asarray(y), hue or colour(index)
     at = np.searchsorted(x, x[0] + (x[-1] - x[0]) * (np.array([0.15, 0.4, 0.65]) + 0.04 * (index % 6)))
-    marks = points(name, x[at], y[at], colour(index), symbol(index), legend=True)
-    return [line(name, x, y, colour(index)), marks | {"hoverinfo": "skip"}]
+    marks = points(name, x[at], y[at], hue, symbol(index), legend=True)
+    return [line(name, x, y, hue), marks | {"hoverinfo": "skip"}]
 
 
 def key_entry(name: str, dash: str) -> Trace:

@@ -15,7 +15,7 @@ from fairviz.figures.chart import (
     Chart,
     Trace,
     area,
-    colour,
+    colours,
     key_entry,
     line,
     marked_line,
@@ -36,6 +36,7 @@ class CurveCharts:
     names: Sequence[str]
     unit: str
     shown: Sequence[int]  # the other groups share a grey band
+    domain: tuple[float, float] = (-np.inf, np.inf)  # where a score can lie
 
     def quantiles(
         self, adjusted: Floats, title: str = "Quantile curves", key: str = "quantile-curves"
@@ -46,9 +47,11 @@ class CurveCharts:
             low, high = after[others].min(axis=0), after[others].max(axis=0)
             traces.append(ribbon(f"Other groups ({len(others)})", x, low, high, NEUTRAL, 0.25, legend=True))
         traces += [
-            line(f"{self.names[k]}, original", x, before[k], colour(k), "dash", 1.5) for k in self.shown
+            line(f"{self.names[k]}, original", x, before[k], self._hues[k], "dash", 1.5) for k in self.shown
         ]
-        traces += [trace for k in self.shown for trace in marked_line(self.names[k], x, after[k], k)]
+        traces += [
+            trace for k in self.shown for trace in marked_line(self.names[k], x, after[k], k, self._hues[k])
+        ]
         traces += [key_entry("Original", "dash"), key_entry("Adjusted", "solid")]
         summary = f"Each group's calibration predictions, from its lowest to its highest. {self._extremes}"
         return Chart(
@@ -67,13 +70,18 @@ class CurveCharts:
                     f"{self.names[k]}, shading",
                     np.r_[grid[0], grid, grid[-1]],
                     np.r_[0, after, 0],
-                    colour(k),
+                    self._hues[k],
                     0.1,
                 ),
-                line(f"{self.names[k]}, original", grid, before, colour(k), "dash", 1.5),
-                line(self.names[k], grid, after, colour(k)),
+                line(f"{self.names[k]}, original", grid, before, self._hues[k], "dash", 1.5),
+                line(self.names[k], grid, after, self._hues[k]),
                 points(
-                    self.names[k], [grid[peak]], [min(after[peak], top)], colour(k), symbol(k), legend=True
+                    self.names[k],
+                    [grid[peak]],
+                    [min(after[peak], top)],
+                    self._hues[k],
+                    symbol(k),
+                    legend=True,
                 )
                 | {"hoverinfo": "skip"},
             ]
@@ -117,6 +125,10 @@ class CurveCharts:
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)
 
     @cached_property
+    def _hues(self) -> dict[int, str]:
+        return colours(self.shown)
+
+    @cached_property
     def _columns(self) -> np.ndarray:
         return thinned(slice(0, self.original.shape[1]))[0]
 
@@ -128,7 +140,7 @@ class CurveCharts:
     def _smoother(self) -> Smoother:
         # One stray score must not squeeze the rest into a spike.
         ends = np.quantile(self.original, [0.005, 0.995], axis=1, method="nearest")
-        return Smoother(self.original, (ends.min(), ends.max()))
+        return Smoother(self.original, (ends.min(), ends.max()), self.domain)
 
     @cached_property
     def _densities(self) -> list[Floats]:

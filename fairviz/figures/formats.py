@@ -9,7 +9,7 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
     """Round to the places that give ``like`` its digits, so that a moving number keeps its width."""
     size = abs(value if like is None else like) or abs(value)
     sign = "+" if signed else ""
-    if size and not 1e-5 <= size < 1e12:
+    if (size and not 1e-5 <= size < 1e9) or abs(value) >= 1e9:
         return f"{value:{sign}.{digits}g}".replace("-", "−")
     return f"{value:{sign}z,.{decimal_places(size, digits)}f}".replace("-", "−")
 
@@ -19,6 +19,8 @@ def decimal_places(size: float, digits: int = 3) -> int:
 
 
 def percent(share: float, signed: bool = False) -> str:
+    if abs(share) >= 1e4:
+        return f"{100 * share:{'+' if signed else ''}.2g}%".replace("-", "−")
     places = 0 if abs(share) >= 0.0995 or abs(share) < 5e-5 else 1 if abs(share) >= 0.00095 else 2
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 

@@ -51,10 +51,13 @@ class FrontierChart:
         x, y = self.place(analysis.readings)
         edge_x = np.append(there_and_back(bounds.gap_low, bounds.gap_high), bounds.gap_low[0.0])
         edge_y = np.append(there_and_back(best, worst), worst[0])
-        traces = [area("95% band", edge_x, edge_y, ACCENT, 0.15, legend=True)]
+        band = "Its 95% band" if held_out.norm == np.inf else "95% band"
+        traces = []
         if held_out.norm == np.inf:
             central = [reading.central_gap for reading in analysis.readings]
-            traces.append(line("Central 98% of ranks", central, y, ACCENT, "dot", 1.5, legend=True))
+            traces.append(line("Central 98%", central, y, ACCENT, "dot", 1.5, legend=True))
+        if not analysis.sweep.uncertainty.shortage:
+            traces.append(area(band, edge_x, edge_y, ACCENT, 0.15, legend=True))
         name = TIES_NAMES[analysis.settings.options.ties] if other else "Frontier"
         traces.append(line(name, x, y, ACCENT, legend=other is not None))
         if other:

@@ -15,6 +15,7 @@ TERMS = {
     "log_loss": "How surprised the probabilities are by the outcomes. Lower is better.",
     "deviance": "The usual error measure for counts. Lower is better.",
     "auc": "How often a true case outranks a non-case. 0.5 is chance, 1 is perfect.",
+    "rank_error": "Ranking error is how often a non-case outranks a true case.",
     "accuracy": "The share of rows on the right side of the threshold.",
     "rms_change": "How far a typical prediction moves (root mean square).",
     "selection_rate": "The share of the group at or above the threshold.",
@@ -44,7 +45,9 @@ OPTION_NAMES = {
 
 LIMITS = (
     "The adjustment needs each person's group at the moment of prediction.",
-    "It evens out predictions only. It says nothing about why groups differ, and does not make errors equal.",
-    "Treating people differently by group may not be lawful in every setting. Take advice before using it for decisions.",
-    "The numbers hold for people like those in the data, and only for the groups named. Check again if either changes.",
+    "It evens out predictions only. It does not say why groups differ, or make errors equal.",
+    "Treating people differently by group may not be lawful in every setting. Take advice before using "
+    "it for decisions.",
+    "The numbers hold for people like those in the data, and only for the groups named. Check "
+    "again if either changes.",
 )

@@ -37,7 +37,7 @@ def measure_of(held_out: HeldOut) -> Measure:
         case "mse":
             return Measure("mse", "squared error", np.asarray)
         case "rank_error":
-            return Measure("auc", "ranking error", lambda error: 1 - error)
+            return Measure("auc", "ranking error (1 − AUC)", lambda error: 1 - error)
         case "mean_square_move":
             return Measure("rms_change", "squared change", lambda error: np.sqrt(np.maximum(error, 0)))
         case other:

@@ -28,6 +28,7 @@ class Words:
     cards: Sequence[Card] = ()
     sentence: str = ""
     facts: Sequence[Sequence[Card]] = ()  # rows below the charts
+    people: Sequence[Card] = ()  # a row just above them
 
 
 def gap_card(analysis: Analysis, reading: Reading, chosen: bool = False) -> Card:
@@ -78,7 +79,7 @@ def selection_cards(analysis: Analysis, reading: Reading, shown: Sequence[int]) 
         return []
     return [
         Card(
-            f"Selected: {analysis.names[k]}",
+            f"Selected: {analysis.short_names[k]}",
             f"{reading.selection_rates[k]:.1%}",
             TERMS["selection_rate"],
             f"{analysis.raw.selection_rates[k]:.1%}",
@@ -91,7 +92,8 @@ def trade_sentence(analysis: Analysis, reading: Reading, chosen: bool = False) -
     """What the setting buys, and what it costs."""
     held_out, raw = analysis.held_out, analysis.raw
     if reading.metrics["rms_change"] == 0:
-        return f"This setting changes no prediction, so the gap between groups stays at {number(raw.gap)} ({analysis.gap_unit})."
+        gap = f"{number(raw.gap)} ({analysis.gap_unit})"
+        return f"This setting changes no prediction, so the gap between groups stays at {gap}."
     rows = "the rows that chose it" if chosen else "held-out rows"
     buys = _change("the gap between groups", raw.gap, reading.gap, "narrows", "widens")
     if held_out.has_outcomes:
@@ -109,15 +111,18 @@ def trade_sentence(analysis: Analysis, reading: Reading, chosen: bool = False) -
 
 def setting_sentence(analysis: Analysis, tau: float) -> str:
     epsilon = number(tau * analysis.calibration.baseline_gap)
-    return f"The setting is {NORM_NAMES[analysis.held_out.norm]} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.gap_unit})."
+    norm = NORM_NAMES[analysis.held_out.norm]
+    return f"The setting is {norm} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.gap_unit})."
 
 
 def binding_sentence(analysis: Analysis, reading: Reading) -> str:
-    pairs = analysis.held_out.binding_pairs(reading)
+    names = analysis.short_names
+    pairs = [(names[k], names[m]) for k, m in analysis.held_out.binding_pairs(reading)]
     if not pairs:
         return "No pair binds: every pair is already within the tolerance."
     named = "; ".join(" and ".join(pair) for pair in pairs[:3]) + ("; and others" if len(pairs) > 3 else "")
-    return f"{'One pair binds' if len(pairs) == 1 else f'{len(pairs):,} pairs bind'}, sitting right at the tolerance: {named}."
+    some = "One pair binds" if len(pairs) == 1 else f"{len(pairs):,} pairs bind"
+    return f"{some}, sitting right at the tolerance: {named}."
 
 
 def method_words(options: Options) -> str:

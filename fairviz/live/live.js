@@ -47,7 +47,8 @@ function mountScene(root, scene, Plotly, onRest) {
   function place(value, exact) {
     tau = value;
     const shown = { tau: +tau.toPrecision(6), epsilon: +(tau * scene.baseline).toPrecision(4) };
-    const epsilon = shown.epsilon.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+    const digits = { minimumFractionDigits: scene.places, maximumFractionDigits: scene.places };
+    const epsilon = scene.places === null ? shown.epsilon.toPrecision(3) : (tau * scene.baseline).toLocaleString("en-US", digits);
     const words = `τ = ${tau.toFixed(2)}` + (scene.baseline === null ? "" : `, ε = ${epsilon} (${all(".fv-unit")[0].textContent})`);
     slider.value = tau;
     slider.style.setProperty("--share", tau);
@@ -98,11 +99,11 @@ function mountScene(root, scene, Plotly, onRest) {
 
   function save(figure, format) {
     const plot = figure.querySelector(".fv-plot"), filename = `fairviz-${figure.dataset.key}`;
-    const { data } = scene.figures[plots.indexOf(plot)];
+    const { data, layout: { meta: axisTitles } } = scene.figures[plots.indexOf(plot)];
     if (format === "csv") {
       const cell = (text) => `"${text.replace(/^\s*[=+\-@]|^[\t\r]/, "'$&").replaceAll('"', '""')}"`;
       const rows = data.flatMap(({ meta, x, y }) => x.flatMap((at, i) => (at === null ? [] : `${cell(meta)},${at},${y[i]}`)));
-      const file = new Blob([`\ufeffseries,x,y\n${rows.join("\n")}\n`], { type: "text/csv" });
+      const file = new Blob([`\ufeffseries,${axisTitles.map(cell)}\n${rows.join("\n")}\n`], { type: "text/csv" });
       return Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: `${filename}.csv` }).click();
     }
     const layout = layoutFor(plot, {

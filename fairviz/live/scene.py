@@ -12,8 +12,9 @@ from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
 from fairviz.analysis.result import Analysis, Moment
-from fairviz.analysis.sweep import FRAME_TAUS
+from fairviz.calibration import FRAME_TAUS
 from fairviz.figures.chart import SYMBOLS, Chart
+from fairviz.figures.formats import decimal_places
 from fairviz.figures.glossary import TERMS
 from fairviz.figures.words import Words
 
@@ -70,9 +71,10 @@ class Scene:
                         moving.append({"chart": place, "trace": index, "axis": axis, **_packed(stack)})
         steps = [words(Moment(step / STEPS, exact=False)) for step in range(STEPS + 1)]
         baseline = scale.calibration.baseline_gap if scale else None
+        places = decimal_places(baseline) if baseline and 1e-5 <= baseline < 1e9 else None
         html = _html(frames[0], steps[0], look, slider=True, unit=scale.gap_unit if scale else None)
         self.payload = _payload(
-            html, figures, moving=moving, texts=list(map(_texts, steps)), baseline=baseline
+            html, figures, moving=moving, texts=list(map(_texts, steps)), baseline=baseline, places=places
         )
 
     def settled(self, tau: float) -> dict[str, Any]:
@@ -106,6 +108,7 @@ def _texts(words: Words) -> list[str]:
     return [
         *(card.value for card in words.cards),
         words.sentence,
+        *(card.value for card in words.people),
         *(card.value for row in words.facts for card in row),
     ]
 

@@ -25,7 +25,7 @@ def report_html(analysis: Analysis, other_ties: Analysis | None, tau: float, foc
     reading, changes = analysis.reading(moment), impact_of(analysis, tau)
     explorer, pairs = explore_scene(analysis, other_ties, focus), pair_table(analysis, tau, chosen)
     setting = {
-        "Measure of the gap": f"{NORM_NAMES[options.norm]}, the {NORM_MEANINGS[options.norm]} between people of the same rank",
+        "Measure of the gap": f"{NORM_NAMES[options.norm]}, the {NORM_MEANINGS[options.norm]}, rank by rank",
         "Tolerance": f"ε = {number(reading.epsilon)}, which is τ = {tau:.3g} of the original calibration gap",
         "Predictions": analysis.settings.scoring.model_name,
         "Adjustment": method_words(options),
@@ -84,6 +84,8 @@ def _gap_table(analysis: Analysis, moment: Moment, chosen: bool) -> pd.DataFrame
         cards[held_out.norm == np.inf].label: f"{number(seen.low, like)} to {number(seen.high, like)}",
         measure.label: " to ".join(number(end, np.abs(ends).max()) for end in ends),
     }
+    if uncertainty.shortage:
+        intervals = dict.fromkeys(intervals, "Too few rows")
     rows += [
         (card.label, card.before, card.value, intervals.get(card.label, ""), card.meaning) for card in cards
     ]
@@ -93,7 +95,10 @@ def _gap_table(analysis: Analysis, moment: Moment, chosen: bool) -> pd.DataFrame
 def _gap_notes(analysis: Analysis, moment: Moment, ties_matter: bool) -> list[str]:
     typical, high = analysis.sweep.uncertainty.noise_floor(analysis.rule(moment))
     notes = [
-        f"Identical groups of these sizes would show a gap of about {number(typical, high)} by chance, and up to {number(high)}.",
-        "Intervals come from resampling the held-out rows within each group. The one on accuracy covers the change from the unadjusted model.",
+        f"Identical groups of these sizes would show a gap of about {number(typical, high)} by chance, "
+        f"and up to {number(high)}.",
+        analysis.sweep.uncertainty.shortage
+        or "Intervals come from resampling the held-out rows within each group. The one on accuracy covers "
+        "the change from the unadjusted model.",
     ]
     return [*notes, TIES_ADVICE] if ties_matter else notes

@@ -98,7 +98,8 @@ def _two_groups(records: list[Record]) -> Parts:
         cuts.append(f"from {number(before)} to {number(after, before)} under {name}")
     notes = [
         f"On average τ = 0 takes the test gap {' and '.join(cuts)}. "
-        f"The published cut is over {published.ACS_LEAST_GAP_CUT:.0%}."
+        f"The published cut is over {published.ACS_LEAST_GAP_CUT:.0%}.",
+        f"{_MARKED_LABEL}, about 0.48, is the tolerance that the paper marks.",
     ]
     if free := sum(_cost(sweep, 0) <= 0 for sweep in sweeps):
         notes.append(f"In {free} of {len(sweeps)} splits τ = 0 loses no R², so they have no share won back.")

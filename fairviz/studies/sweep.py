@@ -20,7 +20,7 @@ class Sweep:
     taus: Floats
     raw: Reading
     readings: list[Reading]
-    binding_pairs: list[list[list[str]]]  # per τ, the names in each pair that holds the rule back
+    binding_pairs: list[list[list[int]]]  # per τ, the groups in each pair that holds the rule back
     curves: Floats  # before, and after at τ = 0.5; empty after the first seed
 
     @property

@@ -59,6 +59,6 @@ def _report(records: list[Record]) -> Findings:
 
 def _one_pair_from(sweep: Sweep) -> float:
     """The first tolerance after the last at which another pair binds."""
-    low_and_high = [sweep.names[0], sweep.names[-1]]
+    low_and_high = [0, len(sweep.names) - 1]
     others_bind = [any(pair != low_and_high for pair in binding) for binding in sweep.binding_pairs]
     return float(sweep.taus[sweep.taus > sweep.taus[others_bind].max()].min(initial=sweep.taus[-1]))

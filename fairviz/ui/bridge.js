@@ -9,6 +9,7 @@ const loadPlotly = (src) =>
 
 export default function ({ data, parentElement, setStateValue }) {
   const host = (parentElement.fairviz ??= { root: parentElement.appendChild(document.createElement("div")), sent: 0 });
+  if (!host.view) Object.assign(host.root, { textContent: "Drawing the charts…", className: "fv-host" });
   host.data = data;
   host.send = setStateValue;
   loadPlotly(data.plotly).then((Plotly) => {

@@ -17,8 +17,7 @@ from fairviz.datasets.census_download import (
 )
 from fairviz.datasets.census_file import read_census_file
 from fairviz.errors import InputError
-from fairviz.ui import state
-from fairviz.ui.state import IN_URL
+from fairviz.ui import link, navigation, state
 from fairviz.ui.text import plain
 
 FILE_TYPES = ("zip", "csv", "gz")
@@ -32,24 +31,24 @@ class CensusFrame:
 
 
 def download_controls() -> CensusFrame:
-    codes = list(STATES)
     left, right = st.sidebar.columns([3, 2])
-    code = left.selectbox("State", codes, codes.index("CA"), STATES.__getitem__, key="state", **IN_URL)
-    year = right.number_input("Year", FIRST_YEAR, 2100, 2018, key="year", **IN_URL)
+    code = link.choice(left.selectbox, "State", "state", STATES, list(STATES).index("CA"))
+    year = link.number(right.number_input, "Year", "year", FIRST_YEAR, 2100, 2018)
     check_year(year)
     title = f"ACS {year}, {STATES[code]}"
     frame = _stored(code, year)
     if frame is None:
         st.title(title)
         st.write(
-            f"This person file comes from the Census Bureau, once, and is then kept on this machine:  \n`{census_url(code, year)}`"
+            "This person file comes from the Census Bureau, once, and is then kept on this machine:  \n"
+            f"`{census_url(code, year)}`"
         )
         st.caption("If you have it already, choose “US Census (ACS): your file” as the data set.")
         if st.button("Download", type="primary", icon=":material/download:"):
             with state.progress_bar() as progress:
                 download_census(code, year, progress)
             st.rerun()
-        st.stop()
+        navigation.end_page()
     return CensusFrame(f"{code} {year}", title, frame)
 
 
@@ -73,10 +72,8 @@ def uploaded_file() -> CensusFrame | None:
 def file_controls() -> CensusFrame:
     census = uploaded_file()
     if census is None:
-        st.info(
-            "Open a Census person file in the sidebar. It is kept in memory, and only until the page is reloaded."
-        )
-        st.stop()
+        st.info("Open a Census person file in the sidebar. It is kept in memory, until a reload.")
+        navigation.end_page()
     return census
 
 
@@ -92,21 +89,18 @@ def census_source(census: CensusFrame) -> CensusSource:
     options = census_options(census.frame)
     if not options.groupings:
         raise InputError(f"{census.title} has neither RAC1P nor SEX, so it has no groups.")
-    grouping = st.sidebar.selectbox("Groups", options.groupings, key="census_groups", **IN_URL)
+    grouping = link.choice(st.sidebar.selectbox, "Groups", "census_groups", options.groupings)
     over_50k = target_control() if options.has_income else True
-    weighted = options.has_weights and st.sidebar.toggle(
-        "Use survey weights",
-        key="weights",
-        help="Count each record as the number of people that it stands for.",
-        **IN_URL,
-    )
+    with st.sidebar:
+        meaning = "Count each record as the number of people that it stands for."
+        weighted = options.has_weights and link.toggle("Use survey weights", "weights", help=meaning)
     return CensusSource(census.fingerprint, census.frame, census.title, grouping, weighted, over_50k)
 
 
 def target_control() -> bool:
     """Whether to classify high incomes rather than predict income."""
     targets = ("Log income", "Income over $50,000")
-    return st.sidebar.selectbox("Predict", targets, key="predict", **IN_URL) == targets[1]
+    return link.choice(st.sidebar.selectbox, "Predict", "predict", targets) == targets[1]
 
 
 @st.cache_resource(max_entries=4, show_spinner=False, validate=lambda frame: frame is not None)

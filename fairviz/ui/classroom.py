@@ -3,19 +3,15 @@
 import streamlit as st
 
 from fairviz.analysis.result import Analysis
-from fairviz.ui import navigation
-from fairviz.ui.state import IN_URL
+from fairviz.ui import link, navigation
 from fairviz.views.lessons import LESSONS, SAMPLE_SIZES
 
-_TABS = [f"{place + 1}. {lesson.tab}" for place, lesson in enumerate(LESSONS)]
+_TABS = {number: f"{number}. {lesson.tab}" for number, lesson in enumerate(LESSONS, 1)}
 
 
 def choose_lesson() -> int:
     """The lesson's number, from 1."""
-    tab = st.segmented_control(
-        "Lesson", _TABS, default=_TABS[0], required=True, key="lesson", label_visibility="collapsed", **IN_URL
-    )
-    return _TABS.index(tab) + 1
+    return link.choice(st.segmented_control, "Lesson", "lesson", _TABS, label_visibility="collapsed")
 
 
 def choose_sample() -> tuple[int, int]:
@@ -69,8 +65,8 @@ def challenge(number: int, analysis: Analysis, tau: float) -> None:
             st.button(
                 "Next lesson",
                 type="primary" if verdict.passed else "secondary",
-                on_click=st.session_state.update,
-                args=({"lesson": _TABS[number]},),
+                on_click=link.put,
+                args=("lesson", number + 1),
             )
         else:
             st.page_link(navigation.page("explore"), label="Explore for yourself")

@@ -55,7 +55,8 @@ def rule_button(analysis: Analysis, tau: float) -> None:
     st.caption(f"{PRIVACY_NOTE} It was fitted on the calibration rows, so the held-out numbers describe it.")
     if analysis.settings.scoring.model != "given":
         st.caption(
-            "It adjusts the scores of the model trained here, which is not exported. To deploy, bring your own model's scores."
+            "It adjusts the scores of the model trained here, which is not exported. To deploy, bring "
+            "your own model's scores."
         )
 
 

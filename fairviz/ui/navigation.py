@@ -3,11 +3,13 @@
 import logging
 from contextvars import ContextVar
 from pathlib import Path
+from typing import NoReturn
 
 import streamlit as st
 
 from fairviz.errors import InputError, SolverError
 from fairviz.storage import SITE
+from fairviz.ui import link
 from fairviz.ui.text import plain
 
 PAGES = {
@@ -23,6 +25,10 @@ PAGES = {
 _STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
 _ICON = Path(__file__).parent / "icon.svg"
 _inside = ContextVar("inside the frame", default=False)
+
+
+class _PageEndedError(Exception):
+    pass
 
 
 def page(name: str) -> st.Page:
@@ -42,10 +48,13 @@ def run() -> None:
     # The default page answers only at the root, so /explore needs a page of its own.
     alias = st.Page(_go_home, url_path="explore", title="Explore", visibility="hidden")
     current = st.navigation([*map(page, PAGES), alias], position="top")
+    link.enter(current.url_path)
     st.html(f"<style>{_STYLE}</style>")
     token = _inside.set(True)
     try:
         current.run()
+    except _PageEndedError:
+        pass
     except (InputError, SolverError) as error:
         st.error(plain(str(error)), icon=":material/error:")
     except MemoryError:
@@ -58,6 +67,12 @@ def run() -> None:
         )
     finally:
         _inside.reset(token)
+    link.mirror()
+
+
+def end_page() -> NoReturn:
+    """As ``st.stop``, but the frame still finishes."""
+    raise _PageEndedError
 
 
 def guard() -> None:
@@ -68,6 +83,4 @@ def guard() -> None:
 
 
 def _go_home() -> None:
-    st.switch_page(
-        page("explore"), query_params={name: st.query_params.get_all(name) for name in st.query_params}
-    )
+    st.switch_page(page("explore"))

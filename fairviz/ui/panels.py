@@ -7,9 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.analysis.result import Analysis
-from fairviz.ui import state
+from fairviz.ui import link, state
 from fairviz.ui.live import slider_scene
-from fairviz.ui.state import IN_URL
 from fairviz.ui.text import plain
 from fairviz.views.explore import MOST_SHOWN, Focus, explore_scene, shown_groups
 from fairviz.views.person import Person
@@ -34,6 +33,7 @@ def remembered(
 
 def explorer(analysis: Analysis, focus: Focus, key: str) -> bool:
     """The slider and its charts. Returns whether ties matter enough to show both frontiers."""
+    state.tolerance()
     with state.progress_bar() as progress:
         other = state.workspace(analysis.settings.scoring.source).other_ties(analysis, progress)
     slider_scene(remembered(analysis, focus, lambda: explore_scene(analysis, other, focus)), key)
@@ -45,49 +45,45 @@ def choose_groups(analysis: Analysis) -> tuple[int, ...]:
     names = analysis.names
     if len(names) <= MOST_SHOWN:
         return shown_groups(analysis)
-    picked = st.sidebar.multiselect(
-        "Groups to highlight",
-        names,
-        max_selections=MOST_SHOWN,
-        placeholder="The widest pair",
-        key="highlight",
-        help="Every group is adjusted. Those not highlighted share a grey band.",
-        **_kept(analysis),
-    )
+    with st.sidebar:
+        picked = link.choices(
+            "Groups to highlight",
+            "highlight",
+            names,
+            MOST_SHOWN,
+            placeholder="The widest pair",
+            help="Every group is adjusted. Those not highlighted share a grey band.",
+            private=_is_private(analysis),
+        )
     return shown_groups(analysis, [names.index(name) for name in picked])
 
 
 def choose_person(analysis: Analysis) -> Person | None:
+    private = _is_private(analysis)
     with st.sidebar.expander("Follow one person"):
-        name = st.selectbox(
-            "Their group", analysis.names, None, key="person", placeholder="Nobody", **_kept(analysis)
+        name = link.choice(
+            st.selectbox, "Their group", "person", analysis.names, None, placeholder="Nobody", private=private
         )
         if name is None:
             return None
-        percentile = st.slider(
-            "Their percentile",
-            1,
-            99,
-            50,
-            key="percentile",
-            help="Their place in the group, from lowest prediction to highest.",
-            **IN_URL,
-        )
-        score = st.number_input(
-            "Or their score",
-            -1e99,
-            1e99,
-            None,
-            format="%g",
-            key="person_score",
-            placeholder=analysis.unit,
-            **_kept(analysis),
+        meaning = "Their place in the group, from lowest prediction to highest."
+        percentile = link.number(st.slider, "Their percentile", "percentile", 1, 99, 50, help=meaning)
+        score = link.amount(
+            st.number_input, "Or their score", "person_score", placeholder=analysis.unit, private=private
         )
     return Person(analysis.names.index(name), percentile, score)
 
 
+def notes_button(analysis: Analysis) -> None:
+    if notes := analysis.about.notes:
+        label = "Rows left out" if any(note.startswith("Left out") for note in notes) else ""
+        label = "Small groups pooled" if any(note.startswith("Pooled") for note in notes) else label
+        with st.popover(f"{label}: see notes" if label else "Notes on the data", type="tertiary"):
+            bullets(notes)
+
+
 def table(frame: pd.DataFrame) -> None:
-    st.dataframe(frame, hide_index=True)
+    st.dataframe(frame, hide_index=True, height="content" if len(frame) <= 30 else "auto", placeholder="")
 
 
 def provenance(analysis: Analysis) -> None:
@@ -100,7 +96,5 @@ def bullets(notes: tuple[str, ...]) -> None:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
 
 
-def _kept(analysis: Analysis) -> dict:
-    """Names and scores from an upload stay out of the URL, and so out of the browser's history."""
-    private = state.workspace(analysis.settings.scoring.source) is not state.SHARED
-    return {"persist_state": "session"} if private else IN_URL
+def _is_private(analysis: Analysis) -> bool:
+    return state.workspace(analysis.settings.scoring.source) is not state.SHARED

@@ -12,45 +12,36 @@ from fairviz.figures.formats import NORM_NAMES
 from fairviz.figures.glossary import NORM_HELP, NORM_MEANINGS, OPTION_NAMES
 from fairviz.models import available_models, model_name
 from fairviz.options import TIES, Options
-from fairviz.ui import state
+from fairviz.ui import link, state
 from fairviz.ui.sources import choose_source, seed_control
-from fairviz.ui.state import IN_URL
 from fairviz.ui.text import plain
 
 _SMALL_GROUPS: dict[SmallGroups, str] = {"pool": "Pool them", "drop": "Leave them out"}
 
 
 def choose_settings() -> Settings:
-    state.tolerance()
     source = choose_source()
     with st.spinner("Preparing the data"):
         dataset = state.workspace(source).dataset(source)
     simulated = isinstance(source, Simulation)
     with st.sidebar:
-        norm = st.radio(
+        norm = link.choice(
+            st.radio,
             "How to measure the gap",
-            list(NORM_NAMES),
+            "norm",
+            NORM_NAMES,
             1,
-            NORM_NAMES.__getitem__,
-            key="norm",
             help=NORM_HELP,
             captions=[f"The {meaning}, rank by rank" for meaning in NORM_MEANINGS.values()],
-            **IN_URL,
         )
         model = _model(dataset, simulated)
-        link, threshold = _scale(dataset)
+        link_name = _link_function(dataset)
+        _forget_amounts_in_other_units(dataset, link_name)
+        threshold = _threshold(dataset, link_name)
         with st.expander("Advanced"):
-            options = _method(dataset, norm, link)
-            small = st.radio(
-                "Small groups",
-                list(_SMALL_GROUPS),
-                format_func=_SMALL_GROUPS.__getitem__,
-                key="small",
-                **IN_URL,
-            )
-            st.caption(
-                f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy to adjust alone."
-            )
+            options = _method(dataset, norm, link_name)
+            small = link.choice(st.radio, "Small groups", "small", _SMALL_GROUPS)
+            st.caption(f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy alone.")
             seed = source.seed if isinstance(source, Simulation) else seed_control()
     return Settings(Scoring(source, model, seed, small), options, threshold)
 
@@ -59,66 +50,68 @@ def _model(dataset: Dataset, simulated: bool) -> str:
     models = available_models(dataset)
     if len(models) == 1:
         return models[0]
-    return st.selectbox(
+    return link.choice(
+        st.selectbox,
         "Base model",
-        models,
+        "simulated_model" if simulated else "model",
+        {key: model_name(key, simulated) for key in models},
         0 if simulated else models.index("boosting"),
-        lambda key: model_name(key, simulated),
-        key="simulated_model" if simulated else "model",
         help="The model whose predictions are adjusted. It trains on other rows.",
-        **IN_URL,
     )
 
 
-def _scale(dataset: Dataset) -> tuple[str, float]:
-    """The link to the scale on which the gap is measured, and the threshold for selection."""
-    about, link, threshold = dataset.about, "identity", 0.5
-    links = SCALES[about.kind]
-    if len(links) > 1:
-        link = st.radio(
-            "Measure the gap in",
-            list(links),
-            format_func=lambda key: OPTION_NAMES[links[key]],
-            key=f"{about.kind}_scale",
-            help="Log scales count a difference near the extremes for more. They also allow a matching loss, under Advanced.",
-            **IN_URL,
-        )
+def _link_function(dataset: Dataset) -> str:
+    """What carries scores to the scale on which the gap is measured."""
+    scales = SCALES[dataset.about.kind]
+    if len(scales) == 1:
+        return "identity"
+    return link.choice(
+        st.radio,
+        "Measure the gap in",
+        f"{dataset.about.kind}_scale",
+        {name: OPTION_NAMES[scale] for name, scale in scales.items()},
+        help="Log scales count a difference near the extremes for more, and allow a matching loss.",
+    )
+
+
+def _forget_amounts_in_other_units(dataset: Dataset, link_name: str) -> None:
+    """A bound meant for log income must not clip the next data set's probabilities."""
+    units = dataset.about.title, unit_of(dataset.about, link_name)
+    if st.session_state.setdefault("units", units) != units:
+        st.session_state.units = units
+        for key in ("lower", "upper", "cutoff", "person_score"):
+            link.put(key, None)
+
+
+def _threshold(dataset: Dataset, link_name: str) -> float:
     meaning = "A person is selected when their prediction is at least this."
-    if about.kind == "ranking":
+    if dataset.about.kind == "ranking":
         middle = default_threshold(dataset)
-        threshold = st.number_input(
-            "Threshold",
-            value=middle,
-            format="%g",
-            help=meaning,
-            key=f"threshold_{middle:g}",
-            persist_state="session",
-        )
-    elif links[link] in CLASSIFYING:
-        threshold = st.slider("Threshold", 0.01, 0.99, 0.5, key="threshold", help=meaning, **IN_URL)
-    return link, threshold
+        usual = f"The median, {middle:g}"
+        cutoff = link.amount(st.number_input, "Threshold", "cutoff", placeholder=usual, help=meaning)
+        return middle if cutoff is None else cutoff
+    if SCALES[dataset.about.kind][link_name] in CLASSIFYING:
+        return link.number(st.slider, "Threshold", "threshold", 0.01, 0.99, 0.5, help=meaning)
+    return 0.5
 
 
-def _method(dataset: Dataset, norm: float, link: str) -> Options:
-    scale = SCALES[dataset.about.kind][link]
+def _method(dataset: Dataset, norm: float, link_name: str) -> Options:
+    scale = SCALES[dataset.about.kind][link_name]
     loss = _option("Loss", losses_for(scale), "How the size of a change is priced.")
     costs = costs_for(scale, loss, dataset.outcomes is not None)
-    cost = _option(
-        "Cost", costs, "Stay close to the model's predictions, or to the outcomes seen at each rank."
-    )
+    cost = _option("Cost", costs, "Stay close to the predictions, or to the outcomes seen at each rank.")
     ties = _option("Ties", TIES, "Whether people in one group who share a score must share a result.")
-    left, right = st.columns(2)
-    low = left.number_input("Lower bound", value=None, format="%g", key="lower", placeholder="None", **IN_URL)
-    high = right.number_input(
-        "Upper bound", value=None, format="%g", key="upper", placeholder="None", **IN_URL
-    )
-    st.caption(f"No result leaves the bounds. They are in {plain(unit_of(dataset.about, link))}.")
-    return Options.checked(norm, (low, high), loss=loss, cost=cost, ties=ties, link=link)
+    bounds = [
+        link.amount(column.number_input, f"{end.title()} bound", end, placeholder="None")
+        for column, end in zip(st.columns(2), ("lower", "upper"), strict=True)
+    ]
+    st.caption(f"No result leaves the bounds. They are in {plain(unit_of(dataset.about, link_name))}.")
+    return Options.checked(norm, bounds, loss=loss, cost=cost, ties=ties, link=link_name)
 
 
 def _option(label: str, choices: tuple[str, ...], meaning: str) -> str:
     if len(choices) == 1:
         return choices[0]
-    choice = st.selectbox(label, choices, format_func=OPTION_NAMES.__getitem__, key=label.lower(), **IN_URL)
+    choice = link.choice(st.selectbox, label, label.lower(), {key: OPTION_NAMES[key] for key in choices})
     st.caption(meaning)
     return choice

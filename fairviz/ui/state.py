@@ -1,10 +1,9 @@
-"""What a visitor's session holds, and the part of it that lives in the URL."""
+"""What a visitor's session holds."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any
 
 import streamlit as st
 
@@ -13,10 +12,9 @@ from fairviz.analysis.settings import CensusSource, Settings, Source, TableSourc
 from fairviz.analysis.workspace import Workspace
 from fairviz.options import DEFAULT_TAU
 from fairviz.progress import Progress
+from fairviz.ui import link
 from fairviz.ui.text import plain
 
-# For a widget whose value belongs in a link.
-IN_URL: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 UPLOADED = "upload:"  # starts the fingerprint of anything that a visitor sent
 
 SHARED = Workspace()
@@ -63,39 +61,21 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def tolerance() -> float:
-    """The slider's τ. It is no Streamlit widget, so it is kept in the URL by hand."""
-    if "tau" not in st.session_state:
-        try:
-            linked = float(st.query_params.get("tau", DEFAULT_TAU))
-        except ValueError:
-            linked = DEFAULT_TAU
-        st.session_state.tau = linked if 0 <= linked <= 1 else DEFAULT_TAU
-    _show_in_url("tau", None if st.session_state.tau == DEFAULT_TAU else f"{st.session_state.tau:.10g}")
-    return st.session_state.tau
+    """The slider's τ."""
+    tau = st.session_state.setdefault("tau", link.read_number("tau", DEFAULT_TAU, 0.0, 1.0))
+    link.write("tau", tau, DEFAULT_TAU)
+    return tau
 
 
 def adopt_recommendation(settings: Settings, tau: float) -> None:
     st.session_state.tau = tau
-    _choosers().add(_rows_id(settings))
+    link.write("chosen", sorted({*link.read("chosen"), _rows_id(settings)}))
 
 
 def rows_chose_tolerance(settings: Settings) -> bool:
     """Once held-out rows have picked a tolerance, they stay spent until the data or its split changes."""
-    chose = _rows_id(settings) in _choosers()
-    _show_in_url("chosen", _rows_id(settings) if chose else None)
-    return chose
-
-
-def _choosers() -> set[str]:
-    return st.session_state.setdefault("choosers", set(st.query_params.get_all("chosen")))
+    return _rows_id(settings) in link.read("chosen")
 
 
 def _rows_id(settings: Settings) -> str:
     return hashlib.sha256(repr((settings.scoring.source, settings.scoring.seed)).encode()).hexdigest()[:8]
-
-
-def _show_in_url(name: str, value: str | None) -> None:
-    if value is None:
-        st.query_params.pop(name, None)
-    elif st.query_params.get(name) != value:
-        st.query_params[name] = value

@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from fairviz.analysis.settings import TableSource
+from fairviz.analysis.settings import Scoring, TableSource
 from fairviz.datasets.census_file import is_person_table
-from fairviz.datasets.dataset import ScoreKind
+from fairviz.datasets.dataset import Dataset, ScoreKind
+from fairviz.datasets.pooling import SmallGroups
+from fairviz.datasets.splitting import MAX_SEED
 from fairviz.datasets.upload import Columns, suggest_columns
+from fairviz.models import split_dataset
 from fairviz.tables.numerals import Mark
 from fairviz.tables.reading import read_table
 from fairviz.tables.table import Table
-from fairviz.ui import census, navigation, state
+from fairviz.ui import census, link, navigation, state
 from fairviz.ui.sources import CENSUS_FILE, OWN_FILE
 
 FILE_TYPES = ("csv", "tsv", "txt", "gz", "xlsx", "xlsm", "xls", "ods", "parquet", "zip")
@@ -53,7 +56,7 @@ def open_content(name: str, read: Callable[[], bytes]) -> None:
 
 
 def select_own_data() -> None:
-    st.session_state.data = OWN_FILE
+    link.put("data", OWN_FILE)
 
 
 def use(source: TableSource) -> None:
@@ -100,7 +103,8 @@ def offer_census(table: Table) -> None:
     if is_person_table(table.columns):
         _census_button(
             st.session_state.own_file,
-            "These look like Census columns. As a Census file, it gets the paper's filter, log income and named groups.",
+            "These look like Census columns. As a Census file, it gets the paper's filter, log income "
+            "and named groups.",
         )
 
 
@@ -167,10 +171,17 @@ def choose_columns(fingerprint: str, table: Table) -> TableSource:
         )
     if not groups:
         st.info("Choose the column that holds each person's group.")
-        st.stop()
+        navigation.end_page()
     return TableSource(
         fingerprint, table, Columns(tuple(groups), score, outcome, weight, split, tuple(features), kind)
     )
+
+
+def expected_notes(dataset: Dataset) -> tuple[str, ...]:
+    """What the other pages will leave out or pool, at the sidebar's present settings."""
+    seed = link.read_number("seed", Scoring.seed, 0, MAX_SEED)
+    small: SmallGroups = "drop" if link.read("small") == ["drop"] else "pool"
+    return split_dataset(dataset, seed, small)[0].about.notes
 
 
 def _census_button(upload: _Upload, reason: str) -> None:
@@ -179,7 +190,7 @@ def _census_button(upload: _Upload, reason: str) -> None:
         clicked = st.button("Open as a Census file")
     if clicked:
         census.open_file(upload.content, upload.name)
-        st.session_state.data = CENSUS_FILE
+        link.put("data", CENSUS_FILE)
         st.switch_page(navigation.page("explore"))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from fairviz.analysis.result import Analysis, Moment
 from fairviz.figures.formats import number
 from fairviz.figures.measures import measure_of
-from fairviz.recommendation import loosest_within_gap, least_gap_within_error
+from fairviz.recommendation import least_gap_within_error, loosest_within_gap
 from fairviz.uncertainty import Uncertainty
 
 
@@ -19,6 +19,8 @@ class Advice:
 
 def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
     uncertainty = Uncertainty(analysis.held_out, confidence)
+    if uncertainty.shortage:
+        return _too_few(uncertainty)
     tau = loosest_within_gap(uncertainty, max_gap)
     promise = f"{_the_gap(analysis)} under {max_gap:g} with {confidence:.0%} confidence"
     if tau is not None:
@@ -26,21 +28,30 @@ def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
     best = number(uncertainty.gap_ceiling(analysis.rule(Moment(0))))
     return Advice(
         None,
-        f"The sample is too small to tell: no tolerance keeps {promise}. At exact parity, these rows can promise only {best}.",
+        f"The sample is too small to tell: no tolerance keeps {promise}. "
+        f"At exact parity, these rows can promise only {best}.",
     )
 
 
 def error_advice(analysis: Analysis, max_extra_error: float, confidence: float) -> Advice:
     uncertainty = Uncertainty(analysis.held_out, confidence)
+    if uncertainty.shortage:
+        return _too_few(uncertainty)
     tau = least_gap_within_error(uncertainty, max_extra_error)
-    promise = f"adds at most {100 * max_extra_error:g}% to the {measure_of(analysis.held_out).error_name} with {confidence:.0%} confidence"
+    error = measure_of(analysis.held_out).error_name
+    promise = f"adds at most {100 * max_extra_error:g}% to the {error} with {confidence:.0%} confidence"
     if tau is None:
         return Advice(None, f"No tolerance {promise}.")
     gap = number(analysis.reading(Moment(tau)).central_gap)
     return Advice(
         tau,
-        f"τ = {tau:.2f} gives the smallest gap of any tolerance that {promise}. On these rows it leaves {_the_gap(analysis)} at {gap}.",
+        f"τ = {tau:.2f} gives the smallest gap of any tolerance that {promise}. "
+        f"On these rows it leaves {_the_gap(analysis)} at {gap}.",
     )
+
+
+def _too_few(uncertainty: Uncertainty) -> Advice:
+    return Advice(None, f"The sample is too small to tell. {uncertainty.shortage}")
 
 
 def _the_gap(analysis: Analysis) -> str:

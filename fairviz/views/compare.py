@@ -31,7 +31,8 @@ def norms_scene(analyses: Sequence[Analysis], shown: tuple[int, ...], chosen: bo
         baseline = number(analysis.calibration.baseline_gap)
         return replace(
             drawn,
-            summary=f"By this measure the original calibration gap is {baseline} ({analysis.gap_unit}), and ε is τ times that.",
+            summary=f"By this measure the original calibration gap is {baseline} ({analysis.gap_unit}), "
+            "and ε is τ times that.",
         )
 
     def words(moment: Moment) -> Words:
@@ -62,6 +63,8 @@ class Pin:
         cost = metric_card(analysis, reading, measure_of(analysis.held_out).metric)
         row = {
             "Data": analysis.about.title,
+            "Groups": ", ".join(analysis.short_names[:3])
+            + (f" and {len(analysis.names) - 3} more" if len(analysis.names) > 3 else ""),
             "Model": analysis.settings.scoring.model_name,
             "Norm": NORM_NAMES[options.norm],
             "τ": f"{tau:.2f}",

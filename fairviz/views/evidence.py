@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairviz.analysis.result import Analysis, Moment
-from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, line, points, ribbon
+from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, Trace, line, points, ribbon
 from fairviz.figures.formats import NORM_NAMES, number, percent, sentence_case
 from fairviz.figures.glossary import TERMS
 from fairviz.figures.measures import measure_of
@@ -18,9 +18,12 @@ from fairviz.live.scene import Look, Scene
 class EvidenceCharts:
     def __init__(self, analysis: Analysis, chosen: bool) -> None:
         self.analysis, self.chosen, sweep = analysis, chosen, analysis.sweep
+        self.shortage = sweep.uncertainty.shortage
         self.taus = sweep.intervals.index.to_numpy()
         self.bounds = {name: column.to_numpy() for name, column in sweep.intervals.items()}
-        floors = np.array([sweep.uncertainty.noise_floor(sweep.blended(tau)) for tau in self.taus])
+        floors = np.array(
+            [sweep.uncertainty.noise_floor(analysis.calibration.sketch(tau)) for tau in self.taus]
+        )
         self.bounds |= {"floor": floors[:, 0], "floor_high": floors[:, 1]}
         self.central = " over the central 98% of ranks" if analysis.held_out.norm == np.inf else ""
         self.error_name = measure_of(analysis.held_out).error_name
@@ -28,7 +31,7 @@ class EvidenceCharts:
         self.charts = (
             self._gap_chart(),
             self._cost_chart(),
-            pair_chart(sweep.taus, analysis.readings, analysis.names, analysis.gap_unit),
+            pair_chart(sweep.taus, analysis.readings, analysis.short_names, analysis.gap_unit),
         )
 
     def at(self, moment: Moment) -> list[Chart]:
@@ -58,6 +61,7 @@ class EvidenceCharts:
         cost = " to ".join(
             percent(end / raw_error, signed=True) if raw_error else number(end) for end in ends
         )
+        explained = TERMS["rank_error"] if analysis.held_out.error == "rank_error" else ""
         cards = [
             Card(
                 "True gap, 95% interval",
@@ -67,15 +71,21 @@ class EvidenceCharts:
             Card(
                 f"{sentence_case(self.error_name)}, 95% interval",
                 cost,
-                "The change from the unadjusted model.",
+                f"The change from the unadjusted model. {explained}",
             ),
             Card("Noise floor", f"{gaps['floor']}, up to {gaps['floor_high']}", TERMS["noise_floor"]),
         ]
+        if self.shortage:
+            cards[:2] = [Card(card.label, "Too few rows", self.shortage) for card in cards[:2]]
         reading = analysis.reading(moment)
         return Words(cards, binding_sentence(analysis, reading), [three_gaps(analysis, reading, self.chosen)])
 
     def scene(self) -> Scene:
         return Scene(self.at, self.words, self.analysis, Look("row"))
+
+    def _interval(self, name: str) -> list[Trace]:
+        low, high = self.bounds[f"{name}_low"], self.bounds[f"{name}_high"]
+        return [] if self.shortage else [ribbon("95% interval", self.taus, low, high, ACCENT, legend=True)]
 
     def _change(self, reading: Reading) -> float:
         return self.analysis.held_out.error_of(reading) - self.analysis.held_out.raw_error
@@ -92,13 +102,14 @@ class EvidenceCharts:
                 0.3,
                 legend=True,
             ),
-            ribbon("95% interval", self.taus, bounds["gap_low"], bounds["gap_high"], ACCENT, legend=True),
+            *self._interval("gap"),
             line(f"{self.rows} gap", solved, [r.central_gap for r in analysis.readings], ACCENT, legend=True),
             line(
                 "Tolerance ε", solved, [r.epsilon for r in analysis.readings], NEUTRAL, "dot", 2, legend=True
             ),
         ]
-        summary = f"A gap inside the noise floor, up to {number(bounds['floor_high'][0])} at exact parity, cannot be told from no gap."
+        floor = number(bounds["floor_high"][0])
+        summary = f"A gap inside the noise floor, up to {floor} at exact parity, cannot be told from no gap."
         y_title = f"{NORM_NAMES[analysis.held_out.norm]} gap ({analysis.gap_unit})"
         return Chart(
             "gap-interval",
@@ -112,7 +123,7 @@ class EvidenceCharts:
     def _cost_chart(self) -> Chart:
         analysis, low, high = self.analysis, self.bounds["error_change_low"], self.bounds["error_change_high"]
         traces = [
-            ribbon("95% interval", self.taus, low, high, ACCENT, legend=True),
+            *self._interval("error_change"),
             line(
                 f"{self.rows} change",
                 analysis.sweep.taus,
@@ -122,5 +133,6 @@ class EvidenceCharts:
             ),
         ]
         y_title = f"Change in {self.error_name}" if analysis.held_out.has_outcomes else "Mean squared change"
-        summary = f"{y_title} at exact parity: between {number(low[0], high[0], signed=True)} and {number(high[0], signed=True)}."
+        ends = " and ".join(number(end[0], high[0], signed=True) for end in (low, high))
+        summary = self.shortage or f"{y_title} at exact parity: between {ends}."
         return Chart("cost-interval", "The cost", summary, traces, "Tolerance τ", y_title)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from fairviz.analysis.result import Analysis, Moment
 from fairviz.figures.chart import Chart
@@ -13,6 +14,7 @@ from fairviz.views.person import Follower, Person
 
 MOST_SHOWN = 6
 CHARTS = ("Quantile curves", "Densities", "Frontier")
+_DOMAINS = {"probability": (0.0, 1.0), "mean": (0.0, inf)}
 TIES_ADVICE = (
     "Many people here share a score. Keeping ties gives them the same result, which makes a small gap "
     "costly; a lottery is cheaper, but gives equal people unequal results. The frontier shows both."
@@ -40,7 +42,8 @@ def shown_groups(analysis: Analysis, highlighted: Sequence[int] = ()) -> tuple[i
 
 
 def curve_charts(analysis: Analysis, shown: Sequence[int]) -> CurveCharts:
-    return CurveCharts(analysis.calibration.curves, analysis.names, analysis.unit, shown)
+    domain = _DOMAINS.get(analysis.held_out.scale, (-inf, inf))
+    return CurveCharts(analysis.calibration.curves, analysis.short_names, analysis.unit, shown, domain)
 
 
 def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus) -> Scene:
@@ -68,10 +71,10 @@ def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus)
             headline(analysis, reading, focus.chosen),
             trade_sentence(analysis, reading, focus.chosen),
         )
-        if focus.look.slide:
-            return Words(cards[:2] if len(cards) < 4 else cards[:3], sentence)
         people = follower.cards(analysis.rule(moment)) if follower else []
+        if focus.look.slide:
+            return Words([*cards[: 2 if len(cards) < 4 else 3], *people[:1]], sentence)
         gaps = three_gaps(analysis, reading, focus.chosen)
-        return Words(cards, sentence, [people, gaps, selection_cards(analysis, reading, shown)])
+        return Words(cards, sentence, [gaps, selection_cards(analysis, reading, shown)], people)
 
     return Scene(charts, words, analysis, focus.look)

@@ -12,13 +12,14 @@ def fit_summary(fit: WholeFit) -> list[str]:
     """Plain ASCII apart from the user's labels, so that any console or pipe takes it."""
     rows, rule = fit.rows, fit.rule
     before, after, metric = rows.read(None), rows.read(rule), measure_of(rows).metric
+    label = measure_of(rows).label.replace("²", "-squared")
     sizes = ", ".join(f"{name} ({len(group):,})" for name, group in zip(rows.names, rows.groups, strict=True))
     pairs = (
         rows.pair_table(after).assign(before=before.calibration_pairs).sort_values("before", ascending=False)
     )
     lines = [
         f"Fitted on {count(sum(map(len, rows.groups)))} in {len(rows.groups)} groups: {sizes}",
-        f"Norm: W{norm_key(rows.norm)}",
+        f"Norm: W{norm_key(rows.norm).replace('inf', '-infinity')}",
         f"Tolerance (epsilon): {rule.epsilon:.6g}" + ("" if rule.tau is None else f" (tau {rule.tau:g})"),
         f"Calibration gap: {before.calibration_gap:.6g} before, {after.calibration_gap:.6g} after",
         *(
@@ -30,6 +31,6 @@ def fit_summary(fit: WholeFit) -> list[str]:
         lines.append(f"  and {count(len(pairs) - MOST_PAIRS, 'narrower pair')}")
     return [
         *lines,
-        f"{metric} on these rows: {before.metrics[metric]:.6g} before, {after.metrics[metric]:.6g} after",
+        f"{label} on these rows: {before.metrics[metric]:.6g} before, {after.metrics[metric]:.6g} after",
         "Held-out gap: not measured, since every row was used to fit. `fairviz report` measures it.",
     ]

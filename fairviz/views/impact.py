@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.analysis.result import Analysis, Moment
-from fairviz.figures.chart import NEUTRAL, Chart, colour, line, points, symbol
+from fairviz.figures.chart import NEUTRAL, Chart, colours, line, points, symbol
 from fairviz.figures.formats import dollars, number, percent, sentence_case
 from fairviz.figures.measures import measure_of
 from fairviz.impact import BANDS, WHOLE_GROUP, impact
@@ -35,16 +35,17 @@ def impact_table(analysis: Analysis, changes: pd.DataFrame) -> pd.DataFrame:
 
 def impact_charts(analysis: Analysis, changes: pd.DataFrame, shown: tuple[int, ...]) -> list[Chart]:
     bands, x = changes[changes.ranks != WHOLE_GROUP], np.arange(1, len(BANDS) + 1)
+    hues, short = colours(shown), dict(zip(analysis.names, analysis.short_names, strict=True))
     axis = {"tickvals": x, "ticktext": ["Lowest", "2nd", "Middle", "4th", "Highest"]}
 
     def chart(column: str, title: str, y_title: str, summary: str) -> Chart:
         values = bands[column].to_numpy().reshape(-1, len(BANDS))
         traces = [line("No change", x, np.zeros(len(x)), NEUTRAL, width=1)]
         for k in shown:
-            name = analysis.names[k]
+            name = analysis.short_names[k]
             traces += [
-                line(name, x, values[k], colour(k)),
-                points(name, x, values[k], colour(k), symbol(k), legend=True),
+                line(name, x, values[k], hues[k]),
+                points(name, x, values[k], hues[k], symbol(k), legend=True),
             ]
         return Chart(
             column.replace("_", "-"),
@@ -60,13 +61,16 @@ def impact_charts(analysis: Analysis, changes: pd.DataFrame, shown: tuple[int, .
     charts = [chart(column, "Change in prediction", f"Mean change{unit}", impact_sentence(analysis, changes))]
     if "error_change" in changes:
         name, worst = measure_of(analysis.held_out).error_name, bands.loc[bands.error_change.idxmax()]
-        summary = f"Above zero, predictions get less accurate. The highest is {number(worst.error_change, signed=True)}, in the {worst.ranks} of {worst.group}."
+        summary = (
+            "Above zero, predictions get less accurate. The highest is "
+            f"{number(worst.error_change, signed=True)}, in the {worst.ranks} of {short[worst.group]}."
+        )
         charts.append(chart("error_change", "Change in error", f"Change in {name}", summary))
     return charts
 
 
 def impact_sentence(analysis: Analysis, changes: pd.DataFrame) -> str:
-    groups = changes[changes.ranks == WHOLE_GROUP]
+    groups = changes[changes.ranks == WHOLE_GROUP].assign(group=analysis.short_names)
 
     def amount(row: pd.Series) -> str:
         if analysis.about.log_money:

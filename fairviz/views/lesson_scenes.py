@@ -67,7 +67,8 @@ def rising_cost(analysis: Analysis) -> Scene:
     def words(moment: Moment) -> Words:
         paid = max(share_of_cost(analysis, analysis.reading(moment)), 0)
         return Words(
-            sentence=f"You have closed {1 - moment.tau:.0%} of the gap, for {paid:.0%} of the cost of exact parity."
+            sentence=f"You have closed {1 - moment.tau:.0%} of the gap, for {paid:.0%} of the cost of "
+            "exact parity."
         )
 
     return Scene(lambda moment: [frontier.at(analysis.reading(moment))], words, analysis, _LOOK)

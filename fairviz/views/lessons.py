@@ -66,7 +66,8 @@ def _half_the_cost(analysis: Analysis, tau: float, _: str | None) -> Verdict:
     if abs(paid - 0.5) <= 0.05:
         return Verdict(
             True,
-            f"Half the cost bought {percent(1 - tau)} of the gap. The last {percent(tau)} costs as much again.",
+            f"Half the cost bought {percent(1 - tau)} of the gap. The last {percent(tau)} costs as much "
+            "again.",
         )
     return Verdict(
         False, f"You have paid {percent(paid)} of the cost. Drag {'left' if paid < 0.5 else 'right'}."
@@ -90,7 +91,8 @@ def _small_held_out_gap(analysis: Analysis, tau: float, _: str | None) -> Verdic
         return Verdict(True, "It took a tight tolerance and many rows. The tolerance alone could not do it.")
     return Verdict(
         False,
-        f"It is {number(gap, 1)}. {'Drag left.' if tau > 0.02 else 'The slider can do no more. Try more rows.'}",
+        f"It is {number(gap, 1)}. "
+        f"{'Drag left.' if tau > 0.02 else 'The slider can do no more. Try more rows.'}",
     )
 
 
@@ -99,14 +101,17 @@ def _equal_errors(analysis: Analysis, tau: float, answer: str | None) -> Verdict
     if answer == worst:
         return Verdict(
             True,
-            f"The predictions now match, yet {worst} has the largest errors. Parity is one idea of fairness among several.",
+            f"The predictions now match, yet {worst} has the largest errors. Parity is one idea of "
+            "fairness among several.",
         )
     return Verdict(False, "Drag all the way left, and compare the groups' errors.")
 
 
-_FORMULAS = r"""Write $\Delta(u)$ for the difference between two groups' curves at rank $u$. The adjusted difference is
+_FORMULAS = r"""Write $\Delta(u)$ for the difference between two groups' curves at rank $u$.
+The adjusted difference is
 
-- **W1:** $\operatorname{sign}(\Delta)\,\max(|\Delta| - \lambda,\ 0)$, with $\lambda$ set so that its mean size is $\varepsilon$
+- **W1:** $\operatorname{sign}(\Delta)\,\max(|\Delta| - \lambda,\ 0)$,
+  with $\lambda$ set so that its mean size is $\varepsilon$
 - **W2:** $\Delta \cdot \min(1,\ \varepsilon / \lVert\Delta\rVert_2)$
 - **W∞:** $\max(-\varepsilon,\ \min(\Delta,\ \varepsilon))$
 
@@ -116,7 +121,8 @@ LESSONS = (
     Lesson(
         "The gap",
         "The gap is the space between two curves",
-        "Line up a group from its lowest prediction to its highest: that is its **quantile curve**. Where two "
+        "Line up a group from its lowest prediction to its highest: that is its **quantile curve**. "
+        "Where two "
         "curves part, people of the same rank get different predictions.",
         "Drag the slider until the gap is about 1.",
         scenes.space_between,
@@ -126,7 +132,8 @@ LESSONS = (
     Lesson(
         "Three measures",
         "Three ways to measure a gap, three ways to close it",
-        "Subtract Group A's curve from Group B's, and you have the **difference** at each rank. How you measure its "
+        "Subtract Group A's curve from Group B's, and you have the **difference** at each rank. How you "
+        "measure its "
         "size decides the cheapest way to make it smaller.",
         "Drag to about 0.6. Which measure leaves the lowest-ranked half untouched?",
         scenes.three_rules,
@@ -138,7 +145,8 @@ LESSONS = (
     Lesson(
         "The cost",
         "The last stretch costs most",
-        "Error grows with the **square** of how far predictions move. So the first steps toward **exact parity**, "
+        "Error grows with the **square** of how far predictions move. So the first steps toward **exact "
+        "parity**, "
         "where all groups' curves are the same, are nearly free.",
         "Find where you have paid half the cost of exact parity.",
         scenes.rising_cost,
@@ -157,7 +165,8 @@ LESSONS = (
     Lesson(
         "New rows",
         "Fair on these rows is not fair on new ones",
-        "The adjustment is fitted on **calibration rows**, and meets the tolerance there exactly. **Held-out rows** "
+        "The adjustment is fitted on **calibration rows**, and meets the tolerance there exactly. "
+        "**Held-out rows** "
         "are new people, and chance gives them another gap.",
         "Get the held-out gap under 0.10.",
         scenes.new_rows,

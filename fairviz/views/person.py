@@ -8,7 +8,7 @@ import numpy as np
 from fairviz.analysis.result import Analysis
 from fairviz.calibration import Rule
 from fairviz.core.curves import ranks
-from fairviz.figures.chart import NEUTRAL, Trace, colour, line, points, symbol
+from fairviz.figures.chart import NEUTRAL, Trace, colours, line, points, symbol
 from fairviz.figures.formats import dollars, number
 from fairviz.figures.words import Card
 
@@ -36,13 +36,13 @@ class Follower:
             self.before[0] = person.score
 
     def marks(self, rule: Rule) -> list[Trace]:
-        traces, x = [], [self.percentile]
+        traces, x, hues = [], [self.percentile], colours(self.groups)
         for k, before, after in zip(self.groups, self.before, self._after(rule), strict=True):
             name, own = self._name(k), k == self.person.group
-            ringed = points(f"{name}, after", x, [after], colour(k), symbol(k), 19 if own else 13)
+            ringed = points(f"{name}, after", x, [after], hues[k], symbol(k), 19 if own else 13)
             ringed["marker"]["line"] = {"color": NEUTRAL, "width": 2}
-            hollow = points(f"{name}, before", x, [before], colour(k), f"{symbol(k)}-open", 13)
-            traces += [line(name, x * 2, [before, after], colour(k), "dot", 2), hollow, ringed]
+            hollow = points(f"{name}, before", x, [before], hues[k], f"{symbol(k)}-open", 13)
+            traces += [line(name, x * 2, [before, after], hues[k], "dot", 2), hollow, ringed]
         return traces
 
     def cards(self, rule: Rule) -> list[Card]:
@@ -67,4 +67,5 @@ class Follower:
         ]
 
     def _name(self, group: int) -> str:
-        return f"{'This person' if group == self.person.group else 'Same rank'}: {self.analysis.names[group]}"
+        who = "This person" if group == self.person.group else "Same rank"
+        return f"{who}: {self.analysis.short_names[group]}"

@@ -21,7 +21,7 @@ HEADINGS = {
 @pytest.mark.parametrize("name", PAGES)
 def test_a_deep_link_to_a_fresh_server(open_page, name):
     with server() as (address, _):
-        page = open_page(f"{address}/{name}?norm=W1&tau=0.3")
+        page = open_page(f"{address}/{name}?norm=1&tau=0.3")
         expect(page.get_by_role("heading", level=1)).to_contain_text(HEADINGS.get(name, PAGES[name][0]))
         expect(page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").first).to_be_attached()
         expect(page.get_by_text("Page not found")).to_have_count(0)

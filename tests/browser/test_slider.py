@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from tests.browser.harness import drag_to, hold_at, settled, slider
 
 DRAWN = """() => [...document.querySelectorAll('.fv-plot')].map((plot) =>
-    [...plot.querySelectorAll('.scatterlayer path')].map((p) => p.getAttribute('d') + p.getAttribute('transform')).join())"""
+    [...plot.querySelectorAll('.scatterlayer path')]
+        .map((p) => p.getAttribute('d') + p.getAttribute('transform')).join())"""
 
 
 @pytest.fixture
@@ -70,8 +71,19 @@ def test_settings_survive_a_page_switch_and_a_link(page, open_page):
     page.get_by_text("Challenge").wait_for()
     page.get_by_test_id("stTopNavLink").filter(has_text="Explore").click()
     expect(page.locator(".fv-cards")).to_have_text(words, use_inner_text=True)
-    expect(page).to_have_url(re.compile("norm=W1"))
+    expect(page).to_have_url(re.compile("norm=1"))
     expect(open_page(page.url).locator(".fv-cards")).to_have_text(words, use_inner_text=True)
+
+
+def test_a_links_settings_survive_page_switches_and_back_takes_one_step(open_page, address):
+    page = open_page(f"{address}/?data=cps1988&model=linear&norm=inf&tau=0.2&upper=6.5")
+    settled(page)
+    words = page.locator(".fv-cards").inner_text()
+    go_to(page, "Export")
+    expect(page.get_by_text("The setting is W∞ at τ = 0.2")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"/export\?data=cps1988&model=linear&norm=inf&tau=0.2&upper=6.5$"))
+    page.go_back()
+    expect(page.locator(".fv-cards")).to_have_text(words, use_inner_text=True)
 
 
 def test_quick_changes_end_where_the_visitor_left_off(page):
@@ -92,5 +104,5 @@ def test_charts_save(page):
         saved[kind] = Path(download.value.path())
     assert saved["PNG"].read_bytes().startswith(b"\x89PNG")
     assert "Exact parity" in saved["SVG"].read_text(encoding="utf-8")
-    gap = pd.read_csv(saved["CSV"]).set_index("series").x["This setting"]
+    gap = pd.read_csv(saved["CSV"]).set_index("series").filter(like="W2 gap").loc["This setting"].item()
     expect(page.locator(".fv-cards b").first).to_have_text(f"{gap:.2f}")

@@ -58,10 +58,23 @@ def test_reversed_bounds_get_a_message(app):
     assert "reversed" in app.number_input(key="upper").set_value(1.0).run().error[0].value
 
 
+def test_bounds_do_not_follow_to_other_data(app):
+    app.query_params.update(lower="0.5")
+    assert app.run().number_input(key="lower").value == 0.5
+    assert app.selectbox(key="data").set_value("classification").run().number_input(key="lower").value is None
+
+
 @pytest.mark.parametrize("tau", ["nan", "-3", "1e999", "<b>", ""])
 def test_a_mangled_link_gives_the_default_view(app, tau):
     app.query_params.update(
-        tau=tau, norm="W7", data="![](x)", seed="-1", tail_shift_rows="1e99", lower="nan", chosen="?"
+        tau=tau,
+        norm="W7",
+        data="![](x)",
+        seed="-1",
+        tail_shift_rows="1e99",
+        lower="nan",
+        upper="1e300",
+        chosen="?",
     )
     assert sent(works(app.run()))["settled"]["tau"] == 0.5
 

@@ -103,4 +103,4 @@ def test_extract_with_weights(real_data):
     dataset = census_dataset(frame, "Weighted", "Race × sex", weighted=True)
     assert len(dataset.weights) == 19_164
     assert "COW > 0" in dataset.about.notes[1]
-    assert score_dataset(dataset, "linear").test.groups.labels[-1] == "Other (pooled)"
+    assert "Alaska Native" in score_dataset(dataset, "linear").about.notes[-1]

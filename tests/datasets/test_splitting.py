@@ -47,7 +47,7 @@ def test_own_split_is_kept_and_a_group_needs_test_rows():
     [
         ({"a": 200, "b": 100, "c": 40, "d": 20}, "pool", "a b cd", "Pooled as “Other (pooled)”"),
         ({"a": 200, "b": 100, "c": 40, "d": 20}, "drop", "a b", "Left out"),
-        ({"a": 100, "b": 200, "c": 40}, "pool", "b ac", "Pooled with a as"),
+        ({"a": 100, "b": 200, "c": 40}, "pool", "a b", "Left out"),
         ({"a": 200, "c": 40, "d": 20}, "pool", "a cd", "Pooled as"),
     ],
 )
@@ -66,6 +66,12 @@ def test_the_pools_name_is_new():
     assert scored.test.groups.labels == ("other (Pooled)", "Other (pooled 2)")
 
 
+def test_a_wild_score_is_named():
+    dataset = scores_of({"a": 200, "b": 200})
+    dataset.scores[7] = 1e12
+    assert score_dataset(dataset, "given").about.notes[0].startswith("One score is 1e+12")
+
+
 def test_one_usable_group_is_an_error():
     with pytest.raises(InputError, match=r"At least two groups .* a has 100 and 100, b has 5 and 5"):
         score_dataset(scores_of({"a": 200, "b": 10}), "given")
@@ -76,7 +82,7 @@ def test_zero_weights_are_left_out_before_the_split():
     weights = np.full(500, 2.0)
     weights[np.flatnonzero(dataset.groups.codes == 2)[10:]] = 0
     scored = score_dataset(replace(dataset, weights=weights), "given")
-    assert np.array_equal(scored.parts == LEFT_OUT, weights == 0)
+    assert np.array_equal(scored.parts == LEFT_OUT, dataset.groups.codes == 2)
     assert scored.about.notes[0] == "Left out 90 rows with a weight of zero."
     assert "c (10 rows, 5 for calibration)" in scored.about.notes[1]
     assert set(scored.calibration.weights) == {2}

@@ -89,7 +89,7 @@ def test_any_edit_is_refused_or_gives_an_ordered_rule(tmp_path_factory, data):
     document = node = json.loads(VERSION_1.read_text())
     while True:
         key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-        if not isinstance(node[key], dict | list) or data.draw(st.integers(0, 4)) == 0:
+        if not (isinstance(node[key], dict | list) and node[key]) or data.draw(st.integers(0, 4)) == 0:
             break
         node = node[key]
     node[key] = data.draw(JSON)

@@ -39,6 +39,18 @@ def test_intervals_agree_with_a_plain_bootstrap(weighted):
     )
 
 
+@pytest.mark.parametrize(("kept", "weight"), [(0, 1), (3, 1), (800, 1e6)])
+def test_a_group_with_too_few_rows_gets_no_promise(kept, weight):
+    adjuster, scores, _, groups = fitted(sizes=(800, 800, 800))
+    weights = np.ones(len(scores))
+    weights[np.flatnonzero(groups == 2)[kept:]] = 0
+    weights[np.flatnonzero(groups == 2)[:1]] *= weight
+    rows = {"sensitive_features": groups, "sample_weight": weights}
+    assert adjuster.recommend(scores, max_gap=100, **rows) is None
+    with pytest.raises(ValueError, match="20 held-out rows in every group, but 2 has"):
+        adjuster.frontier(scores, confidence=0.95, **rows)
+
+
 @pytest.mark.parametrize("norm", [1, 2])
 def test_the_noise_floor_is_what_permuted_labels_give(norm):
     adjuster, scores, _, groups = fitted(norm, (300, 900, 600))

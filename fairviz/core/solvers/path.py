@@ -15,6 +15,7 @@ from fairviz.core.solvers.splitting import Iterate
 from fairviz.core.solvers.springs import Springs
 
 ANCHORS = 8
+ROUGH_SLACK = 40  # an anchor's cost is within 0.2% of the optimum's rise
 # Splitting needs about fifty steps in all. Past this allowance it has stalled.
 STEPS_PER_GROUP = 80
 
@@ -63,10 +64,11 @@ class Path:
         )
         self._iterates: dict[int, Iterate] = {}
 
-    def solve(self, epsilon: float) -> Floats:
+    def solve(self, epsilon: float, rough: bool = False) -> Floats:
+        """``rough`` curves meet the tolerance too, but may cost a little more than the least."""
         if self.problem.original is not None and epsilon >= self.baseline_gap:
             return self._curves.clip(*self._bounds)
-        adjusted = self._route(epsilon)
+        adjusted = self._route(epsilon, ROUGH_SLACK if rough else 1)
         # Rounding must not leave a curve falling by a last digit.
         return (np.maximum.accumulate(adjusted, axis=1)[:, self._column_of] + self._origin).clip(
             *self._bounds
@@ -78,14 +80,14 @@ class Path:
         problem, n_groups = self.problem, len(self.problem.shares)
         return problem.is_plain and n_groups <= {1: 2, 2: 9, np.inf: 20}[problem.norm]
 
-    def _route(self, epsilon: float) -> Floats:
+    def _route(self, epsilon: float, slack: float) -> Floats:
         problem = self.problem
         if epsilon >= problem.free_gap * (1 - 1e-12):
             return problem.free
         if epsilon <= 1e-10 * problem.free_gap:
             return problem.parity
         fast = self._fast(epsilon) if problem.is_plain else None
-        return self._general(epsilon).curves if fast is None else fast
+        return self._general(epsilon, slack).curves if fast is None else fast
 
     def _fast(self, epsilon: float) -> Floats | None:
         problem = self.problem
@@ -107,22 +109,24 @@ class Path:
         free_gap = self.problem.free_gap
         return (self.baseline_gap if free_gap / 4 < self.baseline_gap < 4 * free_gap else free_gap) / ANCHORS
 
-    def _general(self, epsilon: float) -> Iterate:
+    def _general(self, epsilon: float, slack: float) -> Iterate:
         place = epsilon / self._spacing
         if round(place) > 0 and abs(place - round(place)) < 1e-13:
-            return self._anchor(round(place))
-        return self._between(epsilon, floor(place), floor(place) + 1)
+            anchor = self._anchor(round(place))
+            return anchor if slack == ROUGH_SLACK else self._from(epsilon, anchor, slack)
+        return self._from(epsilon, self._between(epsilon, floor(place), floor(place) + 1), slack)
 
     def _anchor(self, index: int) -> Iterate:
         if index not in self._iterates:
             # Each anchor starts from the two that bisection reached before it.
             reach = index & -index
             epsilon = index * self._spacing
-            self._iterates[index] = (
+            start = (
                 self._between(epsilon, index - reach, index + reach)
                 if 2 * reach < ANCHORS
-                else self._from(epsilon, Iterate.at_rest(self.problem.within(self.problem.free, epsilon)))
+                else Iterate.at_rest(self.problem.within(self.problem.free, epsilon))
             )
+            self._iterates[index] = self._from(epsilon, start, ROUGH_SLACK)
         return self._iterates[index]
 
     def _between(self, epsilon: float, below: int, above: int) -> Iterate:
@@ -136,11 +140,11 @@ class Path:
             # Forces grow about in step with the distance from the free optimum.
             growth = 1 / max(1 - loose / problem.free_gap, 0.1)
             lower = Iterate(problem.parity, upper.links, upper.forces * growth)
-        return self._from(epsilon, lower.blend(upper, (epsilon - tight) / (loose - tight)))
+        return lower.blend(upper, (epsilon - tight) / (loose - tight))
 
-    def _from(self, epsilon: float, start: Iterate) -> Iterate:
+    def _from(self, epsilon: float, start: Iterate, slack: float) -> Iterate:
         iterate, proven = splitting.solve(
-            self.problem, epsilon, start, STEPS_PER_GROUP * (len(start.curves) + 3)
+            self.problem, epsilon, start, STEPS_PER_GROUP * (len(start.curves) + 3), slack
         )
         if proven:
             return iterate

@@ -43,11 +43,13 @@ class Iterate:
         return Iterate(self.curves + share * (other.curves - self.curves), links, forces)
 
 
-def solve(problem: Problem, epsilon: float, start: Iterate, most_steps: int) -> tuple[Iterate, bool]:
-    """The last iterate, and whether it is proven optimal."""
+def solve(
+    problem: Problem, epsilon: float, start: Iterate, most_steps: int, slack: float
+) -> tuple[Iterate, bool]:
+    """The last iterate, and whether it is proven optimal to within ``slack`` times the usual tolerance."""
     steps, length = 0, FIRST_ROUND
     while steps < most_steps:
-        start, proven, taken = _Round(problem, epsilon, _relink(problem, epsilon, start)).run(length)
+        start, proven, taken = _Round(problem, epsilon, _relink(problem, epsilon, start)).run(length, slack)
         steps += taken
         if proven:
             return start, True
@@ -98,8 +100,9 @@ class _Round:
             inertia = 1 / (np.abs(self.incidence) @ (1 / (shares * curvature)))
         # A link is as stiff as the force it carries for its length.
         strain = (size(start.forces, 2, masses) / (self.radius * inertia)).clip(1, 1e4)
-        self.stiffness = (inertia * strain)[:, None]
-        self.damping = (curvature * (1 if problem.is_plain else np.sqrt(strain.max())))[:, None]
+        crowding = max(n_groups / 3, 1) ** 0.4  # by trial, many groups settle sooner with shorter steps
+        self.stiffness = (crowding * inertia * strain)[:, None]
+        self.damping = (curvature * (1 if problem.is_plain else crowding * np.sqrt(strain.max())))[:, None]
 
         # The state's rows are the curves, then the links. `reconcile` projects it onto consistent states.
         embedding = np.vstack([identity, self.incidence])
@@ -113,16 +116,20 @@ class _Round:
             [start.curves - self._pull(start.forces) / self.damping, spans + start.forces / self.stiffness]
         )
 
-    def run(self, most_steps: int) -> tuple[Iterate, bool, int]:
+    def run(self, most_steps: int, slack: float) -> tuple[Iterate, bool, int]:
         state, history = self.state, Anderson(self.state.size)
         for step in range(1, most_steps + 1):
             nearest = self._nearest(state)
             if step % STEPS_PER_CHECK == 0 or step == most_steps:
-                iterate, proven, outgrown = self._judge(state, nearest)
+                iterate, proven, outgrown = self._judge(state, nearest, slack)
                 if proven or outgrown:
                     break
-            change = self.embedding @ (self.reconcile @ (2 * nearest - state)) - nearest
-            state = history.advance(state + RELAXATION * change, (change * self.scale).ravel())
+            change = self.embedding @ (self.reconcile @ (2 * nearest - state))
+            change -= nearest
+            plain = RELAXATION * change
+            plain += state
+            change *= self.scale
+            state = history.advance(plain, change.ravel())
         return iterate, proven, step
 
     def _pull(self, forces: Floats) -> Floats:
@@ -153,7 +160,7 @@ class _Round:
                 break
         return curves
 
-    def _judge(self, state: Floats, nearest: Floats) -> tuple[Iterate, bool, bool]:
+    def _judge(self, state: Floats, nearest: Floats, slack: float) -> tuple[Iterate, bool, bool]:
         """The iterate; whether it is optimal; and whether a pair with no link is now the widest by far."""
         problem = self.problem
         forces = self.stiffness * (state[self.n_groups :] - nearest[self.n_groups :])
@@ -165,7 +172,7 @@ class _Round:
             reached = float(gaps.max())
             outgrown = reached - self.epsilon > 3 * abs(gaps[self.links].max() - self.epsilon) > 0
         feasible = problem.within(curves, self.epsilon, reached)
-        proven = problem.shortfall(feasible, self._lower_bound(forces)) <= 1
+        proven = problem.shortfall(feasible, self._lower_bound(forces)) <= slack
         return Iterate(feasible if proven else curves, self.links, forces), proven, outgrown
 
     def _lower_bound(self, forces: Floats) -> float:
