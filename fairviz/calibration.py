@@ -146,7 +146,7 @@ class Rule:
         draws = self.calibration.draws(measured, codes, batch)
         adjusted = np.empty(len(scores))
         for group_map, rows in zip(self.maps, rows_by_group(codes, len(self.maps)), strict=True):
-            adjusted[rows] = group_map(measured[rows], None if draws is None else draws[rows])
+            adjusted[rows] = group_map.unsorted(measured[rows], None if draws is None else draws[rows])
         if options.link == "identity":
             return adjusted
         # A score that did not move comes back to the last digit.

@@ -40,7 +40,7 @@ class Analysis:
         self.raw = self.held_out.read(None, settings.threshold)
         self.readings: list[Reading] = []
         for rule in sweep.rules:
-            progress(len(self.readings) / len(sweep.rules), "Measuring on held-out rows")
+            progress((len(self.readings) + 0.5) / len(sweep.rules), "Measuring on held-out rows")
             self.readings.append(self.held_out.read(rule, settings.threshold))
         self._exact = lru_cache(maxsize=16)(
             lambda tau: sweep.held_out.read(sweep.exact(tau), settings.threshold)

@@ -22,7 +22,7 @@ class Sweep:
         self.taus = calibration.sketch_taus
         self.rules: list[Rule] = []
         for tau in self.taus.tolist():
-            progress(len(self.rules) / len(self.taus), "Finding the least costly adjustments")
+            progress((len(self.rules) + 0.5) / len(self.taus), "Finding the least costly adjustments")
             self.rules.append(calibration.sketch(tau))
 
     @cached_property

@@ -7,6 +7,8 @@ import numpy as np
 
 from fairviz.core.curves import Floats, Indices, SortedGroup
 
+RUN = 8192
+
 
 @dataclass(frozen=True, eq=False)
 class GroupMap:
@@ -38,6 +40,16 @@ class GroupMap:
                 np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
             )
         return adjusted if draws is None else np.where(draws < 0, adjusted, self.values[draws])
+
+    def unsorted(self, scores: Floats, draws: Indices | None = None) -> Floats:
+        """The same for scores in no order. Sorting short runs first is quicker than searching for each."""
+        if draws is not None or self.is_identity:
+            return self(scores, draws)
+        adjusted = np.empty(len(scores))
+        for start in range(0, len(scores), RUN):
+            order = start + scores[start : start + RUN].argsort()
+            adjusted[order] = self(scores[order])
+        return adjusted
 
     def bent_at_bounds(self) -> "GroupMap":
         """Add a knot where a bound cuts the curve, so that scores within it end unchanged as ε nears D."""

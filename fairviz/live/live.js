@@ -5,8 +5,15 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false 
 const SWEEP_MS = 9000;
 
 function mountScene(root, scene, Plotly, onRest) {
-  root.innerHTML = scene.html; // escaped by the template
   const all = (selector) => [...root.querySelectorAll(selector)];
+  const earlier = all(".fv-plot");
+  root.innerHTML = scene.html; // escaped by the template
+  // A change of setting leaves most charts with the same axes and traces, and those need only a repaint.
+  all(".fv-plot").forEach((blank, index) => {
+    if (!earlier[index]) return;
+    earlier[index].ariaLabel = blank.ariaLabel;
+    blank.replaceWith(earlier[index]);
+  });
   const [slider] = all("input[type=range]"), [play] = all(".fv-play");
   const plots = all(".fv-plot"), slots = all("[data-text]"), boxes = all("input[type=number]");
   const stale = new Set();
@@ -18,6 +25,13 @@ function mountScene(root, scene, Plotly, onRest) {
     part.data = scene.figures[part.chart].data[part.trace];
   }
 
+  const shapes = scene.figures.map((figure) =>
+    JSON.stringify(figure, function (key, value) {
+      return scene.moving.some((part) => part.data === this && part.axis === key) ? 0 : value;
+    }),
+  );
+  const lookOf = (plot) => `${plot.clientWidth} ${plot.clientHeight} ${shapes[plots.indexOf(plot)]}`;
+
   function layoutFor(plot, more = {}) {
     const style = getComputedStyle(plot), { layout } = structuredClone(scene.figures[plots.indexOf(plot)]);
     const font = { family: style.fontFamily, size: parseFloat(style.fontSize), color: style.color };
@@ -27,6 +41,7 @@ function mountScene(root, scene, Plotly, onRest) {
   function redraw(plot) {
     if (!plot.clientWidth) return;
     stale.delete(plot);
+    plot.drawnAs = lookOf(plot);
     Plotly.react(plot, scene.figures[plots.indexOf(plot)].data, layoutFor(plot), CONFIG);
   }
 
@@ -129,7 +144,7 @@ function mountScene(root, scene, Plotly, onRest) {
     if (play) play.onclick = () => setPlaying(!playing);
   }
   all(".fv-save button").forEach((button) => (button.onclick = () => save(button.closest("figure"), button.value)));
-  const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => redraw(target)));
+  const resizes = new ResizeObserver((entries) => entries.forEach(({ target }) => target.drawnAs === lookOf(target) || redraw(target)));
   for (const plot of plots) {
     resizes.observe(plot); // also draws it for the first time
     plot.onpointerenter = () => !held && stale.has(plot) && redraw(plot); // hover needs Plotly's own copy
@@ -144,7 +159,6 @@ function mountScene(root, scene, Plotly, onRest) {
       cancelAnimationFrame(playing);
       clearTimeout(resting);
       resizes.disconnect();
-      plots.forEach((plot) => Plotly.purge(plot));
     },
   };
 }

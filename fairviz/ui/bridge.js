@@ -1,18 +1,11 @@
 // Connects a scene to Streamlit. It is appended to live.js.
 
-// Streamlit's own charts overwrite window.Plotly, so keep the copy that was loaded here.
-const loadPlotly = (src) =>
-  (window.fairvizPlotly ??= new Promise((resolve, reject) => {
-    const onload = () => resolve(window.Plotly);
-    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror: reject }));
-  }));
-
 export default function ({ data, parentElement, setStateValue }) {
   const host = (parentElement.fairviz ??= { root: parentElement.appendChild(document.createElement("div")), sent: 0 });
   if (!host.view) Object.assign(host.root, { textContent: "Drawing the charts…", className: "fv-host" });
   host.data = data;
   host.send = setStateValue;
-  loadPlotly(data.plotly).then((Plotly) => {
+  (window.fairvizPlotly ??= Promise.withResolvers()).promise.then((Plotly) => {
     const { scene, settled, received } = host.data;
     const before = host.view;
     // An answer to an earlier release must not pull the slider back.

@@ -1,12 +1,10 @@
 """Scenes and still charts on a Streamlit page."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from fairviz.figures.chart import Chart
 from fairviz.live.scene import SCRIPT, STYLE, Arrangement, Scene, still
@@ -31,7 +29,5 @@ def still_charts(charts: Sequence[Chart], key: str, arrangement: Arrangement = "
 
 
 def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
-    # Declaring a folder as a component makes Streamlit serve it, so Plotly's script needs no CDN.
-    served = declare_component("plotly", path=str(files("plotly") / "package_data"))
     component = st.components.v2.component("fairviz_scene", js=_SCRIPT, css=STYLE, isolate_styles=False)
-    component(key=key, data=data | {"plotly": f"component/{served.name}/plotly.min.js"}, **callbacks)
+    component(key=key, data=data, **callbacks)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from fairviz.errors import InputError, SolverError
 from fairviz.storage import SITE
-from fairviz.ui import link
+from fairviz.ui import link, plotly_script
 from fairviz.ui.text import plain
 
 PAGES = {
@@ -50,6 +50,7 @@ def run() -> None:
     current = st.navigation([*map(page, PAGES), alias], position="top")
     link.enter(current.url_path)
     st.html(f"<style>{_STYLE}</style>")
+    plotly_script.load()
     token = _inside.set(True)
     try:
         current.run()

@@ -44,8 +44,8 @@ def analyse(settings: Settings) -> Analysis:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar that appears when work is reported, and is gone afterwards."""
-    slot, last = st.empty(), (0.0, "")
+    """A bar that appears when work is slow, or when a step reports its start, and is gone afterwards."""
+    slot, last = st.empty(), (monotonic(), "")
 
     def report(share: float, step: str) -> None:
         nonlocal last

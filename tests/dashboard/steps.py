@@ -22,9 +22,10 @@ def labelled(widgets, label):
     return next(widget for widget in widgets if widget.label.startswith(label))
 
 
-def sent(app):
-    """What the first live component is given."""
-    return json.loads(app.get("bidi_component")[0].proto.json)
+def sent(app, place=0):
+    """What a live component is given."""
+    given = [json.loads(component.proto.json) for component in app.get("bidi_component")]
+    return [data for data in given if "scene" in data][place]
 
 
 def scene(app):

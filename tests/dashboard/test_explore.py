@@ -101,4 +101,4 @@ def test_four_pins_at_most_and_only_like_scales_share_a_chart(app):
         labelled(app.radio(key="norm").set_value(norm).run().button, "Pin").click().run()
     assert works(app).dataframe[0].value["Norm"].tolist() == ["W1", "W1", "W2", "W2"]
     assert labelled(app.button, "Pin").disabled
-    assert app.get("bidi_component")[1].proto.json.count("data-key=") == 2
+    assert sent(app, 1)["scene"]["json"].count("data-key=") == 2
