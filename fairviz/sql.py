@@ -74,9 +74,13 @@ def rule_sql(
             adjusted = _fill(f"{function}(:x, :bound)", x=adjusted, bound=_double(bound))
 
     edges = np.unique(np.quantile(source.curves, np.arange(1, BUCKETS) / BUCKETS, method="lower"))
-    pieces = [
-        (code, *piece) for code, group_map in enumerate(rule.maps) for piece in _pieces(group_map, edges)
-    ]
+    # Rows of plain numbers read the same in every dialect, and a tree of them would take seconds to build.
+    pieces = ", ".join(
+        f"({code}, {piece})"
+        for code, group_map in enumerate(rule.maps)
+        for piece in _pieces(group_map, edges)
+    )
+    names = [exp.to_identifier(name) for name in ("grp", "bucket", "low", "high", "knot", "result", "slope")]
     query = _fill(
         _QUERY,
         x=measured,
@@ -88,7 +92,8 @@ def rule_sql(
         placeholder.parent for placeholder in sorted(query.find_all(exp.Placeholder), key=lambda p: p.name)
     )
     assert knots and rows
-    knots.replace(exp.values(pieces, "knots", ["grp", "bucket", "low", "high", "knot", "result", "slope"]))
+    alias = exp.TableAlias(this=exp.to_identifier("knots"), columns=names)
+    knots.replace(exp.Values(expressions=[exp.Var(this=pieces)], alias=alias))
     rows.replace(_table(table, dialect).as_("t"))
     return query.sql(dialect, copy=False)
 
@@ -97,13 +102,13 @@ def _fill(template: str, **parts: exp.Expr) -> exp.Expr:
     return exp.replace_placeholders(parse_one(template), **parts)
 
 
-def _number(value: float) -> exp.Expr:
+def _number(value: float) -> str:
     # An exponent makes DuckDB and Spark read a double rather than a decimal.
-    return exp.Literal(this=np.format_float_scientific(value, trim="0"), is_string=False)
+    return np.format_float_scientific(value, trim="0")
 
 
 def _double(value: float) -> exp.Expr:
-    return exp.cast(_number(value), "DOUBLE")
+    return exp.cast(exp.Literal(this=_number(value), is_string=False), "DOUBLE")
 
 
 def _table(name: str, dialect: str) -> exp.Expr:
@@ -116,7 +121,7 @@ def _table(name: str, dialect: str) -> exp.Expr:
     return table
 
 
-def _pieces(group_map: GroupMap, edges: Floats) -> Iterator[tuple[int | exp.Expr, ...]]:
+def _pieces(group_map: GroupMap, edges: Floats) -> Iterator[str]:
     """Straight pieces of the map, cut wherever a bucket ends."""
     scores, first = np.unique(group_map.scores, return_index=True)
     values = scores if group_map.is_identity else group_map.values[first]
@@ -125,8 +130,10 @@ def _pieces(group_map: GroupMap, edges: Floats) -> Iterator[tuple[int | exp.Expr
     piece = np.searchsorted(scores, cuts[:-1], "right")
     knot = np.maximum(piece - 1, 0)
     numbers = np.column_stack([cuts[:-1], cuts[1:], scores[knot], values[knot], slopes[piece]])
-    for bucket, row in zip(np.searchsorted(edges, cuts[:-1], "right").tolist(), numbers, strict=True):
-        yield bucket, *map(_number, row)
+    for bucket, row in zip(
+        np.searchsorted(edges, cuts[:-1], "right").tolist(), numbers.tolist(), strict=True
+    ):
+        yield ", ".join([str(bucket), *map(_number, row)])
 
 
 def _bucket_case(score: exp.Expr, edges: Floats, first: int) -> exp.Expr:

@@ -32,6 +32,8 @@ class TextFile:
 def survey_text(content: Path | bytes, name: str, *, gzipped: bool, limited: bool) -> TextFile:
     """Measure the file before anything parses it, so that one too large is refused quickly."""
     sample, size, lines = b"", 0, 0
+    if limited and isinstance(content, Path):
+        limits.check_size(name, unpacked_bytes=content.stat().st_size)
     with _unpacked(content, gzipped) as stream:
         while block := stream.read(BLOCK_SIZE):
             if not sample or (not block.isascii() and sample.isascii()):
