@@ -1,4 +1,4 @@
-"""The command on small and large files, and a Census file against folktables. Times include start-up."""
+"""The command on small and large files, and a Census file against folktables."""
 
 import sys
 import tempfile
@@ -14,6 +14,12 @@ from fairviz.datasets.census_file import census_features
 from tests.browser.harness import FAIRVIZ
 
 COLUMNS = "--score score --group group"
+# Both readers get the same imports, which count towards memory but not time.
+TIMED_CALL = """
+import pathlib, sys, timeit, folktables
+from fairviz.datasets.census_file import read_census_file
+print(timeit.timeit(lambda: {}, number=1), file=sys.stderr)
+"""
 
 
 def row(work: str, command: list[str], folder: Path) -> Row:
@@ -61,13 +67,16 @@ def census(folder: Path) -> Iterator[Row]:
     }
     pyarrow.csv.write_csv(pa.table(cells), path, pyarrow.csv.WriteOptions(quoting_header="none"))
     readers = {
-        "fairviz": f"import pathlib, fairviz.datasets.census_file as f; "
-        f"f.read_census_file(pathlib.Path({str(path)!r}), 'file')",
-        "folktables": "import folktables; "
-        "folktables.ACSDataSource(2018, '1-Year', 'person', '.').get_data(['CA'])",
+        "fairviz": f"read_census_file(pathlib.Path({str(path)!r}), 'file')",
+        "folktables": "folktables.ACSDataSource(2018, '1-Year', 'person', '.').get_data(['CA'])",
     }
-    for name, code in readers.items():
-        yield row(f"read a Census file, {name}", [sys.executable, "-c", code], folder)
+    for name, call in readers.items():
+        done = process([sys.executable, "-c", TIMED_CALL.format(call)], folder)
+        yield {
+            "work": f"read a Census file, {name}",
+            "seconds": float(done.last_line),
+            "peak MB": done.megabytes,
+        }
 
 
 def run() -> list[Row]:
