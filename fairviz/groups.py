@@ -50,6 +50,8 @@ def group_name(label: Hashable) -> str:
 def shortened(names: tuple[str, ...]) -> tuple[str, ...]:
     """Names that fit a legend. Both ends are kept, and a number if they are still alike."""
     half = LONGEST_NAME // 2
+    # A bare code would read as a quantity in a sentence.
+    names = tuple(f"Group {name}" if name.lstrip("-").isdigit() else name for name in names)
     short = [name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}" for name in names]
     return tuple(name if short.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(short, 1))
 

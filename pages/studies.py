@@ -47,5 +47,5 @@ for table in result.tables:
             on_click="ignore",
             type="tertiary",
         )
-    panels.table(table.frame.round(4))
+    panels.table(table.frame, "%.4g")
 panels.bullets(result.notes)

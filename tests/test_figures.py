@@ -23,3 +23,7 @@ def test_a_density_of_probabilities_keeps_its_mass_between_0_and_1():
     smoother = Smoother(curve[None], (curve[0], curve[-1]), (0, 1))
     assert smoother.grid[[0, -1]].tolist() == [0, 1]
     assert np.trapezoid(smoother.density(curve), smoother.grid) == pytest.approx(1, abs=0.01)
+
+
+def test_a_numeric_code_is_named_as_a_group():
+    assert shortened(("3", "-1", "18-25")) == ("Group 3", "Group -1", "18-25")

@@ -82,8 +82,15 @@ def notes_button(analysis: Analysis) -> None:
             bullets(notes)
 
 
-def table(frame: pd.DataFrame) -> None:
-    st.dataframe(frame, hide_index=True, height="content" if len(frame) <= 30 else "auto", placeholder="")
+def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
+    floats = st.column_config.NumberColumn(format=float_format)
+    st.dataframe(
+        frame,
+        hide_index=True,
+        height="content" if len(frame) <= 30 else "auto",
+        column_config=dict.fromkeys(frame.select_dtypes("float"), floats),
+        placeholder="",
+    )
 
 
 def provenance(analysis: Analysis) -> None:
