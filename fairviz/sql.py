@@ -1,6 +1,7 @@
 """A rule as one SQL query."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 from sqlglot import exp, parse_one
@@ -30,7 +31,8 @@ WITH fairviz_pieces AS (
 )
 SELECT t.*, CASE WHEN p.grp IS NOT NULL THEN :adjusted END AS adjusted_score
 FROM :source
-LEFT JOIN fairviz_pieces AS p ON p.grp = :grp AND p.bucket = :bucket AND :x >= p.low AND :x < p.high
+LEFT JOIN :labels ON :same_label
+LEFT JOIN fairviz_pieces AS p ON p.grp = g.grp AND p.bucket = :bucket AND :x >= p.low AND :x < p.high
 """
 _LINE = "LEAST(GREATEST(p.result + p.slope * (:x - p.knot), LEAST(:x, :low)), GREATEST(:x, :high))"
 _FUNCTIONS = {
@@ -81,20 +83,23 @@ def rule_sql(
         for piece in _pieces(group_map, edges)
     )
     names = [exp.to_identifier(name) for name in ("grp", "bucket", "low", "high", "knot", "result", "slope")]
+    labels, same_label = _labels(source.roster, groups)
     query = _fill(
         _QUERY,
         x=measured,
         adjusted=_fill(_FUNCTIONS[_INVERSES[link]], x=adjusted, sure=_double(SURE)),
-        grp=_group_case(source.roster, groups),
+        same_label=same_label,
         bucket=_bucket_case(measured, edges, 0),
     )
-    knots, rows = (
-        placeholder.parent for placeholder in sorted(query.find_all(exp.Placeholder), key=lambda p: p.name)
-    )
-    assert knots and rows
     alias = exp.TableAlias(this=exp.to_identifier("knots"), columns=names)
-    knots.replace(exp.Values(expressions=[exp.Var(this=pieces)], alias=alias))
-    rows.replace(_table(table, dialect).as_("t"))
+    tables = {
+        "knots": exp.Values(expressions=[exp.Var(this=pieces)], alias=alias),
+        "labels": labels,
+        "source": _table(table, dialect).as_("t"),
+    }
+    for place in list(query.find_all(exp.Table)):
+        if isinstance(place.this, exp.Placeholder):
+            place.replace(tables[place.this.name])
     return query.sql(dialect, copy=False)
 
 
@@ -148,27 +153,52 @@ def _bucket_case(score: exp.Expr, edges: Floats, first: int) -> exp.Expr:
     return exp.case().when(score < _double(edges[middle]), below, copy=False).else_(above, copy=False)
 
 
-def _group_case(roster: Roster, columns: Sequence[str]) -> exp.Expr:
+def _labels(roster: Roster, columns: Sequence[str]) -> tuple[exp.Expr, exp.Expr]:
+    """A table from labels to group codes, and the condition on which to join it."""
     roster.check_columns(columns)
-    case = exp.case()
-    for code, members in enumerate(roster.members):
-        for member in map(plain_label, members):
-            parts = member if isinstance(member, tuple) else (member,)
-            tests = (
-                _matches(exp.column(c, "t", quoted=True), p, roster.loose)
-                for c, p in zip(columns, parts, strict=True)
+    codes = {
+        member if isinstance(member, tuple) else (member,): code
+        for code, members in enumerate(roster.members)
+        for member in map(plain_label, members)
+    }
+    as_text = [any(isinstance(label, str) for label in column) for column in zip(*codes, strict=True)]
+    rows = {
+        spelt: code
+        for parts, code in codes.items()
+        for spelt in product(
+            *(
+                _spellings(str(p), roster.loose) if text else [p]
+                for p, text in zip(parts, as_text, strict=True)
             )
-            case = case.when(exp.and_(*tests), exp.convert(code), copy=False)
-    return case
+        )
+    }
+    names = [f"label_{place}" for place in range(len(columns))]
+    cells = (exp.column(column, "t", quoted=True) for column in columns)
+    keys = (_text_of(cell, roster.loose) if text else cell for cell, text in zip(cells, as_text, strict=True))
+    return (
+        exp.values([(code, *map(_literal, spelt)) for spelt, code in rows.items()], "g", ["grp", *names]),
+        exp.and_(*(key.eq(exp.column(name, "g")) for key, name in zip(keys, names, strict=True))),
+    )
 
 
-def _matches(column: exp.Expr, label: Hashable, loose: bool) -> exp.Expr:
-    if not isinstance(label, str):
-        return column.eq(exp.convert(label))
+def _spellings(label: str, loose: bool) -> list[str]:
+    if not loose:
+        return [label]
+    # A column of floats spells the label 1 as "1.0".
+    return [fold(label), f"{label}.0"] if label.lstrip("-").isdigit() else [fold(label)]
+
+
+def _text_of(column: exp.Expr, loose: bool) -> exp.Expr:
     text = exp.cast(column, "TEXT")
     if not loose:
-        return text.eq(exp.convert(label))
-    # A column of floats spells the label 1 as "1.0".
-    spellings = [fold(label), f"{label}.0"] if label.lstrip("-").isdigit() else [fold(label)]
+        return text
     tidy = exp.RegexpReplace(this=text, expression=exp.convert("[\\s\u00a0]+"), replacement=exp.convert(" "))
-    return _fill("LOWER(TRIM(:text))", text=tidy).isin(*spellings)
+    return _fill("LOWER(TRIM(:text))", text=tidy)
+
+
+def _literal(label: Hashable) -> exp.Expr:
+    # Spark substitutes ${name} even inside quotes, so the two characters must never meet.
+    if isinstance(label, str) and "${" in label:
+        before, _, after = label.partition("${")
+        return exp.DPipe(this=exp.convert(before + "$"), expression=_literal("{" + after))
+    return exp.convert(label)

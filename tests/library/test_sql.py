@@ -86,3 +86,14 @@ def test_a_lottery_has_no_sql():
     scores, _, codes = sample(0, (20, 20), decimals=0)
     with pytest.raises(ValueError, match="lottery"):
         FairAdjuster(ties="split").fit(scores, sensitive_features=codes).to_sql()
+
+
+def test_a_label_never_becomes_a_spark_variable():
+    scores, _, codes = sample(0, (20, 20))
+    groups = np.array(["${env:HOME} and ${x}", "b"])[codes]
+    adjuster = FairAdjuster().fit(scores, sensitive_features=groups)
+    assert "${" not in adjuster.to_sql(dialect="spark")
+    np.testing.assert_allclose(
+        run(adjuster.to_sql(), pd.DataFrame({"score": scores, "group": groups})),
+        adjuster.transform(scores, sensitive_features=groups),
+    )
