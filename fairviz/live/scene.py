@@ -38,6 +38,7 @@ class Look:
     slide: bool = False  # large type for a projector
     play: bool = False
     boxes: bool = True  # for exact values
+    same_heights: bool = False  # one vertical range for all charts
 
 
 class Scene:
@@ -69,6 +70,11 @@ class Scene:
                     if np.isfinite(stack).all() and (stack != stack[0]).any():
                         self._moving.append((place, index, axis))
                         moving.append({"chart": place, "trace": index, "axis": axis, **_packed(stack)})
+        if look.same_heights:
+            axes = [figure["layout"]["yaxis"] for figure in figures]
+            ends = [end for shared in axes for end in shared["range"]]
+            for shared in axes:
+                shared["range"] = [min(ends), max(ends)]
         steps = [words(Moment(step / STEPS, exact=False)) for step in range(STEPS + 1)]
         baseline = scale.calibration.baseline_gap if scale else None
         places = decimal_places(baseline) if baseline and 1e-5 <= baseline < 1e9 else None

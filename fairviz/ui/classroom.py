@@ -41,7 +41,7 @@ def choose_sample() -> tuple[int, int]:
 def challenge(number: int, analysis: Analysis, tau: float) -> None:
     lesson = LESSONS[number - 1]
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        words = st.container(gap=None)
+        words = st.container(gap=None, key="challenge")
         words.markdown(f"**Challenge.** {lesson.challenge}")
         answer = None
         if lesson.answers:

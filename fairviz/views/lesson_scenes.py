@@ -129,7 +129,7 @@ def new_rows(analysis: Analysis) -> Scene:
         charts,
         lambda moment: Words(three_gaps(analysis, analysis.reading(moment))),
         analysis,
-        replace(_LOOK, arrangement="shorter"),
+        replace(_LOOK, arrangement="shorter", same_heights=True),
     )
 
 

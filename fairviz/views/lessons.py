@@ -82,7 +82,7 @@ def _second_pair(analysis: Analysis, tau: float, _: str | None) -> Verdict:
         return Verdict(False, "Not yet. Drag left, and watch the Middle group.")
     if binding(min(tau + 0.08, 1)) >= 2:
         return Verdict(False, "It began further right. Drag back a little.")
-    return Verdict(True, "Until here, Middle lay between the others and did not have to move at all.")
+    return Verdict(True, "Until here, Middle lay between the others and hardly had to move.")
 
 
 def _small_held_out_gap(analysis: Analysis, tau: float, _: str | None) -> Verdict:
