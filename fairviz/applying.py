@@ -28,8 +28,7 @@ class Applier:
     batches: int = 0
 
     def __call__(self, table: Table) -> Floats:
-        roster = self.rule.calibration.roster
-        roster.check_columns(self.groups)
+        roster = self.rule.calibration.roster.for_file(self.score, self.groups)
         scores, groups = table.numbers(self.score), table.groups(self.groups)
         codes, scored = roster.lookup(groups), ~np.isnan(scores)
         unseen = scored & (codes < 0) & (groups.codes >= 0)

@@ -69,8 +69,8 @@ class Calibration:
         options = self.options
         if options.cost != "plugin" and self.targets is None:
             raise InputError(
-                f"A saved rule holds no outcomes, so cost={options.cost!r} needs a new fit to reach other "
-                "tolerances."
+                f"A saved rule with cost={options.cost!r} can only transform. Anything else needs a new fit "
+                "on the outcomes."
             )
         loss = loss_named(options.loss)
         return Path(
@@ -173,6 +173,8 @@ def calibrate(groups: Sequence[SortedGroup], roster: Roster, options: Options) -
             f"scores must be log means for loss='poisson', but exceed {LARGEST_LOG_MEAN} in {count(large)}. "
             "For plain means, give link='log'."
         )
+    if (options.loss == "poisson" or options.link == "log") and options.bounds[0] > LARGEST_LOG_MEAN:
+        raise InputError(f"bounds are log means here, so the lower one must be at most {LARGEST_LOG_MEAN}.")
     curves = curves_of(groups, n_ranks)
     return Calibration(
         options,

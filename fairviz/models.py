@@ -7,19 +7,15 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from fairviz.datasets.dataset import Dataset, Rows, Scored
-from fairviz.datasets.pooling import Members, SmallGroups, pool_small_groups
+from fairviz.datasets.partition import split_dataset
+from fairviz.datasets.pooling import SmallGroups
 from fairviz.datasets.splitting import (
     CALIBRATION,
-    LEFT_OUT,
     TEST,
     TRAINING,
-    WITH_TRAINING,
-    WITHOUT_TRAINING,
     check_seed,
-    stratified_parts,
 )
-from fairviz.errors import InputError, count
-from fairviz.groups import Groups
+from fairviz.errors import InputError
 from fairviz.progress import Progress, silent
 
 MODELS = {
@@ -61,8 +57,7 @@ def score_dataset(
         raise InputError(f"“{MODELS[model]}” needs {needs}, which this data set lacks.")
 
     progress(0, "Splitting rows")
-    own_split = dataset if model == "given" else replace(dataset, is_calibration=None)
-    dataset, parts, members = split_dataset(own_split, seed, small_groups)
+    dataset, parts, members = split_dataset(dataset, seed, small_groups)
     if model != "given":
         dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
     assert dataset.scores is not None
@@ -71,25 +66,6 @@ def score_dataset(
     progress(1, "Scored")
     about = replace(dataset.about, notes=dataset.about.notes + _outlier_notes(dataset.scores))
     return Scored(about, calibration, test, members, dataset.scores, parts)
-
-
-def split_dataset(
-    dataset: Dataset, seed: int, small_groups: SmallGroups
-) -> tuple[Dataset, NDArray[np.int8], Members]:
-    """The data regrouped and with notes that say how, each row's part, and each group's members."""
-    groups, notes = dataset.groups, dataset.about.notes
-    if dataset.weights is not None and (n_weightless := int((dataset.weights == 0).sum())):
-        groups = Groups(np.where(dataset.weights == 0, -1, groups.codes), groups.labels)
-        notes += (f"Left out {count(n_weightless)} with a weight of zero.",)
-    if dataset.is_calibration is not None:
-        parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
-    else:
-        shares = WITHOUT_TRAINING if dataset.features is None else WITH_TRAINING
-        parts = stratified_parts(groups, shares, seed)
-    pooling = pool_small_groups(groups, parts, small_groups)
-    parts[pooling.groups.codes < 0] = LEFT_OUT
-    about = replace(dataset.about, notes=notes + pooling.notes)
-    return replace(dataset, groups=pooling.groups, about=about), parts, pooling.members
 
 
 def _outlier_notes(scores: NDArray[np.float64]) -> tuple[str, ...]:
@@ -110,8 +86,6 @@ def _with_trained_scores(
 
     assert dataset.features is not None and dataset.outcomes is not None
     about, groups, n_training = dataset.about, dataset.groups, int(is_training.sum())
-    if about.kind == "ranking":  # the user's ranks give way to predictions of the outcome
-        about = replace(about, kind="value")
     weights = np.where(is_training, 1.0 if dataset.weights is None else dataset.weights, 0.0)
     if n_training > (budget := _ROW_BUDGETS.get(model, n_training)):
         # Small groups keep their rows, and the weights undo the uneven sampling.

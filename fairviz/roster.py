@@ -1,7 +1,7 @@
 """The groups that a rule knows, and how new rows' labels are matched to them."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,11 +30,39 @@ class Roster:
     def names(self) -> tuple[str, ...]:
         return tuple(map(group_name, self.labels))
 
-    def check_columns(self, columns: Sequence[str]) -> None:
+    @property
+    def score_column(self) -> str | None:
+        return self.columns[0] if self.columns else None
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """As in the file, or else the names that exports use."""
+        if self.columns:
+            return self.columns[1:]
+        return ("group",) if self._width == 1 else tuple(f"group_{n + 1}" for n in range(self._width))
+
+    @property
+    def _width(self) -> int:
         member = self.members[0][0]
-        needed = len(member) if isinstance(member, tuple) else 1
-        if len(columns) != needed:
-            raise InputError(f"The rule was fitted on {count(needed, 'group column')}, not {len(columns)}.")
+        return len(member) if isinstance(member, tuple) else 1
+
+    def check_columns(self, columns: Sequence[str]) -> None:
+        if len(columns) != self._width:
+            raise InputError(
+                f"The rule was fitted on {count(self._width, 'group column')}, not {len(columns)}."
+            )
+
+    def for_file(self, score: str, groups: Sequence[str]) -> "Roster":
+        """This roster as it matches a file's labels, wherever it was fitted."""
+        self.check_columns(groups)
+        seen: dict[Hashable, Hashable] = {}
+        for label in (label for members in self.members for label in members):
+            if (other := seen.setdefault(_folded(label), label)) is not label:
+                raise InputError(
+                    f"The rule has the groups {other!r} and {label!r}, which a file cannot tell apart. "
+                    "Apply it with the library, or fit it with other labels."
+                )
+        return replace(self, columns=(score, *groups))
 
     def lookup(self, groups: Groups) -> NDArray[np.int8]:
         """Each row's place in this roster, or -1 where its label is missing or unknown."""

@@ -18,7 +18,6 @@ from fairviz.storage import atomic_path
 
 VERSION = 1
 MOST_BYTES = 100_000_000
-PRIVACY_NOTE = "The rule's knots are real calibration scores. It holds no identifiers and no outcomes."
 
 Part = bool | int | float | str
 Label = Part | tuple[Part, ...]
@@ -65,6 +64,15 @@ class _File(_Strict):
 class _Header(BaseModel):
     format: Literal["fairviz-rule"]
     version: int
+
+
+def privacy_note(options: Options) -> str:
+    if options.cost == "plugin":
+        return "The rule's knots are real calibration scores. It holds no identifiers and no outcomes."
+    return (
+        "The rule's knots are real calibration scores. It holds no identifiers, but with this cost some of "
+        "its results can be individual people's outcomes."
+    )
 
 
 def rule_json(rule: Rule) -> str:

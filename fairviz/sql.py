@@ -1,5 +1,6 @@
 """A rule as one SQL query."""
 
+import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
@@ -54,8 +55,7 @@ def rule_sql(
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
     if source.options.ties == "split":
         raise InputError(NO_LOTTERY)
-    fitted = source.roster.columns or ("score", "group")
-    score, groups = score or fitted[0], groups or fitted[1:]
+    score, groups = score or source.roster.score_column or "score", groups or source.roster.group_columns
 
     link = source.options.link
     raw = exp.cast(exp.column(score, "t", quoted=True), "DOUBLE")
@@ -175,8 +175,18 @@ def _labels(roster: Roster, columns: Sequence[str]) -> tuple[exp.Expr, exp.Expr]
     names = [f"label_{place}" for place in range(len(columns))]
     cells = (exp.column(column, "t", quoted=True) for column in columns)
     keys = (_text_of(cell, roster.loose) if text else cell for cell, text in zip(cells, as_text, strict=True))
+    spelt = exp.values(
+        [(code, *map(_literal, parts)) for parts, code in rows.items()], "spelt", ["grp", *names]
+    )
+    # Engines lower letters beyond ASCII in their own ways, so both sides go through the engine's.
+    lowered = [
+        f"LOWER({name})" if roster.loose and text else name for name, text in zip(names, as_text, strict=True)
+    ]
+    table = (
+        exp.select("MIN(grp) AS grp", *map("{} AS {}".format, lowered, names)).from_(spelt).group_by(*lowered)
+    )
     return (
-        exp.values([(code, *map(_literal, spelt)) for spelt, code in rows.items()], "g", ["grp", *names]),
+        table.subquery("g"),
         exp.and_(*(key.eq(exp.column(name, "g")) for key, name in zip(keys, names, strict=True))),
     )
 
@@ -184,8 +194,10 @@ def _labels(roster: Roster, columns: Sequence[str]) -> tuple[exp.Expr, exp.Expr]
 def _spellings(label: str, loose: bool) -> list[str]:
     if not loose:
         return [label]
-    # A column of floats spells the label 1 as "1.0".
-    return [fold(label), f"{label}.0"] if label.lstrip("-").isdigit() else [fold(label)]
+    if label.lstrip("-").isdigit():
+        return [label, f"{label}.0"]  # as a column of floats spells it
+    cases = [fold(label)] if label.isascii() else [fold(label), label]
+    return sorted({*cases, *(unicodedata.normalize("NFD", case) for case in cases)})
 
 
 def _text_of(column: exp.Expr, loose: bool) -> exp.Expr:

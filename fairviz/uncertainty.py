@@ -64,11 +64,11 @@ class Uncertainty:
     def gap(self, rule: Rule) -> float:
         return gap(self.held_out.curves(rule)[:, self._measured], self.norm)
 
-    def gap_ceiling(self, rule: Rule | None) -> float:
+    def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
         return self._ceiling(*self._resample(rule), self.confidence)
 
-    def gap_interval(self, rule: Rule | None) -> Interval:
+    def gap_interval(self, rule: Rule) -> Interval:
         curves, resampled = self._resample(rule)
         # Noise only adds to a gap, so percentiles would put the lower end too high. By the triangle
         # inequality, each pair's true gap is at least the one seen less the size of its noise.
@@ -78,7 +78,7 @@ class Uncertainty:
         low = (pair_gaps(curves[:, self._measured], self.norm) - margin).max()
         return Interval(max(float(low), 0.0), self._ceiling(curves, resampled, (1 + self.confidence) / 2))
 
-    def noise_floor(self, rule: Rule | None) -> tuple[float, float]:
+    def noise_floor(self, rule: Rule) -> tuple[float, float]:
         """The gap that identical groups of these sizes would show: its median, and its upper quantile."""
         curves = self.held_out.curves(rule)
         order = np.argsort(curves, axis=None, kind="stable")
@@ -108,7 +108,7 @@ class Uncertainty:
             "error_change_high": change.high,
         }
 
-    def _resample(self, rule: Rule | None) -> tuple[Floats, Floats]:
+    def _resample(self, rule: Rule) -> tuple[Floats, Floats]:
         adjusted = self.held_out.adjust(rule, self._rows)
         resampled = np.empty(self._ranks.shape)
         for values, places, out in zip(adjusted, self._places, resampled, strict=True):

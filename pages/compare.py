@@ -5,6 +5,7 @@ import streamlit as st
 from fairviz.figures.formats import NORM_NAMES
 from fairviz.figures.glossary import NORM_HELP
 from fairviz.ui import navigation, panels, state
+from fairviz.ui.focus import choose_groups
 from fairviz.ui.live import slider_scene, still_charts
 from fairviz.ui.sidebar import choose_settings
 from fairviz.views.compare import MOST_PINS, Pin, norms_scene, pin_charts, pin_table
@@ -17,7 +18,7 @@ by_norm = {
 }
 analysis = by_norm[settings.options.norm]
 tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-shown = panels.choose_groups(analysis)
+shown = choose_groups(analysis)
 
 panels.heading(analysis, "Compare")
 st.caption(NORM_HELP)

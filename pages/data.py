@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairviz.datasets.upload import example_file
+from fairviz.datasets.example import example_file
 from fairviz.errors import count
 from fairviz.ui import navigation, panels, state, uploads
 from fairviz.ui.text import plain

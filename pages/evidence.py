@@ -1,6 +1,7 @@
 import streamlit as st
 
 from fairviz.ui import navigation, panels, state
+from fairviz.ui.focus import choose_groups
 from fairviz.ui.live import slider_scene, still_charts
 from fairviz.ui.recommender import recommender
 from fairviz.ui.sidebar import choose_settings
@@ -11,7 +12,7 @@ navigation.guard()
 settings = choose_settings()
 analysis = state.analyse(settings)
 tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-shown = panels.choose_groups(analysis)
+shown = choose_groups(analysis)
 
 panels.heading(analysis, "Evidence")
 slider_scene(

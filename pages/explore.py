@@ -2,6 +2,7 @@ import streamlit as st
 
 from fairviz.figures.glossary import TERMS
 from fairviz.ui import navigation, panels, state
+from fairviz.ui.focus import choose_groups, choose_person
 from fairviz.ui.sidebar import choose_settings
 from fairviz.views.explore import TIES_ADVICE, Focus
 from fairviz.views.tables import group_table, pair_table
@@ -10,7 +11,7 @@ navigation.guard()
 settings = choose_settings()
 analysis = state.analyse(settings)
 tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-focus = Focus(panels.choose_groups(analysis), panels.choose_person(analysis), chosen)
+focus = Focus(choose_groups(analysis), choose_person(analysis), chosen)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     panels.heading(analysis)

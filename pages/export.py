@@ -3,6 +3,7 @@ import streamlit as st
 from fairviz.analysis.result import Moment
 from fairviz.figures.words import setting_sentence, trade_sentence
 from fairviz.ui import downloads, navigation, panels, state
+from fairviz.ui.focus import choose_groups
 from fairviz.ui.sidebar import choose_settings
 from fairviz.ui.text import plain
 from fairviz.views.explore import Focus
@@ -11,7 +12,7 @@ navigation.guard()
 settings = choose_settings()
 analysis = state.analyse(settings)
 tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-reading, focus = analysis.reading(Moment(tau)), Focus(panels.choose_groups(analysis), chosen=chosen)
+reading, focus = analysis.reading(Moment(tau)), Focus(choose_groups(analysis), chosen=chosen)
 
 panels.heading(analysis, "Export")
 st.write(plain(f"{setting_sentence(analysis, tau)} {trade_sentence(analysis, reading, chosen)}"))

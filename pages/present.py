@@ -2,6 +2,7 @@ import streamlit as st
 
 from fairviz.live.scene import Look
 from fairviz.ui import link, navigation, panels, state
+from fairviz.ui.focus import choose_groups, choose_person
 from fairviz.ui.sidebar import choose_settings
 from fairviz.views.explore import CHARTS, Focus
 
@@ -23,8 +24,8 @@ with switch:
 charts = (chart,) if chart in CHARTS else CHARTS
 look = Look("row", slide=True, play=True, boxes=False)
 focus = Focus(
-    panels.choose_groups(analysis),
-    panels.choose_person(analysis),
+    choose_groups(analysis),
+    choose_person(analysis),
     state.rows_chose_tolerance(settings),
     charts,
     look,

@@ -122,3 +122,38 @@ def test_reproduce_writes_figures_and_tables(command):
     command("reproduce three-groups --quick --workers 1 --out results")
     assert {path.name for path in Path("results").glob("*.html")} == {"figure-4.html", "figure-5.html"}
     assert any("Published" in pd.read_csv(path).columns for path in Path("results").glob("*.csv"))
+
+
+@pytest.mark.parametrize(
+    ("labels", "spelt"),
+    [([0, 1], ["0", "1.0"]), ([True, False], ["TRUE", "false"]), (["Ab", "c"], ["ab", "C"])],
+)
+def test_apply_takes_a_rule_from_the_library(command, labels, spelt):
+    scores = awkward.plain().score
+    expected = (adjuster := fairviz.FairAdjuster()).fit_transform(scores, sensitive_features=labels * 300)
+    adjuster.save("rule.json")
+    pd.DataFrame({"score": scores, "group": spelt * 300}).to_csv("in.csv", index=False)
+    command(f"apply rule.json in.csv {COLUMNS} -o out.csv")
+    np.testing.assert_allclose(pd.read_csv("out.csv").adjusted_score, expected)
+
+
+def test_apply_refuses_groups_that_differ_only_in_case(command):
+    fairviz.FairAdjuster().fit(awkward.plain().score, sensitive_features=["a", "A"] * 300).save("rule.json")
+    assert "cannot tell apart" in command(f"apply rule.json in.csv {COLUMNS} -o out.csv", 1).err
+
+
+def test_sql_matches_labels_beyond_ascii(command):
+    scores = awkward.plain().assign(group=["ΑΝΔΡΑΣ", "İzmir", "Cafe\u0301"] * 200)
+    scores.to_csv("in.csv", index=False)
+    command(f"fit in.csv {COLUMNS} -o rule.json")
+    assert duckdb.sql(command("sql rule.json").out).df().adjusted_score.notna().tolist() == [True] * 600
+
+
+def test_a_label_in_an_error_cannot_steer_the_terminal(command):
+    Path("in.csv").write_text("score,group\n1,\x1b]0;x\x07\n2,b\n")
+    assert "\x1b" not in command(f"report in.csv {COLUMNS} -o report.html", 1).err
+
+
+def test_a_rule_fitted_to_outcomes_says_that_it_may_hold_some(command):
+    fitted = command(f"fit in.csv {COLUMNS} --outcome outcome --cost observed -o rule.json")
+    assert "individual people's outcomes" in fitted.err

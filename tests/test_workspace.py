@@ -1,22 +1,31 @@
-"""The staged cache."""
+"""The staged cache, and the exports made from it."""
 
+import io
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import duckdb
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
 from fairviz.analysis import workspace as stages
+from fairviz.analysis.adjusted_table import adjusted_table
 from fairviz.analysis.result import Moment
-from fairviz.analysis.settings import BundledSource, Scoring, Settings
+from fairviz.analysis.settings import MODEL_SCORE, BundledSource, Scoring, Settings, TableSource
 from fairviz.analysis.workspace import Workspace
+from fairviz.datasets.columns import Columns
 from fairviz.datasets.synthetic import PROCESSES
 from fairviz.figures.frontier import FrontierChart
 from fairviz.options import Options
+from fairviz.sql import rule_sql
+from fairviz.tables.export import export_table
+from fairviz.tables.reading import read_table
 from fairviz.views.evidence import EvidenceCharts
 from fairviz.views.explore import Focus, curve_charts, explore_scene
+from tests import awkward
 
 EXAMPLE = Settings(Scoring(PROCESSES["tail_shift"]))
 
@@ -84,3 +93,22 @@ def test_figures_are_valid_plotly():
         assert len(go.Figure(chart.figure()).data) == len(chart.traces)
     density = next(trace for trace in charts[1].traces if trace["name"] == "Group A")
     assert np.trapezoid(density["y"], density["x"]) == pytest.approx(1, abs=0.02)
+
+
+def own_features():
+    content = awkward.plain().rename(columns={"score": "model_score"}).to_csv(index=False).encode()
+    columns = Columns(("group",), outcome="outcome", features=("model_score",))
+    return TableSource("features", read_table(content), columns)
+
+
+@pytest.mark.parametrize("source", [BundledSource("cps1988", "Race × region"), own_features()])
+def test_the_exported_query_reproduces_the_exported_table(source):
+    workspace = Workspace()
+    analysis = workspace.analysis(Settings(Scoring(source, "linear")))
+    rule, result = analysis.rule(Moment(0.3)), adjusted_table(workspace, analysis, 0.3)
+    exported = pd.read_parquet(io.BytesIO(export_table(result.table, result.added, "parquet")))
+    connection = duckdb.connect()
+    connection.register("scores", exported.rename(columns={"adjusted_score": "expected"}))
+    found = connection.sql(rule_sql(rule, "scores", rule.calibration.roster.score_column or MODEL_SCORE)).df()
+    assert found.expected.notna().any()
+    np.testing.assert_allclose(found.adjusted_score, found.expected)

@@ -1,7 +1,6 @@
 """The table that a visitor takes away."""
 
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +11,7 @@ from fairviz.analysis.workspace import Workspace
 from fairviz.applying import COLUMN, Applier
 from fairviz.datasets.dataset import PARTS
 from fairviz.datasets.upload import build_dataset
-from fairviz.errors import count as spelled
-from fairviz.groups import fold
+from fairviz.errors import count
 from fairviz.tables.table import Table
 
 
@@ -39,10 +37,10 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
     if isinstance(source, TableSource):
         table, kept = source.table, build_dataset(source.table, source.columns)[1]
     else:
-        cells = {
-            "group": pa.array(dataset.groups.names).take(dataset.groups.codes),
-            "outcome": dataset.outcomes,
-        }
+        labels = (label if isinstance(label, tuple) else (label,) for label in dataset.groups.labels)
+        columns = zip(rule.calibration.roster.group_columns, zip(*labels, strict=True), strict=True)
+        cells = {name: pa.array(parts).take(dataset.groups.codes) for name, parts in columns}
+        cells["outcome"] = dataset.outcomes
         table, kept = Table(analysis.title, pa.table(cells)), np.ones(len(codes), bool)
 
     def spread(values: np.ndarray, otherwise: float) -> np.ndarray:
@@ -60,17 +58,15 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
     if scoring.model != "given":
         notes.append("The model saw the rows marked “training”, so they look better than new rows would.")
     if missed := len(kept) - int(usable.sum()):
-        notes.append(f"No adjusted score for the {spelled(missed)} marked “left out”.")
+        notes.append(f"No adjusted score for the {count(missed)} marked “left out”.")
     return _named(table, added, tuple(notes))
 
 
 def _named(table: Table, added: dict[str, np.ndarray], notes: tuple[str, ...]) -> AdjustedTable:
     """A new column never replaces one of the user's."""
-    taken, named = set(map(fold, table.columns)), {}
+    named = {}
     for name, values in added.items():
-        free = (
-            name if name not in taken else next(f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in taken)
-        )
+        free = table.free_name(name)
         named[free] = values
         if free != name:
             notes += (f"The file already has a column {name}, so the new one is {free}.",)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from fairviz.datasets.bundled import load_bundled
 from fairviz.datasets.census import census_dataset
+from fairviz.datasets.columns import Columns
 from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.pooling import SmallGroups
 from fairviz.datasets.synthetic import Simulation, simulate
-from fairviz.datasets.upload import Columns, build_dataset
+from fairviz.datasets.upload import build_dataset
 from fairviz.models import model_name
 from fairviz.options import Options
 from fairviz.roster import Roster
@@ -45,7 +46,9 @@ class TableSource:
     columns: Columns
 
     def roster(self, labels: tuple[Hashable, ...], members: tuple[tuple[Hashable, ...], ...]) -> Roster:
-        score = self.table.find(self.columns.score) if self.columns.score else MODEL_SCORE
+        score = (
+            self.table.find(self.columns.score) if self.columns.score else self.table.free_name(MODEL_SCORE)
+        )
         return Roster(labels, members, (score, *dict.fromkeys(map(self.table.find, self.columns.groups))))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from fairviz.analysis.scales import scale_of
 from fairviz.analysis.settings import TableSource, load_source
 from fairviz.calibration import FEWEST_ROWS, Rule, calibrate, sort_rows
+from fairviz.datasets.partition import groups_with_weight
 from fairviz.datasets.pooling import SmallGroups, pool_small_groups
-from fairviz.datasets.splitting import CALIBRATION, LEFT_OUT
+from fairviz.datasets.splitting import CALIBRATION
 from fairviz.errors import InputError, count
 from fairviz.frontier import HeldOut
 from fairviz.groups import Rows
@@ -34,18 +35,18 @@ def fit_all_rows(
     progress(0.4, "Checking the rows")
     data = load_source(source)
     assert data.scores is not None
-    counted = np.ones(len(data.scores), bool) if data.weights is None else data.weights > 0
-    sizes = data.groups.take(counted).sizes()
+    counted, notes = groups_with_weight(data)
+    sizes = counted.sizes()
     if len(sizes) < 2:
         raise InputError(f"There must be at least two groups, but every row is in {data.groups.names[0]!r}.")
     if small_groups is None and sizes.min() < FEWEST_ROWS:
         raise InputError(
             f"The group {data.groups.names[sizes.argmin()]!r} has {count(sizes.min())}"
-            f"{'' if counted.all() else ' with a weight above zero'}, and each needs {FEWEST_ROWS}. "
+            f"{'' if counted is data.groups else ' with a weight above zero'}, and each needs {FEWEST_ROWS}. "
             "Give --small-groups pool or --small-groups drop."
         )
-    parts = np.where(counted, np.int8(CALIBRATION), np.int8(LEFT_OUT))
-    pooling = pool_small_groups(data.groups, parts, small_groups or "drop", FEWEST_ROWS, tested=False)
+    parts = np.full(len(data.scores), CALIBRATION, np.int8)
+    pooling = pool_small_groups(counted, parts, small_groups or "drop", FEWEST_ROWS, tested=False)
     rows = Rows(data.scores, pooling.groups, data.outcomes, data.weights).take(pooling.groups.codes >= 0)
 
     progress(0.7, "Fitting")
@@ -57,5 +58,4 @@ def fit_all_rows(
         if options.ties == "keep"
         else HeldOut.matched(rows, calibration, scale, n_ranks)
     )
-    weightless = () if counted.all() else (f"Left out {count(int((~counted).sum()))} with a weight of zero.",)
-    return WholeFit(calibration.rule(tau, epsilon), measured, data.about.notes + weightless + pooling.notes)
+    return WholeFit(calibration.rule(tau, epsilon), measured, notes + pooling.notes)

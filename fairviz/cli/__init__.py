@@ -8,6 +8,7 @@ import click
 from fairviz.cli.files import apply, fit, report, sql
 from fairviz.cli.reproduce import reproduce
 from fairviz.cli.serve import serve
+from fairviz.cli.terminal import note
 from fairviz.errors import InputError, SolverError
 
 
@@ -47,5 +48,5 @@ def run(arguments: list[str]) -> int:
         message = "This machine ran out of memory."
     except Exception as error:
         message = f"fairviz hit a fault of its own ({type(error).__name__}: {error})."
-    click.echo(f"Error: {' '.join(message.split())}", err=True)
+    note([f"Error: {' '.join(message.split())}"])
     return status

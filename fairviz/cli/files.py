@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def fit(out: Path, tau: float | None, epsilon: float | None, small_groups: Any, **flags: Any) -> None:
     """Fit a rule on all of FILE's rows, and print the gaps."""
     from fairviz.analysis.whole_fit import fit_all_rows
-    from fairviz.rule_file import PRIVACY_NOTE, save_rule
+    from fairviz.rule_file import privacy_note, save_rule
     from fairviz.views.fit_summary import fit_summary
 
     with progress_bar() as progress:
@@ -35,7 +35,7 @@ def fit(out: Path, tau: float | None, epsilon: float | None, small_groups: Any, 
     save_rule(fitted.rule, out)
     note(fitted.notes)
     click.echo("\n".join(map(printable, fit_summary(fitted))))
-    note([f"Wrote {out}. {PRIVACY_NOTE}"])
+    note([f"Wrote {out}. {privacy_note(options)}"])
 
 
 @click.command()
@@ -117,7 +117,7 @@ def report(
     "groups",
     multiple=True,
     metavar="COLUMN",
-    help="By default, as fitted, or 'group'. Repeat it for crossed groups.",
+    help="By default, as fitted, or 'group' ('group_1', 'group_2' if crossed). Repeat it for crossed groups.",
 )
 @click.option(
     "--dialect", type=click.Choice(["duckdb", "postgres", "spark"]), default="duckdb", show_default=True
@@ -140,12 +140,13 @@ def _open(
     decimal: Any,
     outcome: str | None,
     weight: str | None,
+    kind: Any,
     split: str | None = None,
     **method: Any,
 ) -> tuple["TableSource", "Options"]:
     from fairviz.analysis.scales import kind_implied_by
     from fairviz.analysis.settings import TableSource
-    from fairviz.datasets.upload import Columns
+    from fairviz.datasets.columns import Columns
     from fairviz.options import Options
     from fairviz.tables.reading import read_table
 
@@ -154,5 +155,5 @@ def _open(
     progress(0, "Reading the file")
     table = read_table(file, sheet=sheet, decimal=decimal)
     return TableSource(
-        str(file), table, Columns(groups, score, outcome, weight, split, (), kind_implied_by(options))
+        str(file), table, Columns(groups, score, outcome, weight, split, (), kind or kind_implied_by(options))
     ), options

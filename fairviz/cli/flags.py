@@ -1,5 +1,6 @@
 """Flags that several subcommands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,11 @@ table_flags = _together(
 method_flags = _together(
     click.option("--outcome", metavar="COLUMN", help="What really happened."),
     click.option("--weight", metavar="COLUMN", help="Sample weights."),
+    click.option(
+        "--kind",
+        type=click.Choice(["value", "probability", "logit", "mean", "ranking"]),
+        help="What a score is, which decides how accuracy is measured. By default, worked out.",
+    ),
     _choice("--norm", "2 1 inf", "The Wasserstein norm."),
     click.option("--tau", type=float, help="The tolerance as a share of the original gap.  [default: 0.5]"),
     click.option("--epsilon", type=float, help="The tolerance in the score's units."),
@@ -92,3 +98,5 @@ def check_output(out: Path, *inputs: Path) -> None:
         raise InputError(f"Cannot write {out}: it is an input. Choose another name.")
     if not out.resolve().parent.is_dir():
         raise InputError(f"Cannot write {out}: its folder does not exist.")
+    if not os.access(out.resolve().parent, os.W_OK):
+        raise InputError(f"Cannot write {out}: its folder is read-only.")

@@ -1,1 +1,1 @@
-"""The mathematics: curves, distances, solvers and maps. NumPy and SciPy only."""
+"""The mathematics: curves, distances, solvers and maps. Numerical libraries only."""

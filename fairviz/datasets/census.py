@@ -27,14 +27,13 @@ _RACES = {
     9: "Two or more races",
 }
 _SEXES = {1: "Male", 2: "Female"}
-_DEFINITIONS: dict[str, Grouping] = {
+GROUPINGS: dict[str, Grouping] = {
     "White / non-White": {"RAC1P": dict.fromkeys(_RACES, "Non-White") | {1: "White"}},
     "White / Black / Asian": {"RAC1P": {code: _RACES[code] for code in (1, 2, 6)}},
     "All races": {"RAC1P": _RACES},
     "Sex": {"SEX": _SEXES},
     "Race × sex": {"RAC1P": _RACES, "SEX": _SEXES},
 }
-GROUPINGS = tuple(_DEFINITIONS)
 # The paper's filter: a column, the value it must exceed, and the words for a row that fails.
 _FILTERS = (
     ("AGEP", 18, "aged 18 or under"),
@@ -52,7 +51,7 @@ class CensusOptions:
 
 def census_options(frame: pd.DataFrame) -> CensusOptions:
     """What ``census_dataset`` can be asked of this table."""
-    groupings = tuple(name for name, columns in _DEFINITIONS.items() if set(columns) <= set(frame))
+    groupings = tuple(name for name, columns in GROUPINGS.items() if set(columns) <= set(frame))
     return CensusOptions(groupings, WEIGHT in frame, INCOME in frame)
 
 
@@ -61,7 +60,7 @@ def census_dataset(
 ) -> Dataset:
     """Apply the paper's filter, with log income as the outcome or else income over $50,000."""
     options = census_options(frame)
-    definition = choose_grouping({name: _DEFINITIONS[name] for name in options.groupings}, grouping)
+    definition = choose_grouping({name: GROUPINGS[name] for name in options.groupings}, grouping)
     if weighted and not options.has_weights:
         raise InputError(f"{title} has no survey weights: the column {WEIGHT} is missing.")
     if not over_50k and not options.has_income:

@@ -12,12 +12,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from fairviz.core.curves import Floats
 from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
 from fairviz.groups import Groups
 from fairviz.progress import Progress
-
-Floats = NDArray[np.float64]
 
 _BINARY_KINDS = ("probability", "logit")
 _MARGIN = 1e-6  # keeps logits and logs of predictions finite

@@ -25,8 +25,8 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
 
-def dollars(amount: float, signed: bool = False) -> str:
-    return f"{'−' if amount <= -0.5 else '+' if signed else ''}${abs(amount):,.0f}"
+def dollars(amount: float) -> str:
+    return f"${amount:,.0f}"
 
 
 def sentence_case(text: str) -> str:

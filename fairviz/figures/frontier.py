@@ -8,8 +8,9 @@ import numpy as np
 
 from fairviz.analysis.result import Analysis
 from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, Trace, area, line, points, there_and_back
-from fairviz.figures.formats import NORM_NAMES, number
+from fairviz.figures.formats import number
 from fairviz.figures.measures import measure_of
+from fairviz.figures.words import gap_label
 from fairviz.frontier import Reading
 
 TIES_NAMES = {"keep": "Ties kept", "split": "Ties split by lottery"}
@@ -23,8 +24,7 @@ class FrontierChart:
     def at(self, reading: Reading, chosen: bool = False) -> Chart:
         analysis = self.analysis
         current = points("This setting", *self.place([reading]), ACCENT, size=15, legend=True)
-        label, norm = measure_of(analysis.held_out).label, NORM_NAMES[analysis.held_out.norm]
-        gap = f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+        gap, label = gap_label(analysis, chosen), measure_of(analysis.held_out).label
         return Chart(
             "frontier",
             "Frontier",

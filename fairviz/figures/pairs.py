@@ -39,7 +39,7 @@ def pair_chart(taus: Floats, readings: Sequence[Reading], names: Sequence[str], 
     top = widest[0]
     some = f", for the {len(widest)} widest of {len(first):,} pairs" if len(first) > len(widest) else ""
     summary = (
-        f"Solid lines are held-out gaps{some}. "
+        f"Solid lines are the gaps on rows not used to fit{some}. "
         f"The widest, {names[first[top]]} and {names[second[top]]}, goes from {number(gaps[-1, top])} "
         f"at τ = {taus[-1]:g} to {number(gaps[0, top], gaps[-1, top])} at τ = {taus[0]:g}."
     )

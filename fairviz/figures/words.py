@@ -31,10 +31,14 @@ class Words:
     people: Sequence[Card] = ()  # a row just above them
 
 
-def gap_card(analysis: Analysis, reading: Reading, chosen: bool = False) -> Card:
+def gap_label(analysis: Analysis, chosen: bool) -> str:
     """``chosen`` says that the held-out rows picked this tolerance."""
-    norm, raw = NORM_NAMES[analysis.held_out.norm], analysis.raw.gap
-    label = f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+    norm = NORM_NAMES[analysis.held_out.norm]
+    return f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+
+
+def gap_card(analysis: Analysis, reading: Reading, chosen: bool = False) -> Card:
+    label, raw = gap_label(analysis, chosen), analysis.raw.gap
     return Card(label, number(reading.gap, raw), TERMS["chosen_gap" if chosen else "gap"], number(raw))
 
 

@@ -90,11 +90,9 @@ class Scene:
         return {"tau": tau, "arrays": arrays, "texts": _texts(self._words(Moment(tau)))}
 
 
-def still(
-    charts: Sequence[Chart], words: Words | None = None, arrangement: Arrangement = "grid"
-) -> dict[str, str]:
+def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> dict[str, str]:
     """The payload for charts with no slider."""
-    html = _html(charts, words or Words(), Look(arrangement), slider=False, unit=None)
+    html = _html(charts, Words(), Look(arrangement), slider=False, unit=None)
     return _payload(html, [chart.figure() for chart in charts], moving=[])
 
 

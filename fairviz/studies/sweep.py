@@ -16,7 +16,6 @@ from fairviz.studies.trials import Record
 class Sweep:
     norm: float
     names: list[str]
-    calibration_rows: list[int]
     taus: Floats
     raw: Reading
     readings: list[Reading]
@@ -64,7 +63,6 @@ def _sweep(stored: Record) -> Sweep:
     return Sweep(
         float(stored["norm"]),
         stored["names"],
-        stored["calibration_rows"],
         np.array(stored["taus"]),
         _reading(stored["raw"]),
         list(map(_reading, stored["readings"])),

@@ -100,8 +100,12 @@ class _Layout:
             )
         except pa.ArrowInvalid:
             return None
-        # Arrow lets an unclosed quote swallow the rows below it.
-        return None if '"' in block and any(holds_any(column, "\r\n") for column in batch.columns) else batch
+        if '"' not in block:
+            return batch
+        # Arrow lets an unclosed quote swallow the rows below it, and drops the quotes of `"Big" Joe`.
+        text_after_quote = rf'(?m)(?:^|[{self.separator}])"(?:[^"]|"")*" *[^"\r\n {self.separator}]'
+        doubtful = pc.match_substring_regex(block, text_after_quote).as_py()
+        return None if doubtful or any(holds_any(column, "\r\n") for column in batch.columns) else batch
 
     def _parse_strictly(self, block: str, rest: TextIO, line: int) -> tuple[pa.Table, int]:
         """Read the block, and on into ``rest`` if it ends inside quotes. Also returns the line reached."""
@@ -114,7 +118,7 @@ class _Layout:
                 row = next(reader)
             except csv.Error as error:
                 raise InputError(
-                    f"In {self.name}, a quote on line {start:,} is not closed properly."
+                    f"In {self.name}, a quote on line {start:,} is not closed properly, or has text after it."
                 ) from error
             if len(row) != self.width:
                 if "".join(row).strip():

@@ -3,6 +3,7 @@
 import datetime
 import math
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, BinaryIO
 
@@ -42,6 +43,7 @@ def check_excel_rows(rows: int) -> None:
 def write_excel(file: BinaryIO, table: Table) -> None:
     """Text is only ever written as a string, so it cannot become a formula or a link."""
     check_excel_rows(table.n_rows)
+    table = replace(table, file_marks=table.marks.copy())
     columns = [_sheet_column(table, name) for name in table.columns]
     with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()

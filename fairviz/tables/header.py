@@ -1,15 +1,15 @@
 """Finding a table's header row and naming its columns."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median_low
 
+import pyarrow as pa
+
 from fairviz.errors import InputError, count
-from fairviz.tables.numerals import MISSING_MARKERS
+from fairviz.tables.numerals import MISSING_MARKERS, is_numeral
 
 ROWS_SEARCHED = 200
-_NUMBER = re.compile(r"\W{0,3}\d[\d.,\s]*(?:[eE][-+]?\d+)?\W{0,2}")
 
 
 def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
@@ -20,7 +20,7 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str
     widths = [len(cells) for cells in filled.values()]
     usual = median_low([width for width in widths if width > 1] or widths)
     wide = [at for at, cells in filled.items() if len(cells) > usual / 2]
-    with_numbers = (at for at in wide if len(filled[at]) >= usual and any(map(_is_data, filled[at])))
+    with_numbers = (at for at in wide if len(filled[at]) >= usual and _is_data(filled[at]))
     first_data = next(with_numbers, 0)
     # Export details and spanning headings can be wide too, but the header is the fullest row above
     # the data. Its first cell does not count, as it is blank over an index column. In a tie, a row with
@@ -33,13 +33,17 @@ def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str
     notes = []
     if titles := [cells for at, cells in filled.items() if at < header]:
         notes.append(f"Skipped {count(len(titles), 'line')} above the header, from {titles[0][0][:40]!r}.")
-    if any(map(_NUMBER.fullmatch, filled[header])):
+    if _has_number(filled[header]):
         notes.append("The row taken as the header holds numbers: check that the file has a header.")
     return header, notes
 
 
-def _is_data(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in MISSING_MARKERS
+def _has_number(cells: Sequence[str]) -> bool:
+    return any(is_numeral(pa.array(cells)).to_pylist())
+
+
+def _is_data(cells: Sequence[str]) -> bool:
+    return any(cell.lower() in MISSING_MARKERS for cell in cells) or _has_number(cells)
 
 
 def column_names(headers: Sequence[str]) -> tuple[str, ...]:

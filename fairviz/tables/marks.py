@@ -1,7 +1,7 @@
 """Whether a column's decimal mark is a point or a comma."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,6 +29,10 @@ class DecimalMarks:
         if index not in self._settled:
             self._settled[index] = self._settle(index, name)
         return self._settled[index]
+
+    def copy(self) -> "DecimalMarks":
+        """For reading further columns without changing the mark for output."""
+        return replace(self, _settled=dict(self._settled))
 
     def for_output(self) -> Mark:
         """The mark for numbers added to a text file: that of the columns read, or else of the rest."""

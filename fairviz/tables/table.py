@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,11 @@ class Table:
         if matches:
             raise InputError(f"{name!r} could be any of {_listed(matches)}. Give the exact name.")
         raise InputError(f"{self.name} has no column {name!r}. Its columns are {_listed(self.columns)}.")
+
+    def free_name(self, name: str) -> str:
+        """This lower-case name, with a number if a column has it already."""
+        taken = set(map(fold, self.columns))
+        return next(free for free in chain([name], (f"{name}_{n}" for n in count(2))) if free not in taken)
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(self.columns.index(self.find(name)))

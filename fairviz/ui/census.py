@@ -16,7 +16,6 @@ from fairviz.datasets.census_download import (
     download_census,
 )
 from fairviz.datasets.census_file import read_census_file
-from fairviz.errors import InputError
 from fairviz.ui import link, navigation, state
 from fairviz.ui.text import plain
 
@@ -87,8 +86,6 @@ def open_file(content: bytes, name: str) -> None:
 
 def census_source(census: CensusFrame) -> CensusSource:
     options = census_options(census.frame)
-    if not options.groupings:
-        raise InputError(f"{census.title} has neither RAC1P nor SEX, so it has no groups.")
     grouping = link.choice(st.sidebar.selectbox, "Groups", "census_groups", options.groupings)
     over_50k = target_control() if options.has_income else True
     with st.sidebar:

@@ -9,7 +9,7 @@ from fairviz.analysis.adjusted_table import adjusted_table
 from fairviz.analysis.result import Analysis, Moment
 from fairviz.analysis.settings import MODEL_SCORE
 from fairviz.report.analysis_report import report_html
-from fairviz.rule_file import PRIVACY_NOTE, rule_json
+from fairviz.rule_file import privacy_note, rule_json
 from fairviz.sql import DIALECTS, NO_LOTTERY, rule_sql
 from fairviz.tables.export import export_table
 from fairviz.tables.limits import EXCEL_ROWS
@@ -52,7 +52,10 @@ def table_buttons(analysis: Analysis, tau: float) -> None:
 
 def rule_button(analysis: Analysis, tau: float) -> None:
     _download("Rule (JSON)", partial(rule_json, analysis.rule(Moment(tau))), "rule.json", "application/json")
-    st.caption(f"{PRIVACY_NOTE} It was fitted on the calibration rows, so the held-out numbers describe it.")
+    st.caption(
+        f"{privacy_note(analysis.settings.options)} It was fitted on the calibration rows, so the held-out "
+        "numbers describe it."
+    )
     if analysis.settings.scoring.model != "given":
         st.caption(
             "It adjusts the scores of the model trained here, which is not exported. To deploy, bring "
@@ -65,9 +68,14 @@ def sql_form(analysis: Analysis, tau: float) -> None:
     if analysis.settings.options.ties == "split":
         st.info(NO_LOTTERY)
         return
-    score, *groups = rule.calibration.roster.columns or (MODEL_SCORE, "group")
+    roster = rule.calibration.roster
+    score, groups = roster.score_column or MODEL_SCORE, roster.group_columns
     left, right = st.columns(2)
     dialect = left.selectbox("Database", list(DIALECTS), format_func=DIALECTS.__getitem__)
     table = right.text_input("Table", "scores") or "scores"
     _download("Query (SQL)", partial(rule_sql, rule, table, score, groups, dialect), "rule.sql", "text/plain")
-    st.caption(plain(f"It reads the columns {', '.join([score, *groups])}. {PRIVACY_NOTE}"))
+    st.caption(
+        plain(
+            f"It reads the columns {', '.join([score, *groups])}. {privacy_note(analysis.settings.options)}"
+        )
+    )

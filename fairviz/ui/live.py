@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from fairviz.figures.chart import Chart
-from fairviz.live.scene import SCRIPT, STYLE, Arrangement, Scene, still
+from fairviz.live.scene import SCRIPT, STYLE, Scene, still
 
 _SCRIPT = SCRIPT + (Path(__file__).parent / "bridge.js").read_text(encoding="utf-8")
 
@@ -24,8 +24,8 @@ def slider_scene(scene: Scene, key: str, state: str = "tau") -> None:
     _mount(key, {"scene": scene.payload, "settled": settled, "received": received}, on_rest_change=on_rest)
 
 
-def still_charts(charts: Sequence[Chart], key: str, arrangement: Arrangement = "grid") -> None:
-    _mount(key, {"scene": still(charts, arrangement=arrangement)})
+def still_charts(charts: Sequence[Chart], key: str) -> None:
+    _mount(key, {"scene": still(charts)})
 
 
 def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:

@@ -7,11 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from fairviz.analysis.result import Analysis
-from fairviz.ui import link, state
+from fairviz.ui import state
 from fairviz.ui.live import slider_scene
 from fairviz.ui.text import plain
-from fairviz.views.explore import MOST_SHOWN, Focus, explore_scene, shown_groups
-from fairviz.views.person import Person
+from fairviz.views.explore import Focus, explore_scene
 
 T = TypeVar("T")
 
@@ -20,11 +19,9 @@ def heading(analysis: Analysis, page: str = "") -> None:
     st.title(plain(f"{page} · {analysis.title}" if page else analysis.title), anchor=False)
 
 
-def remembered(
-    analysis: Analysis, key: Hashable, build: Callable[[], T], doing: str = "Resampling the held-out rows"
-) -> T:
+def remembered(analysis: Analysis, key: Hashable, build: Callable[[], T]) -> T:
     def with_spinner() -> T:
-        with slot, st.spinner(doing):
+        with slot, st.spinner("Resampling the held-out rows"):
             return build()
 
     slot = st.empty()
@@ -38,40 +35,6 @@ def explorer(analysis: Analysis, focus: Focus, key: str) -> bool:
         other = state.workspace(analysis.settings.scoring.source).other_ties(analysis, progress)
     slider_scene(remembered(analysis, focus, lambda: explore_scene(analysis, other, focus)), key)
     return other is not None
-
-
-def choose_groups(analysis: Analysis) -> tuple[int, ...]:
-    """The groups to draw: all of a few, or else the widest pair until the visitor picks."""
-    names = analysis.names
-    if len(names) <= MOST_SHOWN:
-        return shown_groups(analysis)
-    with st.sidebar:
-        picked = link.choices(
-            "Groups to highlight",
-            "highlight",
-            names,
-            MOST_SHOWN,
-            placeholder="The widest pair",
-            help="Every group is adjusted. Those not highlighted share a grey band.",
-            private=_is_private(analysis),
-        )
-    return shown_groups(analysis, [names.index(name) for name in picked])
-
-
-def choose_person(analysis: Analysis) -> Person | None:
-    private = _is_private(analysis)
-    with st.sidebar.expander("Follow one person"):
-        name = link.choice(
-            st.selectbox, "Their group", "person", analysis.names, None, placeholder="Nobody", private=private
-        )
-        if name is None:
-            return None
-        meaning = "Their place in the group, from lowest prediction to highest."
-        percentile = link.number(st.slider, "Their percentile", "percentile", 1, 99, 50, help=meaning)
-        score = link.amount(
-            st.number_input, "Or their score", "person_score", placeholder=analysis.unit, private=private
-        )
-    return Person(analysis.names.index(name), percentile, score)
 
 
 def notes_button(analysis: Analysis) -> None:
@@ -101,7 +64,3 @@ def provenance(analysis: Analysis) -> None:
 def bullets(notes: tuple[str, ...]) -> None:
     if notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
-
-
-def _is_private(analysis: Analysis) -> bool:
-    return state.workspace(analysis.settings.scoring.source) is not state.SHARED

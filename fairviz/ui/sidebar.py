@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fairviz.analysis.scales import SCALES, costs_for, default_threshold, losses_for, unit_of
-from fairviz.analysis.settings import Scoring, Settings
+from fairviz.analysis.settings import Scoring, Settings, Source
 from fairviz.core.metrics import CLASSIFYING
 from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.pooling import MIN_CALIBRATION_ROWS, SmallGroups
@@ -23,7 +23,7 @@ def choose_settings() -> Settings:
     source = choose_source()
     with st.spinner("Preparing the data"):
         dataset = state.workspace(source).dataset(source)
-    simulated = isinstance(source, Simulation)
+    simulated, private = isinstance(source, Simulation), state.is_uploaded(source)
     with st.sidebar:
         norm = link.choice(
             st.radio,
@@ -36,10 +36,10 @@ def choose_settings() -> Settings:
         )
         model = _model(dataset, simulated)
         link_name = _link_function(dataset)
-        _forget_amounts_in_other_units(dataset, link_name)
-        threshold = _threshold(dataset, link_name)
+        _forget_amounts_in_other_units(source, dataset, link_name)
+        threshold = _threshold(dataset, link_name, private)
         with st.expander("Advanced"):
-            options = _method(dataset, norm, link_name)
+            options = _method(dataset, norm, link_name, private)
             small = link.choice(st.radio, "Small groups", "small", _SMALL_GROUPS)
             st.caption(f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy alone.")
             seed = source.seed if isinstance(source, Simulation) else seed_control()
@@ -74,35 +74,39 @@ def _link_function(dataset: Dataset) -> str:
     )
 
 
-def _forget_amounts_in_other_units(dataset: Dataset, link_name: str) -> None:
+def _forget_amounts_in_other_units(source: Source, dataset: Dataset, link_name: str) -> None:
     """A bound meant for log income must not clip the next data set's probabilities."""
-    units = dataset.about.title, unit_of(dataset.about, link_name)
-    if st.session_state.setdefault("units", units) != units:
+    upload = getattr(source, "fingerprint", None) if state.is_uploaded(source) else None
+    units = dataset.about.title, unit_of(dataset.about, link_name), upload
+    # A link's amounts were meant for built-in data, since an upload's never reach the URL.
+    if st.session_state.setdefault("units", None if upload else units) != units:
         st.session_state.units = units
         for key in ("lower", "upper", "cutoff", "person_score"):
             link.put(key, None)
 
 
-def _threshold(dataset: Dataset, link_name: str) -> float:
+def _threshold(dataset: Dataset, link_name: str, private: bool) -> float:
     meaning = "A person is selected when their prediction is at least this."
     if dataset.about.kind == "ranking":
         middle = default_threshold(dataset)
         usual = f"The median, {middle:g}"
-        cutoff = link.amount(st.number_input, "Threshold", "cutoff", placeholder=usual, help=meaning)
+        cutoff = link.amount(
+            st.number_input, "Threshold", "cutoff", placeholder=usual, help=meaning, private=private
+        )
         return middle if cutoff is None else cutoff
     if SCALES[dataset.about.kind][link_name] in CLASSIFYING:
         return link.number(st.slider, "Threshold", "threshold", 0.01, 0.99, 0.5, help=meaning)
     return 0.5
 
 
-def _method(dataset: Dataset, norm: float, link_name: str) -> Options:
+def _method(dataset: Dataset, norm: float, link_name: str, private: bool) -> Options:
     scale = SCALES[dataset.about.kind][link_name]
     loss = _option("Loss", losses_for(scale), "How the size of a change is priced.")
     costs = costs_for(scale, loss, dataset.outcomes is not None)
     cost = _option("Cost", costs, "Stay close to the predictions, or to the outcomes seen at each rank.")
     ties = _option("Ties", TIES, "Whether people in one group who share a score must share a result.")
     bounds = [
-        link.amount(column.number_input, f"{end.title()} bound", end, placeholder="None")
+        link.amount(column.number_input, f"{end.title()} bound", end, placeholder="None", private=private)
         for column, end in zip(st.columns(2), ("lower", "upper"), strict=True)
     ]
     st.caption(f"No result leaves the bounds. They are in {plain(unit_of(dataset.about, link_name))}.")

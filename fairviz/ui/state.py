@@ -24,9 +24,13 @@ def fingerprint(content: bytes) -> str:
     return UPLOADED + hashlib.sha256(content).hexdigest()
 
 
+def is_uploaded(source: Source) -> bool:
+    return isinstance(source, TableSource | CensusSource) and source.fingerprint.startswith(UPLOADED)
+
+
 def workspace(source: Source) -> Workspace:
     """Built-in data is computed once for all visitors. Anything from an upload stays in its session."""
-    if isinstance(source, TableSource | CensusSource) and source.fingerprint.startswith(UPLOADED):
+    if is_uploaded(source):
         if "workspace" not in st.session_state:
             st.session_state.workspace = Workspace()
         return st.session_state.workspace
@@ -78,4 +82,6 @@ def rows_chose_tolerance(settings: Settings) -> bool:
 
 
 def _rows_id(settings: Settings) -> str:
-    return hashlib.sha256(repr((settings.scoring.source, settings.scoring.seed)).encode()).hexdigest()[:8]
+    source = settings.scoring.source
+    rows = source.fingerprint if isinstance(source, TableSource) else source  # whichever columns are read
+    return hashlib.sha256(repr((rows, settings.scoring.seed)).encode()).hexdigest()[:8]

@@ -7,11 +7,11 @@ import streamlit as st
 
 from fairviz.analysis.settings import Scoring, TableSource
 from fairviz.datasets.census_file import is_person_table
+from fairviz.datasets.columns import Columns, suggest_columns
 from fairviz.datasets.dataset import Dataset, ScoreKind
+from fairviz.datasets.partition import split_dataset
 from fairviz.datasets.pooling import SmallGroups
 from fairviz.datasets.splitting import MAX_SEED
-from fairviz.datasets.upload import Columns, suggest_columns
-from fairviz.models import split_dataset
 from fairviz.tables.numerals import Mark
 from fairviz.tables.reading import read_table
 from fairviz.tables.table import Table

@@ -73,3 +73,12 @@ def test_a_download_waits_for_a_click_and_says_when_there_is_no_network(app, mon
             "\\", ""
         )
     assert "2020" in app.number_input(key="year").set_value(2020).run().error[0].value
+
+
+def test_bounds_do_not_follow_to_another_file_of_the_same_name(app):
+    app.query_params.update(lower="10")
+    for shift in (0, 1):
+        table = awkward.plain()
+        upload(app, "scores.csv", table.assign(score=table.score + shift).to_csv(index=False).encode())
+        assert visit(app, "explore").number_input(key="lower").value is None
+        works(app.number_input(key="lower").set_value(10).run())

@@ -27,7 +27,7 @@ def row_groups(dataset):
 
 
 def test_the_papers_filter_and_outcome():
-    dataset = census_dataset(PEOPLE, "People", GROUPINGS[0])
+    dataset = census_dataset(PEOPLE, "People", "White / non-White")
     assert dataset.outcomes == pytest.approx(np.log([50_001, 50_002, 10]))
     assert row_groups(dataset) == ["White", "Non-White", "Non-White"]
     assert list(dataset.features) == ["AGEP", "COW", "RELSHIPP", "SEX"]
@@ -80,8 +80,8 @@ def test_clear_errors(frame, message):
 
 def test_california_workers(real_data):
     frame = read_census_file(real_data / "acs-ca-2018-workers.csv.gz", "workers")
-    assert census_options(frame) == CensusOptions(GROUPINGS, has_weights=False, has_income=True)
-    dataset = census_dataset(frame, "Workers", GROUPINGS[0])
+    assert census_options(frame) == CensusOptions(tuple(GROUPINGS), has_weights=False, has_income=True)
+    dataset = census_dataset(frame, "Workers", "White / non-White")
     assert len(dataset.outcomes) == 33_985
     assert "RELP, WKHP" in dataset.about.notes[0]
     test = score_dataset(dataset, "boosting").test
@@ -93,7 +93,7 @@ def test_california_workers(real_data):
 def test_extract_with_only_a_label(real_data):
     frame = read_census_file(real_data / "acs-ca-2018-over-50k.csv.gz", "over 50k")
     assert not census_options(frame).has_income
-    dataset = census_dataset(frame, "Over 50k", GROUPINGS[0], over_50k=True)
+    dataset = census_dataset(frame, "Over 50k", "White / non-White", over_50k=True)
     assert dataset.features.shape == (88_331, 9)
     assert set(dataset.outcomes) == {0, 1}
 

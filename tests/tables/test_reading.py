@@ -186,3 +186,17 @@ def test_damage_gives_a_table_or_a_message(form, at, junk):
         assert len(table.groups(["group"]).codes) == len(table.numbers("score")) == table.n_rows
     except InputError as error:
         assert "\n" not in str(error)
+
+
+def test_text_after_a_closing_quote_is_refused_rather_than_altered():
+    with pytest.raises(InputError, match=r"line 3 .* text after it"):
+        read_table(b'name\ts\nAnn\t1\n"Big" Joe\t2\n')
+    assert read_table(b'name,s\n"a,""b""c",1\n').column("name").to_pylist() == ['a,"b"c']
+
+
+def test_an_amount_with_a_currency_marks_the_first_row_of_data():
+    assert read_table(b"name,group,score,\nAnn,a,EUR 5,new\nBob,b,EUR 6,\n").columns[:3] == (
+        "name",
+        "group",
+        "score",
+    )

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from fairviz.datasets.upload import Columns, build_dataset, example_file, suggest_columns
+from fairviz.datasets.columns import Columns, suggest_columns
+from fairviz.datasets.example import example_file
+from fairviz.datasets.upload import build_dataset
 from fairviz.errors import InputError
 from fairviz.tables.reading import read_table
 
@@ -46,10 +48,28 @@ def test_two_valued_outcomes(one, zero):
 
 @pytest.mark.parametrize(
     ("score", "outcome", "kind"),
-    [(0.5, 1, "probability"), (-2, 1, "logit"), (9, 1, "ranking"), (0.5, 2, "value")],
+    [(0.5, 1, "probability"), (-2, 0, "ranking"), (9, 1, "ranking"), (0.5, 2, "value")],
 )
 def test_kind(score, outcome, kind):
     assert build(f"g,s,y a,{score},{outcome} b,0,0", score="s", outcome="y")[0].about.kind == kind
+
+
+def test_scores_below_zero_are_logits_only_if_that_fits():
+    random = np.random.default_rng(0)
+    chances = random.uniform(0.01, 0.99, 2000)
+    outcomes = (random.random(2000) < chances).astype(int)
+
+    def kind(scores):
+        rows = " ".join(f"a,{score},{outcome}" for score, outcome in zip(scores, outcomes, strict=True))
+        return build(f"g,s,y {rows}", score="s", outcome="y")[0].about.kind
+
+    assert kind(np.log(chances / (1 - chances))) == "logit"
+    assert kind(chances - 0.02) == kind(100 * chances - 20) == "ranking"
+
+
+@pytest.mark.parametrize(("high", "low", "outcomes"), [("Default", "Repaid", [1, 0]), ("no", "yes", [0, 1])])
+def test_the_label_with_higher_scores_is_one_unless_the_other_says_yes(high, low, outcomes):
+    assert build(f"g,s,y a,9,{high} b,2,{low}", score="s", outcome="y")[0].outcomes.tolist() == outcomes
 
 
 def test_features():
@@ -69,6 +89,7 @@ def test_features():
         ("g,s,x a,1,test", {"split": "x"}, "no calibration rows"),
         ("g,s,x a,1,u a,1,v a,1,w", {"outcome": "x"}, "two labels"),
         ("g,s a,2", {"kind": "probability"}, "between 0 and 1"),
+        ("g,s,x a,2,1 a,3,2", {"outcome": "x", "kind": "ranking"}, "outcome of 0 and 1"),
         ("g,s a,2", {"outcome": "s"}, "two roles"),
         ("g,s a,NA", {}, "no complete rows"),
         ("g,s " + " ".join(f"{row % 101},1" for row in range(500)), {}, "101 groups"),

@@ -133,3 +133,11 @@ def test_excel_limits(monkeypatch):
 def test_frame_csv():
     frame = pd.DataFrame({"+g": ["=a", None], "gap": [-0.5, np.nan], "mixed": [1, "@b"]})
     assert frame_csv(frame) == b"'+g,gap,mixed\n'=a,-0.5,1\n,,'@b\n"
+
+
+def test_an_excel_export_does_not_change_the_next_csv():
+    table = read_table(b"g;s;other\na;0,5;1.2\n")
+    added = {"new": table.numbers("s")}
+    before = export_table(table, added, "csv")
+    export_table(table, added, "xlsx")
+    assert export_table(table, added, "csv") == before == b"g;s;other;new\na;0,5;1.2;0,5\n"
