@@ -23,11 +23,13 @@ def test_a_deep_link_to_a_fresh_server(open_page, name):
     with server() as (address, _):
         page = open_page(f"{address}/{name}?norm=1&tau=0.3")
         expect(page.get_by_role("heading", level=1)).to_contain_text(HEADINGS.get(name, PAGES[name][0]))
-        expect(page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").first).to_be_attached()
         expect(page.get_by_text("Page not found")).to_have_count(0)
         if name in ("explore", "present"):
             expect(page.locator(".fv-cards")).to_contain_text("W1 gap")
             expect(slider(page)).to_have_value("0.3")
+        if name == "present":  # which hides the navigation
+            page.get_by_role("link", name="Exit").click()
+        expect(page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").first).to_be_visible()
 
 
 def test_a_challenge_is_checked(open_page, address):
