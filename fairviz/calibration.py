@@ -85,6 +85,9 @@ class Calibration:
             epsilon = tau * self.baseline_gap
         return Rule(self, check_not_negative("epsilon", epsilon), self.path.solve(epsilon), tau)
 
+    def tau_of(self, epsilon: float) -> float:
+        return epsilon / self.baseline_gap if self.baseline_gap else 1.0
+
     def sketch(self, tau: float) -> "Rule":
         """A rule blended from a few rough ones. It meets its tolerance, at about the least cost."""
         place, share = bracket(self.sketch_taus, tau)
@@ -129,7 +132,7 @@ class Rule:
     @cached_property
     def maps(self) -> tuple[GroupMap, ...]:
         source = self.calibration
-        slope = min(1.0, self.epsilon / source.baseline_gap) if source.baseline_gap else 1.0
+        slope = min(1.0, source.tau_of(self.epsilon))
         span = min(source.span[0], self.curves[:, 0].min()), max(source.span[1], self.curves[:, -1].max())
         chances = [None] * len(self.curves) if source.chances is None else source.chances
         maps = (

@@ -17,6 +17,7 @@ from fairviz.core.metrics import CLASSIFYING, ERRORS, Error, Scale
 from fairviz.core.piece_sums import PieceSums
 from fairviz.errors import InputError
 from fairviz.groups import Groups, Rows
+from fairviz.inputs import present_groups
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,8 @@ class HeldOut:
     ) -> None:
         check_outcomes(groups, calibration.options.loss)
         self.calibration, self.scale = calibration, scale
-        self.present = [code for code, group in enumerate(groups) if len(group)]
+        self.present = present_groups(groups)
         self.groups = [groups[code] for code in self.present]
-        if len(self.groups) < 2:
-            raise InputError(
-                "sensitive_features must have rows in at least two groups, but has them in "
-                f"{len(self.groups)}."
-            )
         self.norm = calibration.options.norm
         self.shares = shares_of(self.groups)
         self.n_ranks = n_ranks or measuring_ranks(self.groups)
@@ -169,7 +165,7 @@ class HeldOut:
         seen = np.isin(first, self.present) & np.isin(second, self.present)
         return pd.DataFrame(
             {
-                "tau": reading.epsilon / source.baseline_gap if source.baseline_gap else 1.0,
+                "tau": source.tau_of(reading.epsilon),
                 "epsilon": reading.epsilon,
                 "first": names[first[seen]],
                 "second": names[second[seen]],
@@ -241,7 +237,7 @@ class HeldOut:
 
 def _scale_of(rows: Rows, calibration: Calibration) -> Scale:
     options, outcomes = calibration.options, rows.outcomes
-    binary = outcomes is not None and bool(((outcomes == 0) | (outcomes == 1)).all())
+    binary = outcomes is not None and metrics.is_binary(outcomes)
     if options.loss == "poisson" or options.link == "log":
         return "log_mean"
     if options.loss == "logistic" or options.link == "logit":

@@ -4,8 +4,7 @@ from typing import Any
 
 from fairviz.core.curves import curves_of, measuring_ranks, sort_groups
 from fairviz.core.distances import exact_gap, gap
-from fairviz.errors import InputError
-from fairviz.inputs import check_rows
+from fairviz.inputs import check_rows, present_groups
 from fairviz.options import check_n_quantiles, check_norm
 
 
@@ -28,11 +27,7 @@ def wasserstein_gap(
     order = check_norm(norm)
     rows = check_rows(scores, None, sensitive_features, sample_weight)
     everyone = sort_groups(rows.scores, rows.groups.codes, len(rows.groups.labels), weights=rows.weights)
-    groups = [group for group in everyone if len(group)]
-    if len(groups) < 2:
-        raise InputError(
-            f"sensitive_features must have rows in at least two groups, but has them in {len(groups)}."
-        )
+    groups = [everyone[code] for code in present_groups(everyone)]
     if n_quantiles == "exact":
         return exact_gap(groups, order)
     check_n_quantiles(n_quantiles)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,12 @@ class Groups:
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
         return Groups(self.codes[rows], self.labels)
 
+    def without_empty(self) -> "Groups":
+        """Without the labels that no row has. Every row must have a group."""
+        present = self.sizes() > 0
+        labels = tuple(compress(self.labels, present))
+        return Groups((np.cumsum(present, dtype=np.int32) - 1)[self.codes], labels)
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -43,8 +50,13 @@ class Rows:
         return Rows(self.scores[rows], self.groups.take(rows), outcomes, weights)
 
 
+def label_parts(label: Hashable) -> tuple[Hashable, ...]:
+    """One part for each group column."""
+    return label if isinstance(label, tuple) else (label,)
+
+
 def group_name(label: Hashable) -> str:
-    return " × ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+    return " × ".join(map(str, label_parts(label)))
 
 
 def shortened(names: tuple[str, ...]) -> tuple[str, ...]:

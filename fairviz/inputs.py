@@ -1,12 +1,12 @@
 """Checks on the arrays that callers pass, made once on entry."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairviz.core.curves import LARGEST_MAGNITUDE, Floats
+from fairviz.core.curves import LARGEST_MAGNITUDE, Floats, SortedGroup
 from fairviz.errors import InputError, count
 from fairviz.groups import MAX_GROUPS, Groups, Rows
 
@@ -18,14 +18,22 @@ def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any)
         None if y is None else check_numbers("y", y),
         check_weights(sample_weight),
     )
-    others = {"sensitive_features": rows.groups.codes, "y": rows.outcomes, "sample_weight": rows.weights}
-    for name, values in others.items():
-        if values is not None and len(values) != len(rows.scores):
-            raise InputError(
-                f"{name} has {count(len(values))} but scores has {len(rows.scores):,}: their lengths must "
-                "match."
-            )
+    check_lengths(
+        "scores",
+        len(rows.scores),
+        sensitive_features=rows.groups.codes,
+        y=rows.outcomes,
+        sample_weight=rows.weights,
+    )
     return rows
+
+
+def check_lengths(reference: str, n_rows: int, **others: np.ndarray | None) -> None:
+    for name, values in others.items():
+        if values is not None and len(values) != n_rows:
+            raise InputError(
+                f"{name} has {count(len(values))} but {reference} has {n_rows:,}: their lengths must match."
+            )
 
 
 def check_numbers(name: str, values: Any) -> Floats:
@@ -68,15 +76,11 @@ def check_groups(sensitive_features: Any) -> Groups:
     if isinstance(sensitive_features, Groups):
         return sensitive_features
     columns = [_factorize(column) for column in _columns(sensitive_features)]
-    if any(codes.min(initial=0) < 0 for codes, _ in columns):
-        missing = int(np.any([codes < 0 for codes, _ in columns], axis=0).sum())
+    if any(column.codes.min(initial=0) < 0 for column in columns):
+        missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
         raise InputError(f"sensitive_features has a missing label in {count(missing)}.")
-    codes, labels = columns[0]
-    if len(columns) > 1:
-        labels = [(label,) for label in labels]
-        for more_codes, more_labels in columns[1:]:
-            codes, crossed = pd.factorize(codes * len(more_labels) + more_codes)
-            labels = [(*labels[c // len(more_labels)], more_labels[c % len(more_labels)]) for c in crossed]
+    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
+    codes, labels = groups.codes, groups.labels
     if len(labels) > MAX_GROUPS:
         raise InputError(
             f"sensitive_features has {len(labels):,} different labels, and the limit is {MAX_GROUPS} groups. "
@@ -84,6 +88,30 @@ def check_groups(sensitive_features: Any) -> Groups:
         )
     order = _sorted_order(labels)
     return Groups(np.argsort(order).astype(np.int8)[codes], tuple(labels[index] for index in order))
+
+
+def crossed_groups(parts: Sequence[Groups]) -> Groups:
+    """One group for each combination that occurs. A row with any blank part has none."""
+    complete = np.logical_and.reduce([part.codes >= 0 for part in parts])
+    joint = np.zeros(np.count_nonzero(complete), dtype=np.int64)
+    labels: list[tuple[object, ...]] = [()]
+    for part in parts:
+        size = len(part.labels)
+        joint, pairs = pd.factorize(joint * size + part.codes[complete], sort=True)
+        labels = [(*labels[pair // size], part.labels[pair % size]) for pair in pairs.tolist()]
+    codes = np.full(len(complete), -1, dtype=np.int32)
+    codes[complete] = joint
+    return Groups(codes, tuple(labels))
+
+
+def present_groups(groups: Sequence[SortedGroup]) -> list[int]:
+    """The places of the groups that have rows, of which there must be two."""
+    present = [code for code, group in enumerate(groups) if len(group)]
+    if len(present) < 2:
+        raise InputError(
+            f"sensitive_features must have rows in at least two groups, but has them in {len(present)}."
+        )
+    return present
 
 
 def _columns(features: Any) -> list[Any]:
@@ -104,17 +132,17 @@ def _columns(features: Any) -> list[Any]:
     )
 
 
-def _factorize(column: Any) -> tuple[np.ndarray, list[Hashable]]:
+def _factorize(column: Any) -> Groups:
     if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
         return _factorize_text(np.ascontiguousarray(column))
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:
         raise InputError(f"sensitive_features must hold labels, not containers: {error}.") from None
-    return codes, pd.Index(labels, tupleize_cols=False).tolist()
+    return Groups(codes, tuple(pd.Index(labels, tupleize_cols=False).tolist()))
 
 
-def _factorize_text(column: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
+def _factorize_text(column: np.ndarray) -> Groups:
     """Hash NumPy's fixed-width text as bytes, which avoids making a Python string per row."""
     import pyarrow as pa
 
@@ -123,7 +151,7 @@ def _factorize_text(column: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
     )
     encoded = cells.dictionary_encode()
     labels = np.frombuffer(encoded.dictionary.buffers()[1], column.dtype, len(encoded.dictionary))
-    return encoded.indices.to_numpy().astype(np.intp), labels.tolist()
+    return Groups(encoded.indices.to_numpy().astype(np.intp), tuple(labels.tolist()))
 
 
 def _sorted_order(labels: Sequence[Any]) -> list[int]:

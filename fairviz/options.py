@@ -15,6 +15,7 @@ from fairviz.errors import InputError, count
 
 NORMS = {"1": 1.0, "2": 2.0, "inf": inf}
 LOSSES = ("squared", "logistic", "poisson")
+LOSS_LINKS = {"logistic": "logit", "poisson": "log"}  # from a mean to the scale that the loss works on
 COSTS = ("plugin", "observed", "concomitant")
 TIES = ("keep", "split")
 MOST_QUANTILES = 100_000
@@ -60,7 +61,7 @@ class Options:
             if (value := getattr(options, name)) not in allowed:
                 raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
         check_n_quantiles(options.n_quantiles)
-        needed = {"logistic": "logit", "poisson": "log"}.get(options.loss)
+        needed = LOSS_LINKS.get(options.loss)
         if needed and options.link not in ("identity", needed):
             raise InputError(
                 f"loss={options.loss!r} works on the {needed} scale, so link cannot be {options.link!r}."
@@ -97,10 +98,6 @@ def check_norm(norm: Any) -> float:
     if not _is_number(value) or value not in NORMS.values():
         raise InputError(f"norm must be 1, 2 or 'inf', not {norm!r}.")
     return float(value)  # type: ignore[arg-type]
-
-
-def norm_key(norm: float) -> str:
-    return f"{norm:g}"
 
 
 def check_n_quantiles(n_quantiles: Any) -> None:

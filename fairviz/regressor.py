@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz.adjuster import FairAdjuster
 from fairviz.calibration import FEWEST_ROWS
 from fairviz.errors import InputError, count
-from fairviz.inputs import check_groups, check_numbers, check_weights
+from fairviz.inputs import check_groups, check_lengths, check_numbers, check_weights
+from fairviz.options import LOSS_LINKS
 
 _WANTED = {"sensitive_features": True}
 
@@ -64,15 +65,7 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         groups = check_groups(self._groups(X, sensitive_features))
         outcomes, weights = check_numbers("y", y), check_weights(sample_weight)
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        for name, values in (
-            ("y", outcomes),
-            ("sensitive_features", groups.codes),
-            ("sample_weight", weights),
-        ):
-            if values is not None and len(values) != n_rows:
-                raise InputError(
-                    f"{name} has {count(len(values))} but X has {n_rows:,}: their lengths must match."
-                )
+        check_lengths("X", n_rows, y=outcomes, sensitive_features=groups.codes, sample_weight=weights)
         if not 0 < self.calibration_size < 1:
             raise InputError(f"calibration_size must be between 0 and 1, not {self.calibration_size!r}.")
         for name, size in zip(groups.names, groups.sizes(), strict=True):
@@ -93,7 +86,7 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             _safe_indexing(X, training), outcomes[training], **weighting
         )
         shared = {name: getattr(self, name) for name in FairAdjuster().get_params() if name != "link"}
-        link = {"logistic": "logit", "poisson": "log"}.get(self.loss, "identity")
+        link = LOSS_LINKS.get(self.loss, "identity")
         self.adjuster_ = FairAdjuster(**shared, link=link).fit(
             self.estimator_.predict(_safe_indexing(X, kept)),
             outcomes[kept],

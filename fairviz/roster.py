@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError, count
-from fairviz.groups import Groups, fold, group_name
+from fairviz.groups import Groups, fold, group_name, label_parts
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,7 @@ class Roster:
 
     @property
     def _width(self) -> int:
-        member = self.members[0][0]
-        return len(member) if isinstance(member, tuple) else 1
+        return len(label_parts(self.members[0][0]))
 
     def check_columns(self, columns: Sequence[str]) -> None:
         if len(columns) != self._width:

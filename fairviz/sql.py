@@ -13,7 +13,7 @@ from fairviz.core.curves import Floats
 from fairviz.core.maps import GroupMap
 from fairviz.core.metrics import SURE
 from fairviz.errors import InputError
-from fairviz.groups import fold
+from fairviz.groups import fold, label_parts
 from fairviz.options import LINKS
 from fairviz.roster import Roster, plain_label
 
@@ -157,7 +157,7 @@ def _labels(roster: Roster, columns: Sequence[str]) -> tuple[exp.Expr, exp.Expr]
     """A table from labels to group codes, and the condition on which to join it."""
     roster.check_columns(columns)
     codes = {
-        member if isinstance(member, tuple) else (member,): code
+        label_parts(member): code
         for code, members in enumerate(roster.members)
         for member in map(plain_label, members)
     }

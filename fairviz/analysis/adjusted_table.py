@@ -12,6 +12,7 @@ from fairviz.applying import COLUMN, Applier
 from fairviz.datasets.dataset import PARTS
 from fairviz.datasets.upload import build_dataset
 from fairviz.errors import count
+from fairviz.groups import label_parts
 from fairviz.tables.table import Table
 
 
@@ -37,7 +38,7 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
     if isinstance(source, TableSource):
         table, kept = source.table, build_dataset(source.table, source.columns)[1]
     else:
-        labels = (label if isinstance(label, tuple) else (label,) for label in dataset.groups.labels)
+        labels = map(label_parts, dataset.groups.labels)
         columns = zip(rule.calibration.roster.group_columns, zip(*labels, strict=True), strict=True)
         cells = {name: pa.array(parts).take(dataset.groups.codes) for name, parts in columns}
         cells["outcome"] = dataset.outcomes

@@ -48,8 +48,8 @@ class Analysis:
 
     def slider_place(self, tau: float | None, epsilon: float | None) -> float:
         """The τ of a tolerance given either way."""
-        baseline, rule = self.calibration.baseline_gap, self.calibration.rule(tau, epsilon)
-        return rule.tau if rule.tau is not None else rule.epsilon / baseline if baseline else 1.0
+        rule = self.calibration.rule(tau, epsilon)
+        return self.calibration.tau_of(rule.epsilon) if rule.tau is None else rule.tau
 
     def rule(self, moment: Moment) -> Rule:
         return self.sweep.exact(moment.tau) if moment.exact else self.calibration.sketch(moment.tau)

@@ -31,6 +31,10 @@ def predictions(scores: Floats, scale: Scale) -> Floats:
     return _TO_MEAN.get(scale, np.asarray)(scores)
 
 
+def is_binary(outcomes: Floats) -> bool:
+    return bool(((outcomes == 0) | (outcomes == 1)).all())
+
+
 def safe_logit(probabilities: Floats) -> Floats:
     return logit(probabilities.clip(SURE, 1 - SURE))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairviz.core.curves import Floats
-from fairviz.core.metrics import predictions
+from fairviz.core.metrics import is_binary, predictions
 from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
 from fairviz.groups import fold
@@ -44,7 +44,7 @@ def read_outcomes(table: Table, name: str, scores: Floats | None, notes: list[st
 
 
 def score_kind(chosen: ScoreKind | None, scores: Floats | None, outcomes: Floats | None) -> ScoreKind:
-    binary = outcomes is not None and bool(((outcomes == 0) | (outcomes == 1)).all())
+    binary = outcomes is not None and is_binary(outcomes)
     negative = scores is not None and scores.min() < 0
     in_unit_range = scores is None or (not negative and scores.max() <= 1)
     if chosen is None:

@@ -78,10 +78,9 @@ def survey_dataset(
         log_money=not target.is_binary,
         notes=tuple(notes),
     )
-    present, codes = np.unique(groups.codes[kept], return_inverse=True)
     return Dataset(
         about,
-        Groups(codes, tuple(groups.labels[code] for code in present)),
+        groups.take(kept).without_empty(),
         features=frame.loc[kept, features].reset_index(drop=True),
         outcomes=target.values.to_numpy(dtype=float)[kept],
         weights=None if weights is None else weights.to_numpy(dtype=float)[kept],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairviz.core.losses import sigmoid
 from fairviz.datasets.dataset import About, Dataset, ScoreKind
 from fairviz.datasets.splitting import check_seed
 from fairviz.errors import InputError
@@ -125,7 +126,7 @@ def _means_and_outcomes(
     predictor: NDArray[np.float64], kind: ScoreKind, noise: float, random: np.random.Generator
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     if kind == "probability":
-        means = 1 / (1 + np.exp(-predictor.clip(-_MAX_LOGIT, _MAX_LOGIT)))
+        means = sigmoid(predictor.clip(-_MAX_LOGIT, _MAX_LOGIT))
         return means, (random.random(len(means)) < means).astype(float)
     if kind == "mean":
         if np.abs(predictor).max() > _MAX_LOG_MEAN:

@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from fairviz.core import metrics
 from fairviz.core.curves import Floats
 from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
@@ -80,7 +81,7 @@ def train_and_predict(
 def _check_outcomes(outcomes: Floats, is_training: NDArray[np.bool_], kind: ScoreKind) -> None:
     seen = outcomes[is_training]
     if kind in _BINARY_KINDS:
-        if not np.isin(outcomes, (0, 1)).all():
+        if not metrics.is_binary(outcomes):
             raise InputError("A model of probabilities needs outcomes that are all 0 or 1.")
         if not 2 <= seen.sum() <= len(seen) - 2:
             raise InputError("A model of probabilities needs at least two training rows of each outcome.")

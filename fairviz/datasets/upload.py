@@ -55,7 +55,7 @@ def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.b
     emptied = (groups.take(~totals).sizes() > 0) & (groups.take(kept).sizes() == 0)
     if names := list(compress(groups.names, emptied)):
         notes.append(f"No rows are left in {count(len(names), 'group')}: {', '.join(names[:10])}.")
-    groups = _without_empty_groups(groups.take(kept))
+    groups = groups.take(kept).without_empty()
     _check_group_count(groups, columns)
     if weights is not None and not weights.any():
         raise InputError(f"Every weight in column {columns.weight!r} is zero.")
@@ -92,12 +92,6 @@ def _check_group_count(groups: Groups, columns: Columns, allowance: int = 1) -> 
             f"{names} gives at least {found:,} groups, and the limit is {MAX_GROUPS}. "
             "Choose a column with fewer labels, or merge the rare ones."
         )
-
-
-def _without_empty_groups(groups: Groups) -> Groups:
-    present = groups.sizes() > 0
-    labels = tuple(compress(groups.labels, present))
-    return Groups((np.cumsum(present, dtype=np.int32) - 1)[groups.codes], labels)
 
 
 def _totals_row(table: Table) -> NDArray[np.bool_]:

@@ -10,6 +10,7 @@ from fairviz.figures.formats import NORM_NAMES, number
 from fairviz.figures.glossary import LIMITS, NORM_MEANINGS, TERMS
 from fairviz.figures.measures import measure_of
 from fairviz.figures.words import headline, method_words, three_gaps, trade_sentence
+from fairviz.impact import WHOLE_GROUP
 from fairviz.live.scene import still
 from fairviz.report.page import render
 from fairviz.views.evidence import EvidenceCharts
@@ -54,7 +55,7 @@ def report_html(analysis: Analysis, other_ties: Analysis | None, tau: float, foc
         impact=still(impact_charts(analysis, changes, shown)),
         changes=impact_table(
             analysis,
-            changes[(changes.ranks == "all") | changes.group.isin([analysis.names[k] for k in shown])],
+            changes[(changes.ranks == WHOLE_GROUP) | changes.group.isin([analysis.names[k] for k in shown])],
         ),
         about=analysis.about,
         groups=group_table(analysis, tau),

@@ -20,6 +20,7 @@ _COMPUTING_SOURCES = (
     "calibration.py",
     "frontier.py",
     "groups.py",
+    "inputs.py",
     "models.py",
     "options.py",
     "roster.py",

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, Trace, colour, line, points
-from fairviz.figures.formats import number
+from fairviz.figures.formats import number, sentence_case
 from fairviz.studies.sweep import Sweep
 
 _METRIC_NAMES = {"accuracy": "accuracy", "r2": "R²"}
@@ -17,17 +17,8 @@ def calibration_gap_chart(key: str, sweep: Sweep, metric: str, unit: str) -> Cha
     traces = [
         points("Tolerances", gaps, values, NEUTRAL, size=6, legend=True),
         line("Isotonic summary", gaps[order], isotonic_regression(values[order]).x, ACCENT, legend=True),
-        *_ends(sweep, metric, gaps[0], sweep.raw.calibration_gap),
     ]
-    name, gap_name = _METRIC_NAMES[metric], f"{sweep.norm_name} gap"
-    return Chart(
-        key,
-        f"Test {name} against the calibration {gap_name}",
-        _summary(sweep, metric, f"calibration {gap_name}", gaps[0], sweep.raw.calibration_gap),
-        traces,
-        f"Calibration {gap_name} ({unit})",
-        f"Test {name}",
-    )
+    return _chart(key, sweep, metric, unit, traces, "calibration", gaps[0], sweep.raw.calibration_gap)
 
 
 def held_out_gap_chart(key: str, sweep: Sweep, metric: str, unit: str, tau: float, label: str) -> Chart:
@@ -36,29 +27,34 @@ def held_out_gap_chart(key: str, sweep: Sweep, metric: str, unit: str, tau: floa
     traces = [
         line("Frontier", gaps, sweep.metric(metric), NEUTRAL, legend=True),
         points(label, [marked.gap], [marked.metrics[metric]], ACCENT, "circle", 12, legend=True),
-        *_ends(sweep, metric, gaps[0], sweep.raw.gap),
     ]
-    name, gap_name = _METRIC_NAMES[metric], f"{sweep.norm_name} gap"
+    return _chart(key, sweep, metric, unit, traces, "test", gaps[0], sweep.raw.gap)
+
+
+def _chart(
+    key: str,
+    sweep: Sweep,
+    metric: str,
+    unit: str,
+    traces: list[Trace],
+    rows: str,
+    parity_gap: float,
+    raw_gap: float,
+) -> Chart:
+    """``traces`` with both ends marked. ``rows`` names where the gaps were measured."""
+    name, gap_name = _METRIC_NAMES[metric], f"{rows} {sweep.norm_name} gap"
+    raw, parity = (sweep.at(tau).metrics[metric] for tau in (None, 0))
+    ends = [
+        points("ε = 0", [parity_gap], [parity], colour(2), "square", 11, legend=True),
+        points("Unadjusted", [raw_gap], [raw], colour(5), "diamond", 12, legend=True),
+    ]
+    before, after = (number(value, like=0.1, digits=4) for value in (raw, parity))
     return Chart(
         key,
-        f"Test {name} against the test {gap_name}",
-        _summary(sweep, metric, f"test {gap_name}", gaps[0], sweep.raw.gap),
-        traces,
-        f"Test {gap_name} ({unit})",
-        f"Test {name}",
-    )
-
-
-def _ends(sweep: Sweep, metric: str, parity_gap: float, raw_gap: float) -> list[Trace]:
-    return [
-        points("ε = 0", [parity_gap], [sweep.at(0).metrics[metric]], colour(2), "square", 11, legend=True),
-        points("Unadjusted", [raw_gap], [sweep.raw.metrics[metric]], colour(5), "diamond", 12, legend=True),
-    ]
-
-
-def _summary(sweep: Sweep, metric: str, gap_name: str, parity_gap: float, raw_gap: float) -> str:
-    before, after = (number(sweep.at(tau).metrics[metric], like=0.1, digits=4) for tau in (None, 0))
-    return (
+        f"Test {name} against the {gap_name}",
         f"From the unadjusted model to ε = 0, the {gap_name} goes from {number(raw_gap)} to "
-        f"{number(parity_gap, raw_gap)}, and test {_METRIC_NAMES[metric]} from {before} to {after}."
+        f"{number(parity_gap, raw_gap)}, and test {name} from {before} to {after}.",
+        [*traces, *ends],
+        f"{sentence_case(gap_name)} ({unit})",
+        f"Test {name}",
     )

@@ -3,10 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -31,20 +29,6 @@ def column_groups(column: pa.ChunkedArray) -> Groups:
     code_of = {key: code for code, key in enumerate(keys)}
     codes = np.array([code_of.get(fold(spelling), -1) for spelling in spellings], dtype=np.int32)
     return Groups(codes[rows], tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in keys))
-
-
-def crossed_groups(parts: Sequence[Groups]) -> Groups:
-    """One group for each combination that occurs. A row with any blank part has none."""
-    complete = np.logical_and.reduce([part.codes >= 0 for part in parts])
-    joint = np.zeros(np.count_nonzero(complete), dtype=np.int64)
-    labels: list[tuple[object, ...]] = [()]
-    for part in parts:
-        size = len(part.labels)
-        joint, pairs = pd.factorize(joint * size + part.codes[complete], sort=True)
-        labels = [(*labels[pair // size], part.labels[pair % size]) for pair in pairs.tolist()]
-    codes = np.full(len(complete), -1, dtype=np.int32)
-    codes[complete] = joint
-    return Groups(codes, tuple(labels))
 
 
 def _spelling(value: object) -> str:

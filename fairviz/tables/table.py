@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from fairviz.errors import InputError
 from fairviz.groups import Groups, fold
+from fairviz.inputs import crossed_groups
 from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numbers, typed_text
 from fairviz.tables.header import column_names
-from fairviz.tables.labels import column_groups, crossed_groups
+from fairviz.tables.labels import column_groups
 from fairviz.tables.marks import DecimalMarks
 from fairviz.tables.numerals import is_numeral, parse_numerals, without_missing
 

@@ -3,7 +3,6 @@
 from fairviz.analysis.whole_fit import WholeFit
 from fairviz.errors import count
 from fairviz.figures.measures import measure_of
-from fairviz.options import norm_key
 
 MOST_PAIRS = 10
 
@@ -19,7 +18,7 @@ def fit_summary(fit: WholeFit) -> list[str]:
     )
     lines = [
         f"Fitted on {count(sum(map(len, rows.groups)))} in {len(rows.groups)} groups: {sizes}",
-        f"Norm: W{norm_key(rows.norm).replace('inf', '-infinity')}",
+        f"Norm: W{rows.norm:g}".replace("inf", "-infinity"),
         f"Tolerance (epsilon): {rule.epsilon:.6g}" + ("" if rule.tau is None else f" (tau {rule.tau:g})"),
         f"Calibration gap: {before.calibration_gap:.6g} before, {after.calibration_gap:.6g} after",
         *(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.core.curves import Floats, Indices
-from fairviz.core.distances import pair_gaps, pairs, project, size
+from fairviz.core.distances import gap, pair_gaps, pairs, project, size
 from fairviz.core.losses import SQUARED
 from fairviz.core.problem import Problem
 from fairviz.core.solvers.anderson import Anderson
@@ -166,7 +166,7 @@ class _Round:
         forces = self.stiffness * (state[self.n_groups :] - nearest[self.n_groups :])
         curves = problem.ordered(self.curves).clip(*problem.box)
         if self.windowed:
-            reached, outgrown = float((curves.max(axis=0) - curves.min(axis=0)).max()), False
+            reached, outgrown = gap(curves, problem.norm), False
         else:
             gaps = pair_gaps(curves, problem.norm, problem.masses)
             reached = float(gaps.max())
