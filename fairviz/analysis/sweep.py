@@ -29,6 +29,10 @@ class Sweep:
     def uncertainty(self) -> Uncertainty:
         return Uncertainty(self.held_out)
 
+    def uncertainty_at(self, confidence: float) -> Uncertainty:
+        usual = self.uncertainty
+        return usual if confidence == usual.confidence else Uncertainty(self.held_out, confidence)
+
     @cached_property
     def intervals(self) -> pd.DataFrame:
         """95% intervals at the anchors, indexed by τ."""

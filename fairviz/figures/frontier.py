@@ -22,17 +22,14 @@ class FrontierChart:
     other_ties: Analysis | None = None
 
     def at(self, reading: Reading, chosen: bool = False) -> Chart:
-        analysis = self.analysis
         current = points("This setting", *self.place([reading]), ACCENT, size=15, legend=True)
-        gap, label = gap_label(analysis, chosen), measure_of(analysis.held_out).label
         return Chart(
-            "frontier",
-            "Frontier",
-            self._summary,
-            [*self._fixed, current],
-            f"{gap} ({analysis.gap_unit})",
-            label,
+            "frontier", "Frontier", self._summary, [*self._fixed, current], *self.axis_titles(chosen)
         )
+
+    def axis_titles(self, chosen: bool = False) -> tuple[str, str]:
+        analysis = self.analysis
+        return f"{gap_label(analysis, chosen)} ({analysis.gap_unit})", measure_of(analysis.held_out).label
 
     def place(self, readings: Sequence[Reading]) -> tuple[list[float], list[float]]:
         metric = measure_of(self.analysis.held_out).metric

@@ -18,7 +18,7 @@ class Advice:
 
 
 def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
-    uncertainty = Uncertainty(analysis.held_out, confidence)
+    uncertainty = analysis.sweep.uncertainty_at(confidence)
     if uncertainty.shortage:
         return _too_few(uncertainty)
     tau = loosest_within_gap(uncertainty, max_gap)
@@ -34,7 +34,7 @@ def gap_advice(analysis: Analysis, max_gap: float, confidence: float) -> Advice:
 
 
 def error_advice(analysis: Analysis, max_extra_error: float, confidence: float) -> Advice:
-    uncertainty = Uncertainty(analysis.held_out, confidence)
+    uncertainty = analysis.sweep.uncertainty_at(confidence)
     if uncertainty.shortage:
         return _too_few(uncertainty)
     tau = least_gap_within_error(uncertainty, max_extra_error)

@@ -59,7 +59,7 @@ class Pin:
     @classmethod
     def of(cls, analysis: Analysis, tau: float, chosen: bool) -> "Pin":
         reading, frontier = analysis.reading(Moment(tau)), FrontierChart(analysis)
-        chart, options = frontier.at(reading), analysis.settings.options
+        axes, options = frontier.axis_titles(), analysis.settings.options
         cost = metric_card(analysis, reading, measure_of(analysis.held_out).metric)
         row = {
             "Data": analysis.about.title,
@@ -75,7 +75,6 @@ class Pin:
             "Accuracy": f"{cost.label}: {_before_after(cost)}",
             "Method": method_words(options),
         }
-        axes = chart.x_title, chart.y_title
         scale = analysis.about.title, analysis.about.provenance, analysis.names, axes
         return cls(row, scale, axes, frontier.place(analysis.readings), frontier.place([reading]))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from fairviz.analysis.result import Analysis, Moment
+from fairviz.calibration import Rule
 from fairviz.figures.chart import Chart
 from fairviz.figures.curves import CurveCharts
 from fairviz.figures.frontier import FrontierChart
@@ -53,17 +54,18 @@ def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus)
     curves, frontier = curve_charts(analysis, shown), FrontierChart(analysis, other_ties)
     follower = focus.person and Follower(analysis, focus.person, shown)
 
+    def quantiles(rule: Rule) -> Chart:
+        chart = curves.quantiles(rule.curves)
+        return replace(chart, traces=[*chart.traces, *follower.marks(rule)]) if follower else chart
+
     def charts(moment: Moment) -> list[Chart]:
         rule = analysis.rule(moment)
-        quantiles = curves.quantiles(rule.curves)
-        if follower:
-            quantiles = replace(quantiles, traces=[*quantiles.traces, *follower.marks(rule)])
-        every = [
-            quantiles,
-            curves.densities(rule.curves),
-            frontier.at(analysis.reading(moment), focus.chosen),
-        ]
-        return [chart for chart in every if chart.title in focus.charts]
+        builders = (
+            lambda: quantiles(rule),
+            lambda: curves.densities(rule.curves),
+            lambda: frontier.at(analysis.reading(moment), focus.chosen),
+        )
+        return [build() for title, build in zip(CHARTS, builders, strict=True) if title in focus.charts]
 
     def words(moment: Moment) -> Words:
         reading = analysis.reading(moment)
