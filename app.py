@@ -1,5 +1,5 @@
 """The dashboard's entry point: ``streamlit run app.py``."""
 
-from fairviz.ui import navigation
+from fairviz.dashboard import navigation
 
 navigation.run()

@@ -8,12 +8,12 @@ from joblib import Parallel, delayed
 from scipy import stats
 
 from fairviz import FairAdjuster
-from fairviz.core.curves import Floats, ranks
-from fairviz.core.distances import central_ranks, gap
-from fairviz.frontier import HeldOut
-from fairviz.inputs import check_rows
-from fairviz.recommendation import loosest_within_gap
-from fairviz.uncertainty import Uncertainty
+from fairviz.evaluation.intervals import Uncertainty
+from fairviz.evaluation.measuring import HeldOut
+from fairviz.evaluation.recommendation import loosest_within_gap
+from fairviz.inputs.checks import check_rows
+from fairviz.numerics.curves import Floats, ranks
+from fairviz.numerics.distances import central_ranks, gap
 
 POPULATIONS = {
     "normal": [stats.norm(0, 1), stats.norm(1, 1.3), stats.norm(0.4, 0.8), stats.norm(0.8, 1.1)],

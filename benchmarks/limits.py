@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import Row, process, table
-from fairviz.groups import MAX_GROUPS
-from fairviz.rule_file import MOST_BYTES
+from fairviz.inputs.groups import MAX_GROUPS
+from fairviz.rules.json_format import MOST_BYTES
 from fairviz.tables.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from tests.browser.harness import FAIRVIZ
 

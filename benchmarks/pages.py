@@ -6,7 +6,7 @@ from collections.abc import Callable
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.measuring import Row, seconds, table
-from fairviz.storage import SITE
+from fairviz.system.storage import SITE
 from tests.dashboard.steps import upload, visit, works
 
 CASES = [

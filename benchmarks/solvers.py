@@ -8,10 +8,10 @@ import cvxpy as cp
 import numpy as np
 
 from benchmarks.measuring import Row, seconds, table
-from fairviz.calibration import calibrate, sort_rows
-from fairviz.inputs import check_rows
-from fairviz.options import Options
-from fairviz.roster import Roster
+from fairviz.inputs.checks import check_rows
+from fairviz.rules.calibration import calibrate, sort_rows
+from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.options import Options
 from tests.library import oracle
 
 N_RANKS = 500
@@ -32,13 +32,13 @@ def compare(case: str, n_groups: int, norm: float) -> Row:
     data = table(2_000 * n_groups, n_groups, "tied" if case == "ties" else "smooth")
     rows = check_rows(data.score, data.outcome if case == "observed" else None, data.group, None)
     options = Options.checked(norm, n_quantiles=N_RANKS, **CASES[case])
-    groups, roster = sort_rows(rows, options), Roster.of(rows.groups.labels)
+    groups, group_index = sort_rows(rows, options), GroupIndex.of(rows.groups.labels)
 
     def ours() -> list[np.ndarray]:
-        fresh = calibrate(groups, roster, options)
+        fresh = calibrate(groups, group_index, options)
         return [fresh.rule(tau).curves for tau in TAUS]
 
-    source = calibrate(groups, roster, options)
+    source = calibrate(groups, group_index, options)
     targets = oracle.MEANS[options.loss](source.curves) if source.targets is None else source.targets
     start, epsilon = time.perf_counter(), cp.Parameter(nonneg=True)
     problem, curves = oracle.build(

@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairviz.adjuster import FairAdjuster, load
-    from fairviz.gap import wasserstein_gap
-    from fairviz.regressor import FairRegressor
+    from fairviz.estimators.adjuster import FairAdjuster, load
+    from fairviz.estimators.regressor import FairRegressor
+    from fairviz.evaluation.gap import wasserstein_gap
 
 __all__ = ["FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
 
 _HOMES = {
-    "FairAdjuster": "adjuster",
-    "FairRegressor": "regressor",
-    "load": "adjuster",
-    "wasserstein_gap": "gap",
+    "FairAdjuster": "estimators.adjuster",
+    "FairRegressor": "estimators.regressor",
+    "load": "estimators.adjuster",
+    "wasserstein_gap": "evaluation.gap",
 }
 
 

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fairviz.figures.formats import NORM_NAMES
-from fairviz.figures.glossary import NORM_HELP
-from fairviz.ui import navigation, panels, state
-from fairviz.ui.focus import choose_groups
-from fairviz.ui.live import slider_scene, still_charts
-from fairviz.ui.sidebar import choose_settings
-from fairviz.views.compare import MOST_PINS, Pin, norms_scene, pin_charts, pin_table
+from fairviz.dashboard import navigation, panels, state
+from fairviz.dashboard.focus import choose_groups
+from fairviz.dashboard.scene_component import slider_scene, still_charts
+from fairviz.dashboard.sidebar import choose_settings
+from fairviz.plotting.formats import NORM_NAMES
+from fairviz.plotting.glossary import NORM_HELP
+from fairviz.plotting.norms_scene import MOST_PINS, Pin, norms_scene, pin_charts, pin_table
 
 navigation.guard()
 settings = choose_settings()

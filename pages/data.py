@@ -1,9 +1,9 @@
 import streamlit as st
 
+from fairviz.dashboard import navigation, panels, state, uploads
+from fairviz.dashboard.text import plain
 from fairviz.datasets.example import example_file
 from fairviz.errors import count
-from fairviz.ui import navigation, panels, state, uploads
-from fairviz.ui.text import plain
 
 navigation.guard()
 st.title("Bring your own data", anchor=False)

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from fairviz.ui import navigation, panels, state
-from fairviz.ui.focus import choose_groups
-from fairviz.ui.live import slider_scene, still_charts
-from fairviz.ui.recommender import recommender
-from fairviz.ui.sidebar import choose_settings
-from fairviz.views.evidence import EvidenceCharts
-from fairviz.views.impact import impact_charts, impact_of, impact_table
+from fairviz.dashboard import navigation, panels, state
+from fairviz.dashboard.focus import choose_groups
+from fairviz.dashboard.recommender import recommender
+from fairviz.dashboard.scene_component import slider_scene, still_charts
+from fairviz.dashboard.sidebar import choose_settings
+from fairviz.plotting.evidence_scene import EvidenceCharts
+from fairviz.plotting.impact_charts import impact_charts, impact_of, impact_table
 
 navigation.guard()
 settings = choose_settings()

@@ -1,11 +1,11 @@
 import streamlit as st
 
-from fairviz.figures.glossary import TERMS
-from fairviz.ui import navigation, panels, state
-from fairviz.ui.focus import choose_groups, choose_person
-from fairviz.ui.sidebar import choose_settings
-from fairviz.views.explore import TIES_ADVICE, Focus
-from fairviz.views.tables import group_table, pair_table
+from fairviz.dashboard import navigation, panels, state
+from fairviz.dashboard.focus import choose_groups, choose_person
+from fairviz.dashboard.sidebar import choose_settings
+from fairviz.plotting.display_tables import group_table, pair_table
+from fairviz.plotting.explore_scene import TIES_ADVICE, Focus
+from fairviz.plotting.glossary import TERMS
 
 navigation.guard()
 settings = choose_settings()

@@ -1,21 +1,21 @@
 import streamlit as st
 
-from fairviz.analysis.result import Moment
-from fairviz.figures.words import setting_sentence, trade_sentence
-from fairviz.ui import downloads, navigation, panels, state
-from fairviz.ui.focus import choose_groups
-from fairviz.ui.sidebar import choose_settings
-from fairviz.ui.text import plain
-from fairviz.views.explore import Focus
+from fairviz.dashboard import downloads, navigation, panels, state
+from fairviz.dashboard.focus import choose_groups
+from fairviz.dashboard.sidebar import choose_settings
+from fairviz.dashboard.text import plain
+from fairviz.evaluation.result import Position
+from fairviz.plotting.explore_scene import Focus
+from fairviz.plotting.words import setting_sentence, trade_sentence
 
 navigation.guard()
 settings = choose_settings()
 analysis = state.analyse(settings)
 tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-reading, focus = analysis.reading(Moment(tau)), Focus(choose_groups(analysis), chosen=chosen)
+measurement, focus = analysis.measurement(Position(tau)), Focus(choose_groups(analysis), chosen=chosen)
 
 panels.heading(analysis, "Export")
-st.write(plain(f"{setting_sentence(analysis, tau)} {trade_sentence(analysis, reading, chosen)}"))
+st.write(plain(f"{setting_sentence(analysis, tau)} {trade_sentence(analysis, measurement, chosen)}"))
 
 report, table = st.columns(2, border=True)
 with report:

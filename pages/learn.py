@@ -1,9 +1,9 @@
 import streamlit as st
 
-from fairviz.ui import navigation, state
-from fairviz.ui.classroom import challenge, choose_lesson, choose_sample
-from fairviz.ui.live import slider_scene
-from fairviz.views.lessons import LESSONS
+from fairviz.dashboard import navigation, state
+from fairviz.dashboard.classroom import challenge, choose_lesson, choose_sample
+from fairviz.dashboard.lessons import LESSONS
+from fairviz.dashboard.scene_component import slider_scene
 
 navigation.guard()
 with st.container(key="classroom"):

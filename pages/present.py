@@ -1,10 +1,10 @@
 import streamlit as st
 
-from fairviz.live.scene import Look
-from fairviz.ui import link, navigation, panels, state
-from fairviz.ui.focus import choose_groups, choose_person
-from fairviz.ui.sidebar import choose_settings
-from fairviz.views.explore import CHARTS, Focus
+from fairviz.dashboard import navigation, panels, state, url
+from fairviz.dashboard.focus import choose_groups, choose_person
+from fairviz.dashboard.sidebar import choose_settings
+from fairviz.plotting.explore_scene import CHARTS, Focus
+from fairviz.plotting.live.scene import Look
 
 navigation.guard()
 # The way out comes first, since the settings may end the page.
@@ -17,7 +17,7 @@ analysis = state.analyse(settings)
 with title:
     panels.heading(analysis)
 with switch:
-    chart = link.choice(
+    chart = url.choice(
         st.segmented_control, "Chart", "chart", (*CHARTS, "All three"), label_visibility="collapsed"
     )
 

@@ -1,18 +1,18 @@
 import streamlit as st
 
+from fairviz.dashboard import navigation, panels, state, url
+from fairviz.dashboard.census_controls import uploaded_file
+from fairviz.dashboard.scene_component import still_charts
+from fairviz.dashboard.text import plain
 from fairviz.studies.catalogue import STUDIES
+from fairviz.studies.origin import origin_of
 from fairviz.studies.runner import CensusTable, Request, run_study, stored_study
 from fairviz.tables.export import frame_csv
-from fairviz.ui import link, navigation, panels, state
-from fairviz.ui.census import uploaded_file
-from fairviz.ui.live import still_charts
-from fairviz.ui.text import plain
-from fairviz.views.studies import origin_of
 
 navigation.guard()
 with st.sidebar:
-    key = link.choice(st.radio, "Study", "study", {key: study.title for key, study in STUDIES.items()})
-    quick = link.toggle("Quick setting", "quick", help="Fewer replications: seconds, but noisier.")
+    key = url.choice(st.radio, "Study", "study", {key: study.title for key, study in STUDIES.items()})
+    quick = url.toggle("Quick setting", "quick", help="Fewer replications: seconds, but noisier.")
 study = STUDIES[key]
 census = uploaded_file() if study.uses_acs else None
 request = Request(quick, CensusTable(census.title, census.frame) if census else None)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fairviz.analysis import workspace
+from fairviz.dashboard import workspace
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fairviz.core.densities import Smoother
-from fairviz.figures.chart import colour, colours
-from fairviz.groups import LONGEST_NAME, shortened
+from fairviz.inputs.groups import LONGEST_NAME, shortened
+from fairviz.numerics.densities import Smoother
+from fairviz.plotting.chart import colour, colours
 
 
 def test_groups_on_one_chart_never_share_a_colour():

@@ -45,7 +45,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("module", ["fairviz.adjuster", "fairviz.gap"])
+@pytest.mark.parametrize("module", ["fairviz.estimators.adjuster", "fairviz.evaluation.gap"])
 def test_docstring_examples(module):
     result = doctest.testmod(import_module(module))
     assert result.attempted and not result.failed
@@ -75,7 +75,7 @@ def test_the_wheel_runs_from_another_folder(tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path)
     code = """
 from streamlit.testing.v1 import AppTest
-from fairviz.storage import SITE
+from fairviz.system.storage import SITE
 app = AppTest.from_file(SITE / "app.py", default_timeout=60).run()
 app.selectbox(key="data").set_value("acs2012").run()
 print(SITE, len(app.error), len(app.dataframe), (SITE / ".streamlit" / "config.toml").exists())

@@ -11,20 +11,20 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from fairviz.analysis import workspace as stages
-from fairviz.analysis.adjusted_table import adjusted_table
-from fairviz.analysis.result import Moment
-from fairviz.analysis.settings import MODEL_SCORE, BundledSource, Scoring, Settings, TableSource
-from fairviz.analysis.workspace import Workspace
-from fairviz.datasets.columns import Columns
+from fairviz.dashboard import workspace as stages
+from fairviz.dashboard.adjusted_table import adjusted_table
+from fairviz.dashboard.settings import MODEL_SCORE, BundledSource, Scoring, Settings, TableSource
+from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.figures.frontier import FrontierChart
-from fairviz.options import Options
-from fairviz.sql import rule_sql
+from fairviz.evaluation.result import Position
+from fairviz.plotting.evidence_scene import EvidenceCharts
+from fairviz.plotting.explore_scene import Focus, curve_charts, explore_scene
+from fairviz.plotting.frontier_chart import FrontierChart
+from fairviz.rules.options import Options
+from fairviz.rules.sql import rule_sql
 from fairviz.tables.export import export_table
 from fairviz.tables.reading import read_table
-from fairviz.views.evidence import EvidenceCharts
-from fairviz.views.explore import Focus, curve_charts, explore_scene
+from fairviz.tables.roles import Columns
 from tests import awkward
 
 EXAMPLE = Settings(Scoring(PROCESSES["tail_shift"]))
@@ -63,11 +63,11 @@ def test_a_blend_meets_its_tolerance_and_is_near_the_exact_solve(norm):
     )
     for tau in (0.07, 0.43, 0.93):
         blended, exact = (
-            analysis.held_out.read(analysis.rule(Moment(tau, exact=False))),
-            analysis.reading(Moment(tau)),
+            analysis.held_out.measure(analysis.rule(Position(tau, exact=False))),
+            analysis.measurement(Position(tau)),
         )
         assert blended.calibration_gap <= exact.epsilon * (1 + 1e-9)
-        assert analysis.reading(Moment(tau, exact=False)).gap == pytest.approx(
+        assert analysis.measurement(Position(tau, exact=False)).gap == pytest.approx(
             exact.gap, abs=0.05 * analysis.raw.gap
         )
 
@@ -81,13 +81,13 @@ def test_what_is_sent_does_not_grow_with_the_rows():
 
 
 def test_figures_are_valid_plotly():
-    analysis, moment = Workspace().analysis(EXAMPLE), Moment(0.5)
-    curves, adjusted = curve_charts(analysis, (0, 1)), analysis.rule(moment).curves
+    analysis, position = Workspace().analysis(EXAMPLE), Position(0.5)
+    curves, adjusted = curve_charts(analysis, (0, 1)), analysis.rule(position).curves
     charts = [
         curves.quantiles(adjusted),
         curves.densities(adjusted),
-        FrontierChart(analysis).at(analysis.reading(moment)),
-        *EvidenceCharts(analysis, False).at(moment),
+        FrontierChart(analysis).at(analysis.measurement(position)),
+        *EvidenceCharts(analysis, False).at(position),
     ]
     for chart in charts:
         assert len(go.Figure(chart.figure()).data) == len(chart.traces)
@@ -105,10 +105,12 @@ def own_features():
 def test_the_exported_query_reproduces_the_exported_table(source):
     workspace = Workspace()
     analysis = workspace.analysis(Settings(Scoring(source, "linear")))
-    rule, result = analysis.rule(Moment(0.3)), adjusted_table(workspace, analysis, 0.3)
+    rule, result = analysis.rule(Position(0.3)), adjusted_table(workspace, analysis, 0.3)
     exported = pd.read_parquet(io.BytesIO(export_table(result.table, result.added, "parquet")))
     connection = duckdb.connect()
     connection.register("scores", exported.rename(columns={"adjusted_score": "expected"}))
-    found = connection.sql(rule_sql(rule, "scores", rule.calibration.roster.score_column or MODEL_SCORE)).df()
+    found = connection.sql(
+        rule_sql(rule, "scores", rule.calibration.group_index.score_column or MODEL_SCORE)
+    ).df()
     assert found.expected.notna().any()
     np.testing.assert_allclose(found.adjusted_score, found.expected)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fairviz.analysis.result import Moment
-from fairviz.analysis.settings import Scoring, Settings
+from fairviz.dashboard.settings import Scoring, Settings
+from fairviz.dashboard.state import SHARED
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.figures.frontier import FrontierChart
-from fairviz.figures.words import trade_sentence
-from fairviz.ui.state import SHARED
-from fairviz.views.explore import curve_charts, shown_groups
+from fairviz.evaluation.result import Position
+from fairviz.plotting.explore_scene import curve_charts, shown_groups
+from fairviz.plotting.frontier_chart import FrontierChart
+from fairviz.plotting.words import trade_sentence
 
 st.set_page_config(layout="wide")
 n_rows, n_groups = int(st.query_params["tail_shift_rows"]), int(st.query_params["tail_shift_groups"])
@@ -21,8 +21,8 @@ curves, frontier = SHARED.view(
     analysis, "plain", lambda: (curve_charts(analysis, shown_groups(analysis)), FrontierChart(analysis))
 )
 
-moment = Moment(st.slider("Tolerance", 0.0, 1.0, 0.5))
-adjusted, reading = analysis.rule(moment).curves, analysis.reading(moment)
+position = Position(st.slider("Tolerance", 0.0, 1.0, 0.5))
+adjusted, reading = analysis.rule(position).curves, analysis.reading(position)
 st.write(trade_sentence(analysis, reading))
 for column, chart in zip(
     st.columns(3), (curves.quantiles(adjusted), curves.densities(adjusted), frontier.at(reading)), strict=True

@@ -8,11 +8,11 @@ import click
 from fairviz.cli.flags import EXISTING, check_output, method_flags, table_flags
 from fairviz.cli.terminal import note, printable, progress_bar
 from fairviz.errors import count
-from fairviz.progress import Progress
+from fairviz.system.progress import Progress
 
 if TYPE_CHECKING:
-    from fairviz.analysis.settings import TableSource
-    from fairviz.options import Options
+    from fairviz.dashboard.settings import TableSource
+    from fairviz.rules.options import Options
 
 
 @click.command()
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 )
 def fit(out: Path, tau: float | None, epsilon: float | None, small_groups: Any, **flags: Any) -> None:
     """Fit a rule on all of FILE's rows, and print the gaps."""
-    from fairviz.analysis.whole_fit import fit_all_rows
-    from fairviz.rule_file import privacy_note, save_rule
-    from fairviz.views.fit_summary import fit_summary
+    from fairviz.cli.fit_summary import fit_summary
+    from fairviz.cli.whole_fit import fit_all_rows
+    from fairviz.rules.json_format import privacy_note, save_rule
 
     with progress_bar() as progress:
         source, options = _open(out, progress, **flags)
@@ -48,8 +48,8 @@ def apply(
     rule: Path, file: Path, score: str, groups: tuple[str, ...], out: Path, allow_unseen: bool, **reading: Any
 ) -> None:
     """Copy FILE with an adjusted_score column, in bounded memory."""
-    from fairviz.applying import COLUMN, Applier
-    from fairviz.rule_file import load_rule
+    from fairviz.rules.json_format import load_rule
+    from fairviz.tables.applying import COLUMN, Applier
     from fairviz.tables.streaming import append_column
 
     check_output(out, rule, file)
@@ -84,12 +84,12 @@ def report(
     **flags: Any,
 ) -> None:
     """Write a standalone HTML report, measured on held-out rows of FILE."""
-    from fairviz.analysis.scales import default_threshold
-    from fairviz.analysis.settings import Scoring, Settings
-    from fairviz.analysis.workspace import Workspace
-    from fairviz.report.analysis_report import report_html
-    from fairviz.storage import atomic_path
-    from fairviz.views.explore import Focus
+    from fairviz.dashboard.settings import Scoring, Settings
+    from fairviz.dashboard.workspace import Workspace
+    from fairviz.plotting.explore_scene import Focus
+    from fairviz.reports.analysis_report import report_html
+    from fairviz.rules.kinds import default_threshold
+    from fairviz.system.storage import atomic_path
 
     workspace = Workspace()
     with progress_bar() as progress:
@@ -124,8 +124,8 @@ def report(
 )
 def sql(rule: Path, table: str, score: str | None, groups: tuple[str, ...], dialect: str) -> None:
     """Print RULE as one SQL query. It holds the rule's knots, which are real calibration scores."""
-    from fairviz.rule_file import load_rule
-    from fairviz.sql import rule_sql
+    from fairviz.rules.json_format import load_rule
+    from fairviz.rules.sql import rule_sql
 
     click.echo(rule_sql(load_rule(rule), table, score, groups, dialect))
 
@@ -144,11 +144,11 @@ def _open(
     split: str | None = None,
     **method: Any,
 ) -> tuple["TableSource", "Options"]:
-    from fairviz.analysis.scales import kind_implied_by
-    from fairviz.analysis.settings import TableSource
-    from fairviz.datasets.columns import Columns
-    from fairviz.options import Options
+    from fairviz.dashboard.settings import TableSource
+    from fairviz.rules.kinds import kind_implied_by
+    from fairviz.rules.options import Options
     from fairviz.tables.reading import read_table
+    from fairviz.tables.roles import Columns
 
     check_output(out, file)
     options = Options.checked(**method)

@@ -29,9 +29,9 @@ def reproduce(
     STUDY is one of {studies}. By default, all run.
     """
     from fairviz.datasets.census_file import read_census_file
-    from fairviz.report.study_files import write_study
+    from fairviz.reports.study_files import write_study
+    from fairviz.studies.origin import origin_of
     from fairviz.studies.runner import CensusTable, Request, run_study
-    from fairviz.views.studies import origin_of
 
     out.mkdir(parents=True, exist_ok=True)
     request = Request(

@@ -18,7 +18,7 @@ def serve(port: int | None, no_browser: bool, host: str | None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from streamlit.web import cli
 
-    from fairviz.storage import SITE
+    from fairviz.system.storage import SITE
 
     flags = ["--server.address", host or "127.0.0.1", "--browser.gatherUsageStats", "false"]
     flags += ["--server.port", str(port)] if port else []

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import click
 
-from fairviz.progress import Progress
+from fairviz.system.progress import Progress
 
 
 def printable(text: str) -> str:

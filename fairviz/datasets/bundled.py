@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairviz import storage
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.datasets.survey import (
     HIGH_INCOME,
@@ -17,6 +16,7 @@ from fairviz.datasets.survey import (
     survey_dataset,
 )
 from fairviz.errors import InputError
+from fairviz.system import storage
 
 
 @dataclass(frozen=True, eq=False)

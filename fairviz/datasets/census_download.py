@@ -16,8 +16,8 @@ from cachetools import LRUCache
 
 from fairviz.datasets.census_file import is_person_table, read_census_file
 from fairviz.errors import InputError
-from fairviz.progress import Progress, silent
-from fairviz.storage import atomic_path, cache_folder
+from fairviz.system.progress import Progress, silent
+from fairviz.system.storage import atomic_path, cache_folder
 
 # The states that folktables knows. It has no names for them, and is slow to import.
 STATES = {

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fairviz.errors import InputError
-from fairviz.groups import fold
+from fairviz.inputs.groups import fold
 
 INCOME, OVER_50K, WEIGHT = "PINCP", "PINCP_GT_50K", "PWGTP"
 RENAMED = {"RELP": "RELSHIPP"}  # from 2019

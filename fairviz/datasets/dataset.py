@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.groups import Groups, Rows
+from fairviz.inputs.groups import Groups, Rows
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import InputError, count
-from fairviz.groups import Groups
+from fairviz.inputs.groups import Groups
 
 HIGH_INCOME = 50_000
 

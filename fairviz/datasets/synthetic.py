@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairviz.core.losses import sigmoid
 from fairviz.datasets.dataset import About, Dataset, ScoreKind
-from fairviz.datasets.splitting import check_seed
 from fairviz.errors import InputError
-from fairviz.groups import MAX_GROUPS, Groups
+from fairviz.inputs.groups import MAX_GROUPS, Groups
+from fairviz.models.splitting import check_seed
+from fairviz.numerics.losses import sigmoid
 
 MAX_ROWS = 5_000_000
 _N_FEATURES = 5

@@ -12,20 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from fairviz.errors import InputError
-from fairviz.storage import atomic_path, cache_folder
 from fairviz.studies.trials import Record
+from fairviz.system.storage import atomic_path, cache_folder
 
 _PACKAGE = Path(__file__).parents[1]
 _COMPUTING_SOURCES = (
-    "calibration.py",
-    "frontier.py",
-    "groups.py",
-    "inputs.py",
-    "models.py",
-    "options.py",
-    "roster.py",
-    "core/**/*.py",
-    "datasets/*.py",
+    *(
+        f"{package}/**/*.py"
+        for package in ("inputs", "numerics", "rules", "evaluation", "datasets", "models")
+    ),
     "studies/cache.py",
     "studies/trials.py",
 )

@@ -3,10 +3,10 @@
 from fairviz.datasets.synthetic import PROCESSES
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
+from fairviz.studies.findings import Findings, Plan, StudyTable
+from fairviz.studies.recorded_path import sweeps_by_norm
 from fairviz.studies.request import Request
-from fairviz.studies.result import Findings, Plan, StudyTable
 from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
-from fairviz.studies.sweep import sweeps_by_norm
 from fairviz.studies.tradeoff import calibration_gap_chart
 from fairviz.studies.trials import CLASSIFICATION_RANKS, Record
 
@@ -19,10 +19,13 @@ def _report(records: list[Record]) -> Findings:
     (sweeps,) = sweeps_by_norm(records).values()
     first, quantities = sweeps[0], []
     for tau, (accuracy, gap) in published.CLASSIFICATION.items():
-        readings, label = [sweep.at(tau) for sweep in sweeps], "unadjusted" if tau is None else f"τ = {tau:g}"
+        measurements, label = (
+            [sweep.at(tau) for sweep in sweeps],
+            "unadjusted" if tau is None else f"τ = {tau:g}",
+        )
         quantities += [
-            Quantity(f"Test accuracy, {label}", [one.metrics["accuracy"] for one in readings], accuracy),
-            Quantity(f"Test W∞ gap, {label}", [one.gap for one in readings], gap),
+            Quantity(f"Test accuracy, {label}", [one.metrics["accuracy"] for one in measurements], accuracy),
+            Quantity(f"Test W∞ gap, {label}", [one.gap for one in measurements], gap),
         ]
     frame = spread_frame(quantities)
     notes = (

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 
-from fairviz import storage
 from fairviz.datasets.bundled import BUNDLED
 from fairviz.datasets.census import census_options
 from fairviz.datasets.census_download import cached_census
@@ -12,6 +11,7 @@ from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
 from fairviz.studies.request import CensusTable, Request
 from fairviz.studies.trials import Record
+from fairviz.system import storage
 
 _NO_COMPARISON = "The published numbers are shown for reference, and no agreement with them is claimed."
 

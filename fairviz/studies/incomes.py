@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairviz.datasets.pooling import MIN_CALIBRATION_ROWS
-from fairviz.figures.chart import Chart
-from fairviz.figures.formats import number
+from fairviz.models.pooling import MIN_CALIBRATION_ROWS
+from fairviz.plotting.chart import Chart
+from fairviz.plotting.formats import number
 from fairviz.studies import published
+from fairviz.studies.findings import Findings, Plan, StudyTable
 from fairviz.studies.income_sample import IncomeSample
+from fairviz.studies.recorded_path import RecordedPath, sweeps_by_norm
 from fairviz.studies.request import Request
-from fairviz.studies.result import Findings, Plan, StudyTable
 from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
-from fairviz.studies.sweep import Sweep, sweeps_by_norm
 from fairviz.studies.tradeoff import calibration_gap_chart, held_out_gap_chart
 from fairviz.studies.trials import HALF, MEASURING_RANKS, THREE_RACES, TWO_RACES, Record
 
@@ -128,7 +128,9 @@ def _three_groups(records: list[Record]) -> Parts:
         Quantity("Largest test gap, unadjusted", [s.raw.gap for s in sweeps], published.ACS_THREE_GAP),
         Quantity("Largest test gap, τ = 0", [s.at(0).gap for s in sweeps], published.ACS_THREE_PARITY_GAP),
     ]
-    widest = np.bincount([reading.pairs.argmax() for sweep in sweeps for reading in sweep.readings])
+    widest = np.bincount(
+        [measurement.pairs.argmax() for sweep in sweeps for measurement in sweep.measurements]
+    )
     notes = [
         f"The pair with the widest test gap is most often {first.pair_names[widest.argmax()]}: at "
         f"{widest.max() / widest.sum():.0%} of tolerances over all splits. "
@@ -139,9 +141,9 @@ def _three_groups(records: list[Record]) -> Parts:
     return charts, quantities, notes
 
 
-def _cost(sweep: Sweep, tau: float) -> float:
+def _cost(sweep: RecordedPath, tau: float) -> float:
     return sweep.raw.metrics["r2"] - sweep.at(tau).metrics["r2"]
 
 
-def _won_back(sweep: Sweep) -> float:
+def _won_back(sweep: RecordedPath) -> float:
     return 1 - _cost(sweep, _MARKED_TAU) / _cost(sweep, 0) if _cost(sweep, 0) > 0 else np.nan

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from fairviz.figures.chart import NEUTRAL, Chart, Trace, colour, line, points, symbol
-from fairviz.figures.formats import NORM_NAMES, number
+from fairviz.plotting.chart import NEUTRAL, Chart, Trace, colour, line, points, symbol
+from fairviz.plotting.formats import NORM_NAMES, number
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
+from fairviz.studies.findings import Findings, Plan, StudyTable
 from fairviz.studies.request import Request
-from fairviz.studies.result import Findings, Plan, StudyTable
 from fairviz.studies.spread import mean_and_error
 from fairviz.studies.trials import NORMS, RATE_SIZES, THREE_GROUP_RANKS, Record
 

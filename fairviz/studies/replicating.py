@@ -10,10 +10,10 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from fairviz.errors import InputError, SolverError
-from fairviz.progress import Progress
 from fairviz.studies import cache
 from fairviz.studies.cache import Job, Replication
 from fairviz.studies.trials import Record
+from fairviz.system.progress import Progress
 
 # joblib keeps one pool per process, and a visitor who stops a study would kill another's workers.
 _pool_lock = threading.Lock()

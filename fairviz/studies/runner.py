@@ -1,14 +1,14 @@
-"""Running a study, or reading back one that has run."""
+"""Running a study, or measurement back one that has run."""
 
 from collections.abc import Callable
 
 from fairviz.errors import InputError
-from fairviz.progress import Progress, silent
 from fairviz.studies import cache, classification, incomes, rate, shifts, three_groups
 from fairviz.studies.cache import Replication
+from fairviz.studies.findings import Plan, StudyResult, StudyTable
 from fairviz.studies.replicating import replicate
 from fairviz.studies.request import CensusTable, Request
-from fairviz.studies.result import Plan, StudyResult, StudyTable
+from fairviz.system.progress import Progress, silent
 
 __all__ = ["CensusTable", "Request", "StudyResult", "StudyTable", "run_study", "stored_study"]
 

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.figures.chart import Chart, Trace, colour, line, points, ribbon, symbol
-from fairviz.figures.formats import NORM_NAMES, number
+from fairviz.plotting.chart import Chart, Trace, colour, line, points, ribbon, symbol
+from fairviz.plotting.formats import NORM_NAMES, number
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
+from fairviz.studies.findings import Findings, Plan, StudyTable
+from fairviz.studies.recorded_path import RecordedPath, sweeps_by_norm
 from fairviz.studies.request import Request
-from fairviz.studies.result import Findings, Plan, StudyTable
 from fairviz.studies.spread import Quantity, mean_and_error, seeds_note, spread_frame
-from fairviz.studies.sweep import Sweep, sweeps_by_norm
 from fairviz.studies.trials import HALF, MEASURING_RANKS, NORMS, Record
 
-Sweeps = dict[tuple[str, float], list[Sweep]]  # by process and norm, one per seed
+Sweeps = dict[tuple[str, float], list[RecordedPath]]  # by process and norm, one per seed
 
 _CURVE_FIGURES = {"mean_shift": 2, "tail_shift": 3}
 _TITLES = {process: PROCESSES[process].title for process in _CURVE_FIGURES}
@@ -58,10 +58,10 @@ def _plan(seeds: range, report: Callable[[Sweeps, int], Findings]) -> Plan:
 def _table3(sweeps: Sweeps, n_seeds: int) -> Findings:
     rows = []
     for (process, norm), found in sweeps.items():
-        readings = [sweep.at(HALF) for sweep in found]
+        measurements = [sweep.at(HALF) for sweep in found]
         measures = {
-            published.MSE: [reading.metrics["mse"] for reading in readings],
-            published.GAP: [reading.gap for reading in readings],
+            published.MSE: [measurement.metrics["mse"] for measurement in measurements],
+            published.GAP: [measurement.gap for measurement in measurements],
         }
         for measure, values in measures.items():
             mean, error = mean_and_error(values)
@@ -135,7 +135,7 @@ def _frontiers(sweeps: Sweeps, n_seeds: int) -> Findings:
     return Findings(charts, [table], notes)
 
 
-def _mean_frontier(sweeps: list[Sweep]) -> pd.DataFrame:
+def _mean_frontier(sweeps: list[RecordedPath]) -> pd.DataFrame:
     gaps, gap_errors = mean_and_error([sweep.gaps for sweep in sweeps])
     mse, mse_errors = mean_and_error([sweep.metric("mse") for sweep in sweeps])
     return pd.DataFrame(

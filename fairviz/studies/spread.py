@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairviz.core.curves import Floats
+from fairviz.numerics.curves import Floats
 from fairviz.studies.trials import FIRST_SEED
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.figures.pairs import pair_chart
+from fairviz.plotting.pair_chart import pair_chart
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
+from fairviz.studies.findings import Findings, Plan, StudyTable
+from fairviz.studies.recorded_path import RecordedPath, sweeps_by_norm
 from fairviz.studies.request import Request
-from fairviz.studies.result import Findings, Plan, StudyTable
 from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
-from fairviz.studies.sweep import Sweep, sweeps_by_norm
 from fairviz.studies.trials import HALF, THREE_GROUP_RANKS, Record
 
 
@@ -22,7 +22,7 @@ def plan(request: Request) -> Plan:
 def _report(records: list[Record]) -> Findings:
     (sweeps,) = sweeps_by_norm(records).values()
     first = sweeps[0]
-    gaps = pair_chart(first.taus, first.readings, first.names, "W2")
+    gaps = pair_chart(first.taus, first.measurements, first.names, "W2")
     charts = [
         replace(gaps, key="figure-4", title="Each pair's test W2 gap"),
         first.curve_charts("prediction").quantiles(first.curves[1], f"Curves at τ = {HALF}", "figure-5"),
@@ -57,7 +57,7 @@ def _report(records: list[Record]) -> Findings:
     return Findings(charts, [StudyTable("figures-4-5", f"Spread over {len(sweeps)} seeds", frame)], notes)
 
 
-def _one_pair_from(sweep: Sweep) -> float:
+def _one_pair_from(sweep: RecordedPath) -> float:
     """The first tolerance after the last at which another pair binds."""
     low_and_high = [0, len(sweep.names) - 1]
     others_bind = [any(pair != low_and_high for pair in binding) for binding in sweep.binding_pairs]

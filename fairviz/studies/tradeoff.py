@@ -3,16 +3,19 @@
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from fairviz.figures.chart import ACCENT, NEUTRAL, Chart, Trace, colour, line, points
-from fairviz.figures.formats import number, sentence_case
-from fairviz.studies.sweep import Sweep
+from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart, Trace, colour, line, points
+from fairviz.plotting.formats import number, sentence_case
+from fairviz.studies.recorded_path import RecordedPath
 
 _METRIC_NAMES = {"accuracy": "accuracy", "r2": "R²"}
 
 
-def calibration_gap_chart(key: str, sweep: Sweep, metric: str, unit: str) -> Chart:
+def calibration_gap_chart(key: str, sweep: RecordedPath, metric: str, unit: str) -> Chart:
     """The form of figures 6 and 8: a point per tolerance, and an isotonic line through them."""
-    gaps, values = np.array([reading.calibration_gap for reading in sweep.readings]), sweep.metric(metric)
+    gaps, values = (
+        np.array([measurement.calibration_gap for measurement in sweep.measurements]),
+        sweep.metric(metric),
+    )
     order = np.argsort(gaps, kind="stable")
     traces = [
         points("Tolerances", gaps, values, NEUTRAL, size=6, legend=True),
@@ -21,7 +24,9 @@ def calibration_gap_chart(key: str, sweep: Sweep, metric: str, unit: str) -> Cha
     return _chart(key, sweep, metric, unit, traces, "calibration", gaps[0], sweep.raw.calibration_gap)
 
 
-def held_out_gap_chart(key: str, sweep: Sweep, metric: str, unit: str, tau: float, label: str) -> Chart:
+def held_out_gap_chart(
+    key: str, sweep: RecordedPath, metric: str, unit: str, tau: float, label: str
+) -> Chart:
     """The form of figure 7: the frontier, with one tolerance marked."""
     gaps, marked = sweep.gaps, sweep.at(tau)
     traces = [
@@ -33,7 +38,7 @@ def held_out_gap_chart(key: str, sweep: Sweep, metric: str, unit: str, tau: floa
 
 def _chart(
     key: str,
-    sweep: Sweep,
+    sweep: RecordedPath,
     metric: str,
     unit: str,
     traces: list[Trace],

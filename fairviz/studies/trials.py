@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairviz.calibration import calibrate, sort_rows
-from fairviz.core.curves import Floats, ranks
-from fairviz.core.metrics import Scale
-from fairviz.core.solvers.path import Path
 from fairviz.datasets.bundled import load_bundled
 from fairviz.datasets.census import census_dataset
 from fairviz.datasets.census_file import census_features
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.datasets.synthetic import PROCESSES, simulate
 from fairviz.errors import InputError
-from fairviz.frontier import HeldOut
-from fairviz.groups import Rows
-from fairviz.models import score_dataset
-from fairviz.options import Options
-from fairviz.roster import Roster
+from fairviz.evaluation.measuring import HeldOut
+from fairviz.inputs.groups import Rows
+from fairviz.models.scoring import score_dataset
+from fairviz.numerics.curves import Floats, ranks
+from fairviz.numerics.metrics import Scale
+from fairviz.numerics.solvers.path import Path
+from fairviz.rules.calibration import calibrate, sort_rows
+from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.options import Options
 
 Record = dict[str, Any]  # what JSON can hold, and arrays
 
@@ -90,7 +90,9 @@ def rate(seed: int) -> Record:
         groups = sort_rows(Rows(dataset.scores, dataset.groups), Options())
         for row, norm in enumerate(NORMS):
             options = Options(norm, n_quantiles=THREE_GROUP_RANKS)
-            rule = calibrate(groups, Roster.of(dataset.groups.labels), options).rule(epsilon=epsilons[row])
+            rule = calibrate(groups, GroupIndex.of(dataset.groups.labels), options).rule(
+                epsilon=epsilons[row]
+            )
             errors[row, column] = shares @ ((rule.curves - solutions[row]) ** 2).mean(axis=1)
     return {"errors": errors}
 
@@ -121,9 +123,9 @@ def _sweep(
     scored: Scored, options: Options, taus: Floats, n_ranks: int, seed: int, scale: Scale = "value"
 ) -> Record:
     rows = scored.calibration
-    calibration = calibrate(sort_rows(rows, options), Roster.of(rows.groups.labels), options)
+    calibration = calibrate(sort_rows(rows, options), GroupIndex.of(rows.groups.labels), options)
     held_out = HeldOut.matched(scored.test, calibration, scale, n_ranks)
-    readings = [held_out.read(calibration.rule(tau)) for tau in taus]
+    measurements = [held_out.measure(calibration.rule(tau)) for tau in taus]
     # Only the first seed's curves are drawn.
     curves = [calibration.curves, calibration.rule(HALF).curves] if seed == FIRST_SEED else []
     return {
@@ -131,9 +133,9 @@ def _sweep(
         "names": held_out.names,
         "calibration_rows": scored.sizes[0],
         "taus": taus,
-        "raw": asdict(held_out.read(None)),
-        "readings": list(map(asdict, readings)),
-        "binding_pairs": list(map(held_out.binding_pairs, readings)),
+        "raw": asdict(held_out.measure(None)),
+        "measurements": list(map(asdict, measurements)),
+        "binding_pairs": list(map(held_out.binding_pairs, measurements)),
         "curves": _for_charts(curves),
     }
 

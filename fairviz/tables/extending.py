@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError
-from fairviz.groups import fold
+from fairviz.inputs.groups import fold
 from fairviz.tables.cells import MIXED, as_text
 from fairviz.tables.table import Table
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairviz.groups import Groups, fold
+from fairviz.inputs.groups import Groups, fold
 from fairviz.tables.cells import as_text
 
 

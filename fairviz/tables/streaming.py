@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError, count
-from fairviz.progress import Progress, silent
-from fairviz.storage import atomic_path
+from fairviz.system.progress import Progress, silent
+from fairviz.system.storage import atomic_path
 from fairviz.tables.csv_writing import write_csv
 from fairviz.tables.excel_writing import check_excel_rows, write_excel
 from fairviz.tables.extending import extended, parquet_cells

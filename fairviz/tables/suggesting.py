@@ -6,7 +6,7 @@ from functools import cache
 
 import pyarrow.compute as pc
 
-from fairviz.groups import MAX_GROUPS, fold
+from fairviz.inputs.groups import MAX_GROUPS, fold
 from fairviz.tables.cells import as_text
 from fairviz.tables.table import Table
 

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError
-from fairviz.groups import Groups, fold
-from fairviz.inputs import crossed_groups
+from fairviz.inputs.checks import crossed_groups
+from fairviz.inputs.groups import Groups, fold
 from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numbers, typed_text
 from fairviz.tables.header import column_names
 from fairviz.tables.labels import column_groups

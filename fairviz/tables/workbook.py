@@ -12,7 +12,7 @@ import pyarrow as pa
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from fairviz.errors import InputError
-from fairviz.groups import fold
+from fairviz.inputs.groups import fold
 from fairviz.tables import limits
 from fairviz.tables.cells import MIXED
 from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, find_header

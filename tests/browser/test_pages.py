@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from fairviz.ui.navigation import PAGES
+from fairviz.dashboard.navigation import PAGES
 from tests import awkward
 from tests.browser.harness import drag_to, hold_at, server, settled, slider
 

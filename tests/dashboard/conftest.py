@@ -1,9 +1,9 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from fairviz.analysis.workspace import Workspace
-from fairviz.storage import SITE
-from fairviz.ui import state
+from fairviz.dashboard import state
+from fairviz.dashboard.workspace import Workspace
+from fairviz.system.storage import SITE
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from fairviz.ui import state
+from fairviz.dashboard import state
 from tests import awkward
 from tests.dashboard.steps import labelled, scene, sent, upload, visit, works
 

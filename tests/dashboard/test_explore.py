@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from fairviz.dashboard.navigation import PAGES
 from fairviz.datasets.bundled import BUNDLED
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.ui.navigation import PAGES
 from tests.dashboard.steps import labelled, scene, sent, visit, works
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from fairviz.datasets.bundled import BUNDLED, load_bundled
 from fairviz.errors import InputError
-from fairviz.models import score_dataset
+from fairviz.models.scoring import score_dataset
 
 
 def test_cps1988():

@@ -5,7 +5,7 @@ import pytest
 from fairviz.datasets.census import GROUPINGS, CensusOptions, census_dataset, census_options
 from fairviz.datasets.census_file import read_census_file
 from fairviz.errors import InputError
-from fairviz.models import score_dataset
+from fairviz.models.scoring import score_dataset
 
 PEOPLE = pd.DataFrame(
     [

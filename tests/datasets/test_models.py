@@ -5,12 +5,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from fairviz import models
-from fairviz.datasets import training
-from fairviz.datasets.splitting import LEFT_OUT, TRAINING
 from fairviz.datasets.synthetic import PROCESSES, simulate
 from fairviz.errors import InputError
-from fairviz.models import MODELS, available_models, score_dataset
+from fairviz.models import scoring, training
+from fairviz.models.scoring import MODELS, available_models, score_dataset
+from fairviz.models.splitting import LEFT_OUT, TRAINING
 
 TRAINED = [key for key in MODELS if key != "given"]
 
@@ -98,7 +97,7 @@ def test_dropped_groups_get_no_score():
 
 
 def test_slow_models_train_on_a_sample_and_say_so(monkeypatch):
-    monkeypatch.setitem(models._ROW_BUDGETS, "forest", 1_000)
+    monkeypatch.setitem(scoring._ROW_BUDGETS, "forest", 1_000)
     dataset = draw("mean_shift", n_rows=20_000, shares=(1, 99))
     scored = score_dataset(dataset, "forest")
     assert scored.about.notes[0].startswith("To save time, the model used 1,")

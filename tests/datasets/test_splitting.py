@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from fairviz.datasets.dataset import About, Dataset
-from fairviz.datasets.splitting import CALIBRATION, LEFT_OUT, TEST
 from fairviz.errors import InputError
-from fairviz.groups import Groups
-from fairviz.models import score_dataset
+from fairviz.inputs.groups import Groups
+from fairviz.models.scoring import score_dataset
+from fairviz.models.splitting import CALIBRATION, LEFT_OUT, TEST
 
 
 def scores_of(sizes):

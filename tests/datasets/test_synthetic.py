@@ -78,8 +78,12 @@ def test_bad_settings(changes):
 def test_the_first_screen_needs_no_slow_imports():
     code = """
 import sys
-from fairviz.datasets import bundled, census, census_download, census_file, synthetic
-from fairviz.models import score_dataset
+from fairviz.datasets import bundled
+from fairviz.datasets import census
+from fairviz.datasets import census_download
+from fairviz.datasets import census_file
+from fairviz.datasets import synthetic
+from fairviz.models.scoring import score_dataset
 score_dataset(synthetic.simulate(synthetic.PROCESSES["classification"]), "given")
 census_download.cached_census("CA", 2018)
 print(*{"sklearn", "scipy", "folktables", "requests"} & set(sys.modules))

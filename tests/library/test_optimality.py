@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 from fairviz import FairAdjuster, wasserstein_gap
-from fairviz.core.solvers import path
 from fairviz.errors import SolverError
+from fairviz.numerics.solvers import path
 from tests.library import oracle
 from tests.library.samples import NORMS, sample
 

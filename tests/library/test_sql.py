@@ -8,7 +8,7 @@ import sqlglot
 from scipy.special import expit
 
 from fairviz import FairAdjuster
-from fairviz.sql import rule_sql
+from fairviz.rules.sql import rule_sql
 from tests.library.samples import sample
 
 LABELS = np.array(["O'Brien", 'back\\slash"; --', "é :x"], object)
@@ -60,7 +60,8 @@ def test_labels_from_a_file_match_loosely():
     adjuster = FairAdjuster().fit(scores, sensitive_features=np.array(["1", "New York"])[codes])
     source = adjuster.rule_.calibration
     rule = replace(
-        adjuster.rule_, calibration=replace(source, roster=replace(source.roster, columns=("score", "group")))
+        adjuster.rule_,
+        calibration=replace(source, group_index=replace(source.group_index, columns=("score", "group"))),
     )
     found = run(
         rule_sql(rule, "scores", "score", ["group"]),

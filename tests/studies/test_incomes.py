@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
-from fairviz import storage
 from fairviz.datasets.census_file import read_census_file
-from fairviz.datasets.pooling import MIN_CALIBRATION_ROWS
 from fairviz.errors import InputError
+from fairviz.models.pooling import MIN_CALIBRATION_ROWS
 from fairviz.studies import income_sample, published
 from fairviz.studies.runner import CensusTable, Request, run_study, stored_study
+from fairviz.system import storage
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 TWO, THREE = "acs-two-groups", "acs-three-groups"

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from fairviz.datasets.columns import Columns, suggest_columns
 from fairviz.datasets.example import example_file
-from fairviz.datasets.upload import build_dataset
+from fairviz.datasets.from_table import build_dataset
 from fairviz.errors import InputError
 from fairviz.tables.reading import read_table
+from fairviz.tables.roles import Columns, suggest_columns
 
 
 def build(text, **columns):

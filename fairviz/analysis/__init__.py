@@ -1,1 +1,0 @@
-"""Frozen settings in, frozen results out, with a cache at each stage."""

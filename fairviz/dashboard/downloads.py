@@ -1,0 +1,83 @@
+"""The Export page's buttons. Each file is made when its button is clicked."""
+
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+
+from fairviz.dashboard import panels, state
+from fairviz.dashboard.adjusted_table import adjusted_table
+from fairviz.dashboard.settings import MODEL_SCORE
+from fairviz.dashboard.text import plain
+from fairviz.evaluation.result import Analysis, Position
+from fairviz.plotting.explore_scene import Focus
+from fairviz.reports.analysis_report import report_html
+from fairviz.rules.json_format import privacy_note, rule_json
+from fairviz.rules.sql import DIALECTS, NO_LOTTERY, rule_sql
+from fairviz.tables.export import export_table
+from fairviz.tables.limits import EXCEL_ROWS
+
+_FORMATS: dict[Literal["csv", "xlsx", "parquet"], str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+_download = partial(st.download_button, on_click="ignore", icon=":material/download:")
+
+
+def report_button(analysis: Analysis, tau: float, focus: Focus) -> None:
+    workspace = state.workspace(analysis.settings.scoring.source)
+    _download(
+        "Report (HTML)",
+        lambda: report_html(analysis, workspace.other_ties(analysis), tau, focus),
+        "fairviz-report.html",
+        "text/html",
+        type="primary",
+    )
+
+
+def table_buttons(analysis: Analysis, tau: float) -> None:
+    workspace = state.workspace(analysis.settings.scoring.source)
+    with st.spinner("Adjusting every row"):
+        result = adjusted_table(workspace, analysis, tau)
+    with st.container(horizontal=True):
+        for suffix, label in _FORMATS.items():
+            too_long = suffix == "xlsx" and result.table.n_rows > EXCEL_ROWS
+            reason = f"Excel holds at most {EXCEL_ROWS:,} rows." if too_long else None
+            _download(
+                label,
+                partial(export_table, result.table, result.added, suffix),
+                f"adjusted.{suffix}",
+                disabled=too_long,
+                help=reason,
+            )
+    panels.bullets(result.notes)
+
+
+def rule_button(analysis: Analysis, tau: float) -> None:
+    _download(
+        "Rule (JSON)", partial(rule_json, analysis.rule(Position(tau))), "rule.json", "application/json"
+    )
+    st.caption(
+        f"{privacy_note(analysis.settings.options)} It was fitted on the calibration rows, so the held-out "
+        "numbers describe it."
+    )
+    if analysis.settings.scoring.model != "given":
+        st.caption(
+            "It adjusts the scores of the model trained here, which is not exported. To deploy, bring "
+            "your own model's scores."
+        )
+
+
+def sql_form(analysis: Analysis, tau: float) -> None:
+    rule = analysis.rule(Position(tau))
+    if analysis.settings.options.ties == "split":
+        st.info(NO_LOTTERY)
+        return
+    group_index = rule.calibration.group_index
+    score, groups = group_index.score_column or MODEL_SCORE, group_index.group_columns
+    left, right = st.columns(2)
+    dialect = left.selectbox("Database", list(DIALECTS), format_func=DIALECTS.__getitem__)
+    table = right.text_input("Table", "scores") or "scores"
+    _download("Query (SQL)", partial(rule_sql, rule, table, score, groups, dialect), "rule.sql", "text/plain")
+    st.caption(
+        plain(
+            f"It reads the columns {', '.join([score, *groups])}. {privacy_note(analysis.settings.options)}"
+        )
+    )

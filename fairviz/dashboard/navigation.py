@@ -1,0 +1,87 @@
+"""The frame around every page."""
+
+import logging
+from contextvars import ContextVar
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from fairviz.dashboard import plotly_script, url
+from fairviz.dashboard.text import plain
+from fairviz.errors import InputError, SolverError
+from fairviz.system.storage import SITE
+
+PAGES = {
+    "data": ("Data", ":material/upload_file:"),
+    "explore": ("Explore", ":material/tune:"),
+    "evidence": ("Evidence", ":material/fact_check:"),
+    "compare": ("Compare", ":material/compare_arrows:"),
+    "export": ("Export", ":material/download:"),
+    "learn": ("Learn", ":material/school:"),
+    "studies": ("Studies", ":material/science:"),
+    "present": ("Present", ":material/slideshow:"),
+}
+_STYLE = (Path(__file__).parent / "page.css").read_text(encoding="utf-8")
+_ICON = Path(__file__).parent / "icon.svg"
+_inside = ContextVar("inside the frame", default=False)
+
+
+class _PageEndedError(Exception):
+    pass
+
+
+def page(name: str) -> st.Page:
+    title, icon = PAGES[name]
+    is_home = name == "explore"
+    return st.Page(
+        SITE / "pages" / f"{name}.py",
+        title=title,
+        icon=icon,
+        url_path="home" if is_home else name,
+        default=is_home,
+    )
+
+
+def run() -> None:
+    st.set_page_config(page_title="fairviz", layout="wide", page_icon=_ICON)
+    # The default page answers only at the root, so /explore needs a page of its own.
+    alias = st.Page(_go_home, url_path="explore", title="Explore", visibility="hidden")
+    current = st.navigation([*map(page, PAGES), alias], position="top")
+    url.enter(current.url_path)
+    st.html(f"<style>{_STYLE}</style>")
+    plotly_script.load()
+    token = _inside.set(True)
+    try:
+        current.run()
+    except _PageEndedError:
+        pass
+    except (InputError, SolverError) as error:
+        st.error(plain(str(error)), icon=":material/error:")
+    except MemoryError:
+        st.error("This machine ran out of memory. Try fewer rows or fewer groups.", icon=":material/error:")
+    except Exception:
+        logging.getLogger(__name__).exception("The %s page failed", current.title)
+        st.error(
+            "fairviz hit a fault of its own. Your data is unharmed; the server's log has the details.",
+            icon=":material/error:",
+        )
+    finally:
+        _inside.reset(token)
+    url.mirror()
+
+
+def end_page() -> NoReturn:
+    """As ``st.stop``, but the frame still finishes."""
+    raise _PageEndedError
+
+
+def guard() -> None:
+    """Every page calls this first, because a deep link to a fresh server skips app.py."""
+    if not _inside.get():
+        run()
+        st.stop()
+
+
+def _go_home() -> None:
+    st.switch_page(page("explore"))

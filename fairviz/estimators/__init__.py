@@ -1,0 +1,1 @@
+"""The public entry points, in scikit-learn's style."""

@@ -1,0 +1,1 @@
+"""What a fitted rule does on rows: gaps, costs, intervals and advice."""

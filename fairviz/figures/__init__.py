@@ -1,1 +1,0 @@
-"""Results as Plotly figures and plain words."""

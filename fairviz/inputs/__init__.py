@@ -1,0 +1,1 @@
+"""Rows, group labels, and the checks on what callers pass."""

@@ -1,0 +1,161 @@
+"""Checks on the arrays that callers pass, made once on entry."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairviz.errors import InputError, count
+from fairviz.inputs.groups import MAX_GROUPS, Groups, Rows
+from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats, SortedGroup
+
+
+def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Rows:
+    rows = Rows(
+        check_numbers("scores", scores),
+        check_groups(sensitive_features),
+        None if y is None else check_numbers("y", y),
+        check_weights(sample_weight),
+    )
+    check_lengths(
+        "scores",
+        len(rows.scores),
+        sensitive_features=rows.groups.codes,
+        y=rows.outcomes,
+        sample_weight=rows.weights,
+    )
+    return rows
+
+
+def check_lengths(reference: str, n_rows: int, **others: np.ndarray | None) -> None:
+    for name, values in others.items():
+        if values is not None and len(values) != n_rows:
+            raise InputError(
+                f"{name} has {count(len(values))} but {reference} has {n_rows:,}: their lengths must match."
+            )
+
+
+def check_numbers(name: str, values: Any) -> Floats:
+    try:
+        if isinstance(values, pd.Series | pd.DataFrame):
+            values = values.to_numpy(na_value=np.nan) if np.any(values.isna()) else values.to_numpy()
+        array = (
+            np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+        )
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"found {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers: {error}.") from None
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must be one column of numbers, but its shape is {array.shape}.")
+    if len(array) and not -LARGEST_MAGNITUDE < array.min() <= array.max() < LARGEST_MAGNITUDE:
+        if bad := int((~np.isfinite(array)).sum()):
+            raise InputError(f"{name} must be finite, but is missing (NaN) or infinite in {count(bad)}.")
+        huge = int((np.abs(array) >= LARGEST_MAGNITUDE).sum())
+        raise InputError(
+            f"{name} must be smaller in size than {LARGEST_MAGNITUDE:g}, but is not in {count(huge)}."
+        )
+    return array
+
+
+def check_weights(sample_weight: Any) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = check_numbers("sample_weight", sample_weight)
+    if negative := int((weights < 0).sum()):
+        raise InputError(f"sample_weight is negative in {count(negative)}.")
+    return weights
+
+
+def check_groups(sensitive_features: Any) -> Groups:
+    """Labels of any type; several columns are crossed."""
+    if isinstance(sensitive_features, Groups):
+        return sensitive_features
+    columns = [_factorize(column) for column in _columns(sensitive_features)]
+    if any(column.codes.min(initial=0) < 0 for column in columns):
+        missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
+        raise InputError(f"sensitive_features has a missing label in {count(missing)}.")
+    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
+    codes, labels = groups.codes, groups.labels
+    if len(labels) > MAX_GROUPS:
+        raise InputError(
+            f"sensitive_features has {len(labels):,} different labels, and the limit is {MAX_GROUPS} groups. "
+            "Is it an ID or a continuous column?"
+        )
+    order = _sorted_order(labels)
+    return Groups(np.argsort(order).astype(np.int8)[codes], tuple(labels[index] for index in order))
+
+
+def crossed_groups(parts: Sequence[Groups]) -> Groups:
+    """One group for each combination that occurs. A row with any blank part has none."""
+    complete = np.logical_and.reduce([part.codes >= 0 for part in parts])
+    joint = np.zeros(np.count_nonzero(complete), dtype=np.int64)
+    labels: list[tuple[object, ...]] = [()]
+    for part in parts:
+        size = len(part.labels)
+        joint, pairs = pd.factorize(joint * size + part.codes[complete], sort=True)
+        labels = [(*labels[pair // size], part.labels[pair % size]) for pair in pairs.tolist()]
+    codes = np.full(len(complete), -1, dtype=np.int32)
+    codes[complete] = joint
+    return Groups(codes, tuple(labels))
+
+
+def present_groups(groups: Sequence[SortedGroup]) -> list[int]:
+    """The places of the groups that have rows, of which there must be two."""
+    present = [code for code, group in enumerate(groups) if len(group)]
+    if len(present) < 2:
+        raise InputError(
+            f"sensitive_features must have rows in at least two groups, but has them in {len(present)}."
+        )
+    return present
+
+
+def _columns(features: Any) -> list[Any]:
+    if isinstance(features, list | tuple):
+        features = (
+            pd.DataFrame(list(features))
+            if features and isinstance(features[0], list | tuple | np.ndarray)
+            else pd.Series(features)
+        )
+    elif not isinstance(features, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        features = np.asarray(features)
+    if features.ndim == 1:
+        return [features]
+    if features.ndim != 2 or features.shape[1] == 0:
+        raise InputError("sensitive_features must give one group label per row, in one or more columns.")
+    return (
+        [column for _, column in features.items()] if isinstance(features, pd.DataFrame) else list(features.T)
+    )
+
+
+def _factorize(column: Any) -> Groups:
+    if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
+        return _factorize_text(np.ascontiguousarray(column))
+    try:
+        codes, labels = pd.factorize(column)
+    except TypeError as error:
+        raise InputError(f"sensitive_features must hold labels, not containers: {error}.") from None
+    return Groups(codes, tuple(pd.Index(labels, tupleize_cols=False).tolist()))
+
+
+def _factorize_text(column: np.ndarray) -> Groups:
+    """Hash NumPy's fixed-width text as bytes, which avoids making a Python string per row."""
+    import pyarrow as pa
+
+    cells = pa.Array.from_buffers(
+        pa.binary(column.itemsize), len(column), [None, pa.py_buffer(column.view(np.uint8))]
+    )
+    encoded = cells.dictionary_encode()
+    labels = np.frombuffer(encoded.dictionary.buffers()[1], column.dtype, len(encoded.dictionary))
+    return Groups(encoded.indices.to_numpy().astype(np.intp), tuple(labels.tolist()))
+
+
+def _sorted_order(labels: Sequence[Any]) -> list[int]:
+    try:
+        return sorted(range(len(labels)), key=labels.__getitem__)
+    except TypeError:
+        return sorted(range(len(labels)), key=lambda index: repr(labels[index]))

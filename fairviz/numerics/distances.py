@@ -1,0 +1,98 @@
+"""Wasserstein distances between quantile curves, and the balls that they define."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats, Indices, SortedGroup, ranks
+
+CENTRAL_SHARE = 0.98
+
+
+@cache
+def pairs(n_groups: int) -> tuple[Indices, Indices]:
+    """The first and second group of every pair, in the order used for all pair results."""
+    first, second = np.triu_indices(n_groups, 1)
+    return first, second
+
+
+def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floats:
+    """The norm along the last axis, whose entries have equal weight or ``masses`` summing to one."""
+    if norm == np.inf:
+        return np.abs(differences).max(axis=-1)
+    powers = np.abs(differences) if norm == 1 else np.square(differences)
+    mean = powers.sum(axis=-1) / powers.shape[-1] if masses is None else powers @ masses
+    return mean if norm == 1 else np.sqrt(mean)
+
+
+def pair_gaps(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:
+    """Distances for every pair: shape (groups, ..., ranks) gives (pairs, ...)."""
+    if len(curves) > 12:
+        from scipy.spatial.distance import pdist  # slow to import, so it pays only with many pairs
+
+        length = curves.shape[-1]
+        scaled = curves * (1 / length if masses is None else masses) ** (1 / norm)
+        metric = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}[norm]
+        found = [pdist(points, metric) for points in scaled.reshape(len(curves), -1, length).swapaxes(0, 1)]
+        return np.transpose(found).reshape(-1, *curves.shape[1:-1])
+    return np.concatenate([size(curves[k] - curves[k + 1 :], norm, masses) for k in range(len(curves) - 1)])
+
+
+def largest_gap(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:
+    """The widest pair's distance: shape (groups, ..., ranks) gives (...)."""
+    if norm == np.inf:
+        return (curves.max(axis=0) - curves.min(axis=0)).max(axis=-1)
+    return pair_gaps(curves, norm, masses).max(axis=0)
+
+
+def gap(curves: Floats, norm: float, masses: Floats | None = None) -> float:
+    return float(largest_gap(curves, norm, masses))
+
+
+def central_ranks(n_ranks: int) -> slice:
+    outside = int(np.sum(ranks(n_ranks) < (1 - CENTRAL_SHARE) / 2 - 1e-12))
+    return slice(outside, n_ranks - outside)
+
+
+def exact_gap(groups: Sequence[SortedGroup], norm: float) -> float:
+    """The largest distance between the empirical distributions themselves."""
+
+    def distance(one: SortedGroup, other: SortedGroup) -> float:
+        steps = [group.cumulative / group.total for group in (one, other)]
+        edges = np.sort(np.concatenate([[0.0], *steps]), kind="stable")
+        widths = np.diff(edges)
+        # Edges that differ only by rounding would pair rows that never share a rank.
+        real = widths > 1e-13
+        middles = (edges[:-1] + widths / 2)[real]
+        heights = [g.scores[np.searchsorted(s, middles)] for g, s in zip((one, other), steps, strict=True)]
+        return float(size(heights[0] - heights[1], norm, widths[real]))
+
+    return max(distance(groups[k], groups[m]) for k, m in zip(*pairs(len(groups)), strict=True))
+
+
+def soft_thresholds(magnitudes: Floats, radius: float, masses: Floats, guess: Floats | float = 0.0) -> Floats:
+    """Per row, the level whose removal leaves a mean of ``radius``, or 0 if the mean is within it."""
+    level = np.maximum(np.minimum(guess, magnitudes.max(axis=1) - radius), 0)
+    share = None
+    # Newton's method on a convex broken line is exact once the set above the level stops changing.
+    for _ in range(magnitudes.shape[1] + 2):
+        above = magnitudes >= level[:, None]
+        previous, share = share, above @ masses
+        if previous is not None and (share == previous).all():
+            break
+        level = np.maximum(((magnitudes * above) @ masses - radius) / np.maximum(share, 1e-300), 0)
+    return level
+
+
+def project(
+    differences: Floats, radius: float, norm: float, masses: Floats, guess: Floats | float = 0.0
+) -> tuple[Floats, Floats | float]:
+    """Each row's nearest point in the ball, and a guess that speeds the next such call."""
+    if norm == 2:
+        return differences * (radius / np.maximum(size(differences, 2, masses), radius))[:, None], guess
+    if norm == np.inf:
+        return differences.clip(-radius, radius), guess
+    levels = soft_thresholds(np.abs(differences), radius, masses, guess)
+    limit = levels[:, None]
+    return differences - np.maximum(np.minimum(differences, limit), -limit), levels

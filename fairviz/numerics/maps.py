@@ -1,0 +1,100 @@
+"""From a group's fitted curve to a rule for any score."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
+
+RUN = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMap:
+    """A broken line through the knots, continued with ``slope`` beyond them."""
+
+    scores: Floats
+    values: Floats
+    slope: float
+    span: tuple[float, float]  # the range of all calibration scores and fitted knots
+    bounds: tuple[float, float]
+    chances: Floats | None = None  # under a lottery, each knot's chance among those of its score
+
+    @cached_property
+    def is_identity(self) -> bool:
+        return self.slope == 1 and np.array_equal(self.values, self.scores.clip(*self.bounds))
+
+    def __call__(self, scores: Floats, draws: Indices | None = None) -> Floats:
+        if self.is_identity:
+            return scores.clip(*self.bounds)
+        adjusted = np.interp(scores, self.scores, self.values)
+        if len(low := np.flatnonzero(scores < self.scores[0])):
+            line = self.values[0] + self.slope * (scores[low] - self.scores[0])
+            adjusted[low] = np.maximum(
+                np.maximum(line, np.minimum(scores[low], self.span[0])), self.bounds[0]
+            )
+        if len(high := np.flatnonzero(scores > self.scores[-1])):
+            line = self.values[-1] + self.slope * (scores[high] - self.scores[-1])
+            adjusted[high] = np.minimum(
+                np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
+            )
+        return adjusted if draws is None else np.where(draws < 0, adjusted, self.values[draws])
+
+    def unsorted(self, scores: Floats, draws: Indices | None = None) -> Floats:
+        """The same for scores in no order. Sorting short runs first is quicker than searching for each."""
+        if draws is not None or self.is_identity:
+            return self(scores, draws)
+        adjusted = np.empty(len(scores))
+        for start in range(0, len(scores), RUN):
+            order = start + scores[start : start + RUN].argsort()
+            adjusted[order] = self(scores[order])
+        return adjusted
+
+    def bent_at_bounds(self) -> "GroupMap":
+        """Add a knot where a bound cuts the curve, so that scores within it end unchanged as ε nears D."""
+        bent = self
+        for bound, side in zip(self.bounds, (-1, 1), strict=True):
+            place = int(np.searchsorted(bent.scores, bound))
+            beyond = place - 1 if side < 0 else place
+            if 0 <= beyond < len(bent.scores) and bound not in bent.scores:
+                straight = bent(np.array([bound]))[0]
+                value = bent.values[beyond] + (1 - self.slope) * (straight - bent.values[beyond])
+                bent = replace(
+                    bent,
+                    scores=np.insert(bent.scores, place, bound),
+                    values=np.maximum.accumulate(np.insert(bent.values, place, value)),
+                    chances=None if bent.chances is None else np.insert(bent.chances, place, 1.0),
+                )
+        return bent
+
+    def draw(self, scores: Floats, generator: np.random.Generator) -> Indices:
+        """The knot that each row with a tied score wins, or -1.
+
+        Rows that share a score are shuffled and dealt evenly over its knots. That gives each the same
+        chances as separate draws would, without their noise.
+        """
+        assert self.chances is not None
+        levels, firsts, counts = np.unique(self.scores, return_index=True, return_counts=True)
+        level = np.searchsorted(levels, scores).clip(max=len(levels) - 1)
+        tied = generator.permutation(np.flatnonzero((levels[level] == scores) & (counts[level] > 1)))
+        tied = tied[np.argsort(level[tied], kind="stable")]
+        level = level[tied]
+        entrants = np.bincount(level, minlength=len(levels))
+        # With fewer rows than knots, a fixed offset would leave some knots out of everyone's reach.
+        offsets = np.where(entrants < counts, generator.random(len(levels)), 0.5)
+        places = np.arange(len(tied)) - (np.cumsum(entrants) - entrants)[level] + offsets[level]
+        won = np.searchsorted(np.cumsum(self.chances), level + places / entrants[level])
+        draws = np.full(len(scores), -1)
+        draws[tied] = won.clip(firsts[level], (firsts + counts - 1)[level])
+        return draws
+
+
+def lottery_chances(group: SortedGroup, curve: Floats) -> Floats:
+    """Each knot's part of the ranks that its score holds among the calibration rows."""
+    below, through = group.rank_span(curve)
+    edges = np.linspace(0, 1, len(curve) + 1)
+    changes = curve[1:] != curve[:-1]
+    start = np.where(np.append(True, changes), below, edges[:-1])
+    end = np.where(np.append(changes, True), through, edges[1:])
+    return (end - start) / (through - below)

@@ -1,0 +1,78 @@
+"""How outcomes judge scores of each kind."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.losses import LOGISTIC, POISSON, log, logit, softplus
+
+# What the scores are on the scale where the gap is measured.
+Scale = Literal["value", "probability", "logit", "mean", "log_mean", "ranking"]
+Error = Literal["mse", "log_loss", "deviance", "rank_error", "mean_square_move"]
+
+ERRORS: dict[Scale, Error] = {
+    "value": "mse",
+    "probability": "log_loss",
+    "logit": "log_loss",
+    "mean": "deviance",
+    "log_mean": "deviance",
+    "ranking": "rank_error",
+}
+CLASSIFYING: tuple[Scale, ...] = ("probability", "logit", "ranking")
+SURE = 1e-12  # probabilities and means are kept this far from impossible
+
+_TO_MEAN: dict[Scale, Callable[[Floats], Floats]] = {"logit": LOGISTIC.mean, "log_mean": POISSON.mean}
+
+
+def predictions(scores: Floats, scale: Scale) -> Floats:
+    """Scores on the outcome's own scale."""
+    return _TO_MEAN.get(scale, np.asarray)(scores)
+
+
+def is_binary(outcomes: Floats) -> bool:
+    return bool(((outcomes == 0) | (outcomes == 1)).all())
+
+
+def safe_logit(probabilities: Floats) -> Floats:
+    return logit(probabilities.clip(SURE, 1 - SURE))
+
+
+def safe_log(means: Floats) -> Floats:
+    return log(np.maximum(means, SURE))
+
+
+def row_errors(scores: Floats, outcomes: Floats, weights: Floats | None, scale: Scale) -> Floats:
+    """Each row's error. Their weighted mean is the scale's measure in ``ERRORS``."""
+    if ERRORS[scale] == "log_loss":
+        logits = scores if scale == "logit" else safe_logit(scores)
+        return softplus(logits) - outcomes * logits
+    if ERRORS[scale] == "deviance":
+        logs = scores if scale == "log_mean" else safe_log(scores)
+        return 2 * (outcomes * (safe_log(outcomes) - logs) - outcomes + np.exp(logs))
+    if ERRORS[scale] == "rank_error":
+        return 1 - auc_contributions(scores, outcomes, weights)
+    return (scores - outcomes) ** 2
+
+
+def auc_contributions(scores: Floats, outcomes: Floats, weights: Floats | None) -> Floats:
+    """The AUC plus each row's influence on it, so that it can be averaged and resampled like a loss."""
+    weights = np.ones(len(scores)) if weights is None else weights
+    # The rows arrive as one sorted run per group, which a stable sort merges quickly.
+    order = np.argsort(scores, kind="stable")
+    level = np.empty(len(scores), np.intp)
+    level[order] = np.cumsum(np.append(False, np.diff(scores[order]) != 0))
+    positives, negatives = (
+        np.bincount(level, weights * outcomes),
+        np.bincount(level, weights * (1 - outcomes)),
+    )
+    prevalence = positives.sum() / weights.sum()
+    if not (positives.any() and negatives.any()):
+        return np.full(len(scores), 0.5)
+    beats = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
+    beaten_by = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()
+    auc = beats @ positives / positives.sum()
+    return auc + np.where(
+        outcomes > 0, ((beats - auc) / prevalence)[level], ((beaten_by - auc) / (1 - prevalence))[level]
+    )

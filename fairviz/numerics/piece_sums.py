@@ -1,0 +1,49 @@
+"""Squared error and movement under any map on given knots, at a cost free of the row count."""
+
+import numpy as np
+
+from fairviz.numerics.curves import SortedGroup
+from fairviz.numerics.maps import GroupMap
+
+
+class PieceSums:
+    """Between two knots a row moves by a blend of their moves, so three sums per knot say it all."""
+
+    def __init__(self, group: SortedGroup, knots: GroupMap) -> None:
+        start = np.searchsorted(group.scores, knots.scores[0])
+        stop = np.searchsorted(group.scores, knots.scores[-1], "right")
+        self._outer = group.take(np.r_[:start, stop : len(group)])
+        inner = group.take(slice(start, stop))
+
+        n_knots = len(knots.scores)
+        place = np.interp(inner.scores, knots.scores, np.arange(n_knots))
+        if inner.draws is not None:
+            place = np.where(inner.draws < 0, place, inner.draws)
+        piece = place.astype(np.intp)
+        right = place - piece
+        left = 1 - right
+        weighted_left, weighted_right = (
+            (left, right) if inner.weights is None else (left * inner.weights, right * inner.weights)
+        )
+        following = piece + 1
+
+        def per_knot(on_left: np.ndarray, on_right: np.ndarray) -> np.ndarray:
+            return np.bincount(piece, on_left, n_knots) + np.bincount(following, on_right, n_knots + 1)[:-1]
+
+        self._squares = per_knot(weighted_left * left, weighted_right * right)
+        self._products = np.bincount(piece, weighted_left * right, n_knots)[:-1]
+        residuals = np.zeros(len(inner)) if inner.outcomes is None else inner.scores - inner.outcomes
+        self._residuals = per_knot(weighted_left * residuals, weighted_right * residuals)
+        self._raw_error = inner.total_of(residuals * residuals)
+
+    def totals(self, rule: GroupMap) -> tuple[float, float]:
+        """Weighted sums of squared moves and of squared errors."""
+        moves = rule.values - rule.scores
+        moved = self._squares @ (moves * moves) + 2 * self._products @ (moves[:-1] * moves[1:])
+        error = self._raw_error + 2 * self._residuals @ moves + moved
+        if len(outer := self._outer):
+            adjusted = rule(outer.scores)
+            moved += outer.total_of((adjusted - outer.scores) ** 2)
+            if outer.outcomes is not None:
+                error += outer.total_of((adjusted - outer.outcomes) ** 2)
+        return max(float(moved), 0.0), max(float(error), 0.0)

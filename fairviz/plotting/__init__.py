@@ -1,0 +1,1 @@
+"""Charts, words and the live scene, from an Evaluation alone."""

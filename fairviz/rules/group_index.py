@@ -1,0 +1,103 @@
+"""The groups that a rule knows, and how new rows' labels are matched to them."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.errors import InputError, count
+from fairviz.inputs.groups import Groups, fold, group_name, label_parts
+
+
+@dataclass(frozen=True)
+class GroupIndex:
+    labels: tuple[Hashable, ...]
+    members: tuple[tuple[Hashable, ...], ...]  # per group, the labels that belong to it: several if pooled
+    # The score and group columns of the file that the rule came from. Labels typed into a file match
+    # whatever their case or spacing, and 1 matches "1".
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, labels: tuple[Hashable, ...]) -> "GroupIndex":
+        return cls(labels, tuple((label,) for label in labels))
+
+    @property
+    def loose(self) -> bool:
+        return bool(self.columns)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(group_name, self.labels))
+
+    @property
+    def score_column(self) -> str | None:
+        return self.columns[0] if self.columns else None
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """As in the file, or else the names that exports use."""
+        if self.columns:
+            return self.columns[1:]
+        return ("group",) if self._width == 1 else tuple(f"group_{n + 1}" for n in range(self._width))
+
+    @property
+    def _width(self) -> int:
+        return len(label_parts(self.members[0][0]))
+
+    def check_columns(self, columns: Sequence[str]) -> None:
+        if len(columns) != self._width:
+            raise InputError(
+                f"The rule was fitted on {count(self._width, 'group column')}, not {len(columns)}."
+            )
+
+    def for_file(self, score: str, groups: Sequence[str]) -> "GroupIndex":
+        """This group_index as it matches a file's labels, wherever it was fitted."""
+        self.check_columns(groups)
+        seen: dict[Hashable, Hashable] = {}
+        for label in (label for members in self.members for label in members):
+            if (other := seen.setdefault(_folded(label), label)) is not label:
+                raise InputError(
+                    f"The rule has the groups {other!r} and {label!r}, which a file cannot tell apart. "
+                    "Apply it with the library, or fit it with other labels."
+                )
+        return replace(self, columns=(score, *groups))
+
+    def lookup(self, groups: Groups) -> NDArray[np.int8]:
+        """Each row's place in this group_index, or -1 where its label is missing or unknown."""
+        known = [(label, place) for place, members in enumerate(self.members) for label in members]
+        exact = {plain_label(label): place for label, place in known}
+        folded = {_folded(label): place for label, place in known} if self.loose else {}
+        places = [exact.get(plain_label(label), folded.get(_folded(label), -1)) for label in groups.labels]
+        return np.array([*places, -1], np.int8).take(groups.codes)
+
+    def match(self, groups: Groups) -> NDArray[np.int8]:
+        """As ``lookup``, where every row must belong."""
+        codes = self.lookup(groups)
+        if codes.min(initial=0) < 0:
+            unseen = [repr(groups.labels[code]) for code in np.unique(groups.codes[codes < 0])]
+            raise InputError(
+                f"sensitive_features has a group unseen at fit in {count(int((codes < 0).sum()))}: "
+                f"{_some(unseen)}. The rule knows {_some([repr(label) for label in self.labels])}."
+            )
+        return codes
+
+
+def plain_label(label: Hashable) -> Hashable:
+    """The label as JSON can hold it: dates and other such types stand as their text."""
+    if isinstance(label, tuple):
+        return tuple(map(plain_label, label))
+    if isinstance(label, np.generic):
+        label = label.item()
+    finite = isinstance(label, float) and np.isfinite(label)
+    return label if finite or isinstance(label, str | int) else str(label)
+
+
+def _folded(label: Hashable) -> Hashable:
+    if isinstance(label, tuple):
+        return tuple(map(_folded, label))
+    return fold(str(int(label) if isinstance(label, float) and label.is_integer() else label))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -1,0 +1,1 @@
+"""Progress reports and safe writing of files."""
