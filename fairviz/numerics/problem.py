@@ -2,24 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.distances import gap
+from fairviz.numerics.isotonic import isotonic, limited_isotonic
 from fairviz.numerics.losses import SQUARED, Loss
 
 # A solution's cost may exceed the optimum by this share of the optimum's rise.
 COST_TOLERANCE = 5e-5
-
-
-def isotonic(values: Floats, weights: Floats) -> Floats:
-    if (values[1:] >= values[:-1]).all():
-        return values
-    from scipy.optimize import isotonic_regression  # slow to import, and the fast routes never need it
-
-    return isotonic_regression(values, weights=weights).x
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +28,7 @@ class Problem:
     loss: Loss
     bounds: tuple[float, float]
     original: Floats | None  # with plug-in cost, the curves that the targets came from
+    limits: tuple[Floats, Floats] | None  # per knot, and within the bounds
 
     @cached_property
     def weights(self) -> Floats:
@@ -47,7 +42,7 @@ class Problem:
     def is_plain(self) -> bool:
         """Squared plug-in cost with no tie or bound in play, where the optimum is ordered by itself."""
         plugin = self.loss is SQUARED and self.original is not None
-        return plugin and not self.has_ties and np.array_equal(self.targets, self.free)
+        return plugin and not (self.has_ties or self.limits) and np.array_equal(self.targets, self.free)
 
     @cached_property
     def block_starts(self) -> Indices:
@@ -73,36 +68,55 @@ class Problem:
     def spread(self, blocks: Floats) -> Floats:
         return blocks[self.block_of] if self.has_ties else blocks.reshape(self.targets.shape)
 
-    def ordered(self, values: Floats) -> Floats:
-        """The nearest curves that never fall and that give tied ranks one value."""
+    def ordered(self, values: Floats, limits: tuple[Floats, Floats] | None = None) -> Floats:
+        """The nearest curves that never fall, give tied ranks one value, and lie within ``limits``."""
         means = self.block_means(values)
-        return self.spread(
-            np.concatenate([isotonic(means[s], self.block_weights[s]) for s in self.group_blocks])
-        )
+        if limits is None:
+            pooled = [isotonic(means[s], self.block_weights[s]) for s in self.group_blocks]
+            return self.spread(np.concatenate(pooled))
+        lower, upper = (limit.ravel()[self.block_starts] for limit in limits)
+        opens = self.block_starts % len(self.masses) == 0
+        return self.spread(limited_isotonic(means, self.block_weights, lower, upper, opens))
+
+    def best_for(self, targets: Floats, box: tuple[Any, Any]) -> Floats:
+        """The least costly curves within ``box`` for these targets, with no tolerance to meet."""
+        limits = self.limits and (self.loss.mean(box[0]), self.loss.mean(box[1]))
+        return self.loss.score(self.ordered(targets, limits)).clip(*box)
 
     @cached_property
     def free(self) -> Floats:
         """The optimum with no tolerance to meet."""
-        best = self.loss.score(self.ordered(self.targets)) if self.original is None else self.original
-        return best.clip(*self.bounds)
+        box = self.limits or self.bounds
+        return self.best_for(self.targets, box) if self.original is None else self.original.clip(*box)
 
     @cached_property
     def free_gap(self) -> float:
         return gap(self.free, self.norm, self.masses)
 
     @cached_property
-    def box(self) -> tuple[float, float]:
-        """Every optimum lies within the free one's range, which is finite even when the bounds are not."""
-        return float(self.free.min()), float(self.free.max())
+    def box(self) -> tuple[Any, Any]:
+        """Every optimum lies within the free one's range, which is finite even when the limits are not."""
+        low, high = float(self.free.min()), float(self.free.max())
+        if self.limits is None:
+            return low, high
+        return np.maximum(self.limits[0], low), np.minimum(self.limits[1], high)
 
     @cached_property
-    def parity(self) -> Floats:
-        """The optimum at ε = 0: one curve, flat across every chain of overlapping ties."""
+    def parity(self) -> Floats | None:
+        """The optimum at ε = 0, if the limits allow it: one curve, flat across every chain of ties."""
         opens = self.opens_block.all(axis=0)
         starts = np.flatnonzero(opens)
         masses = np.add.reduceat(self.masses, starts)
         means = np.add.reduceat(self.shares @ self.targets * self.masses, starts) / masses
-        curve = self.loss.score(isotonic(means, masses)).clip(*self.box)
+        lower, upper = self.box
+        if self.limits is None:
+            means = isotonic(means, masses)
+        else:
+            lower, upper = np.maximum.reduceat(lower.max(axis=0), starts), upper.min(axis=0)[starts]
+            if (lower > upper).any():
+                return None
+            means = limited_isotonic(means, masses, self.loss.mean(lower), self.loss.mean(upper), starts == 0)
+        curve = self.loss.score(means).clip(lower, upper)
         return np.broadcast_to(curve[np.cumsum(opens) - 1], self.targets.shape)
 
     def total(self, values: Floats) -> float:
@@ -115,16 +129,20 @@ class Problem:
     @cached_property
     def rounding(self) -> float:
         """Differences in cost below this are noise."""
-        slopes = np.abs(self.loss.mean(self.parity) - self.targets)
+        far = self.free.mean(axis=0) if self.parity is None else self.parity
+        slopes = np.abs(self.loss.mean(far) - self.targets)
         # Only squared loss has an excess free of cancellation.
         cancelled = 0 if self.loss is SQUARED else 1
-        digits = self.total((slopes + cancelled) * (np.abs(self.parity) + cancelled))
-        return 1e-12 * abs(self.rise(self.parity)) + 1e-14 * digits
+        digits = self.total((slopes + cancelled) * (np.abs(far) + cancelled))
+        return 1e-12 * abs(self.rise(far)) + 1e-14 * digits
 
-    def within(self, curves: Floats, epsilon: float, reached: float | None = None) -> Floats:
-        """Pull ordered ``curves``, whose gap is ``reached``, toward parity until it is at most ε."""
+    def within(self, curves: Floats, epsilon: float, inner: Floats, reached: float | None = None) -> Floats:
+        """Pull ordered ``curves``, whose gap is ``reached``, toward ``inner`` ones until it is at most ε."""
         reached = gap(curves, self.norm, self.masses) if reached is None else reached
-        return curves if reached <= epsilon else self.parity + (curves - self.parity) * (epsilon / reached)
+        if reached <= epsilon:
+            return curves
+        least = 0.0 if inner is self.parity else gap(inner, self.norm, self.masses)
+        return inner + (curves - inner) * ((epsilon - least) / (reached - least))
 
     def shortfall(self, curves: Floats, lower_bound: float) -> float:
         """How far feasible ``curves`` are from proven optimal; at most 1 means proven."""

@@ -24,18 +24,19 @@ def targets(scores, outcomes, n_ranks, loss, cost):
     return np.repeat([mean_at[score] for score in np.sort(scores)], n_ranks).reshape(n_ranks, -1).mean(axis=1)
 
 
-def cost_of(curves, target, shares, loss):
+def cost_of(curves, target, shares, loss, masses=None):
     cells = {
         "squared": lambda: (curves - target) ** 2,
         "logistic": lambda: np.logaddexp(0, curves) - target * curves,
         "poisson": lambda: np.exp(curves) - target * curves,
     }[loss]()
-    return shares @ cells.mean(axis=1)
+    return shares @ np.average(cells, axis=1, weights=masses)
 
 
-def build(original, target, shares, norm, loss, bounds, epsilon):
+def build(original, target, shares, norm, loss, bounds, epsilon, masses=None, limits=None):
     """The CVXPY problem and its variable. ``epsilon`` may be a parameter, or None for no tolerance."""
     n_groups, n_ranks = original.shape
+    masses = np.full(n_ranks, 1 / n_ranks) if masses is None else masses
     curves = cp.Variable(original.shape)
     cells = {
         "squared": lambda: cp.square(curves - target),
@@ -46,19 +47,39 @@ def build(original, target, shares, norm, loss, bounds, epsilon):
     constraints = [steps[~tied] >= 0] if (~tied).any() else []
     constraints += [steps[tied] == 0] if tied.any() else []
     constraints += [curves[:, 0] >= bounds[0], curves[:, -1] <= bounds[1]] if bounds else []
+    for sign, limit in zip((-1, 1), limits or (), strict=False):
+        if (finite := np.isfinite(limit)).any():
+            constraints += [sign * curves[finite] <= sign * limit[finite]]
     if isinstance(epsilon, float) and epsilon == 0:
         constraints += [curves[k] == curves[0] for k in range(1, n_groups)]
     elif epsilon is not None:
-        radius = epsilon * n_ranks ** (1 / float(norm))
+        scale, radius = (masses * n_ranks) ** (1 / float(norm)), epsilon * n_ranks ** (1 / float(norm))
         constraints += [
-            cp.norm(curves[k] - curves[m], norm) <= radius for k, m in combinations(range(n_groups), 2)
+            cp.norm(cp.multiply(scale, curves[k] - curves[m]), norm) <= radius
+            for k, m in combinations(range(n_groups), 2)
         ]
-    return cp.Problem(cp.Minimize(shares @ cp.sum(cells, axis=1) / n_ranks), constraints), curves
+    return cp.Problem(cp.Minimize(shares @ cells @ masses), constraints), curves
 
 
-def least_cost(original, target, shares, norm, loss, bounds, epsilon):
-    problem, _ = build(original, target, shares, norm, loss, bounds, epsilon)
+def minimum(problem):
     # Short steps keep Clarabel from stalling on exponential cones.
     problem.solve(cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-10, max_step_fraction=0.8)
     assert problem.status.startswith("optimal")
     return problem.value
+
+
+def least_cost(*arguments):
+    return minimum(build(*arguments)[0])
+
+
+def least_gap(original, norm, bounds, masses, limits):
+    epsilon = cp.Variable()
+    problem, _ = build(
+        original, original, np.ones(len(original)), norm, "squared", bounds, epsilon, masses, limits
+    )
+    return minimum(cp.Problem(cp.Minimize(epsilon), problem.constraints))
+
+
+def gap(curves, norm, masses):
+    scaled = curves * masses ** (1 / float(norm))
+    return max(np.linalg.norm(one - other, float(norm)) for one, other in combinations(scaled, 2))

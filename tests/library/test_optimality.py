@@ -92,7 +92,7 @@ def test_the_interior_point_route_takes_over_from_a_stall(norm, loss, monkeypatc
 
 def test_an_unproven_answer_is_never_returned(monkeypatch):
     monkeypatch.setattr(path, "STEPS_PER_GROUP", 0)
-    monkeypatch.setattr(path.interior, "MOST_ROUNDS", 0)
+    monkeypatch.setattr(path.interior_point, "MOST_ROUNDS", 0)
     scores, _, groups = sample(0, (30, 30, 30))
     with pytest.raises(SolverError):
         FairAdjuster(norm=1).fit(scores, sensitive_features=groups)

@@ -44,12 +44,14 @@ class Iterate:
 
 
 def solve(
-    problem: Problem, epsilon: float, start: Iterate, most_steps: int, slack: float
+    problem: Problem, epsilon: float, inner: Floats, start: Iterate, most_steps: int, slack: float
 ) -> tuple[Iterate, bool]:
     """The last iterate, and whether it is proven optimal to within ``slack`` times the usual tolerance."""
     steps, length = 0, FIRST_ROUND
     while steps < most_steps:
-        start, proven, taken = _Round(problem, epsilon, _relink(problem, epsilon, start)).run(length, slack)
+        start, proven, taken = _Round(problem, epsilon, inner, _relink(problem, epsilon, start)).run(
+            length, slack
+        )
         steps += taken
         if proven:
             return start, True
@@ -78,7 +80,8 @@ def _relink(problem: Problem, epsilon: float, start: Iterate) -> Iterate:
 class _Round:
     """A run of steps with fixed links and step sizes."""
 
-    def __init__(self, problem: Problem, epsilon: float, start: Iterate) -> None:
+    def __init__(self, problem: Problem, epsilon: float, inner: Floats, start: Iterate) -> None:
+        self.inner = inner
         self.problem, self.epsilon, self.links = problem, epsilon, start.links
         shares, masses = problem.shares, problem.masses
         self.n_groups = n_groups = len(shares)
@@ -139,7 +142,8 @@ class _Round:
         problem, wanted = self.problem, state[: self.n_groups]
         pooled = problem.targets + self.damping * wanted
         if not problem.is_plain:
-            pooled = problem.ordered(pooled)
+            limits = problem.limits and tuple(problem.loss.mean(b) + self.damping * b for b in problem.box)
+            pooled = problem.ordered(pooled, limits)
         if problem.loss is SQUARED:
             self.curves = pooled / 2 if problem.is_plain else (pooled / (1 + self.damping)).clip(*problem.box)
         else:
@@ -171,7 +175,7 @@ class _Round:
             gaps = pair_gaps(curves, problem.norm, problem.masses)
             reached = float(gaps.max())
             outgrown = reached - self.epsilon > 3 * abs(gaps[self.links].max() - self.epsilon) > 0
-        feasible = problem.within(curves, self.epsilon, reached)
+        feasible = problem.within(curves, self.epsilon, self.inner, reached)
         proven = problem.shortfall(feasible, self._lower_bound(forces)) <= slack
         return Iterate(feasible if proven else curves, self.links, forces), proven, outgrown
 
@@ -185,7 +189,7 @@ class _Round:
             common = np.sqrt(ups * downs)
             forces = up * (common / (ups + 1e-300)) - down * (common / (downs + 1e-300))
         pull = self._pull(forces)
-        response = problem.loss.score(problem.ordered(problem.targets - pull)).clip(*problem.box)
+        response = problem.best_for(problem.targets - pull, problem.box)
         dual_norm = {1: np.inf, 2: 2, np.inf: 1}[problem.norm]
-        work = problem.total(pull * (response - problem.parity))
+        work = problem.total(pull * (response - response[0]))
         return problem.rise(response) + work - self.radius * size(forces, dual_norm, problem.masses).sum()
