@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from fairviz.evaluation.measuring import HeldOut
 from joblib import Parallel, delayed
 from scipy import stats
 
 from fairviz import FairAdjuster
 from fairviz.evaluation.intervals import Uncertainty
-from fairviz.evaluation.measuring import HeldOut
 from fairviz.evaluation.recommendation import loosest_within_gap
 from fairviz.inputs.checks import check_rows
 from fairviz.numerics.curves import Floats, ranks

@@ -6,10 +6,10 @@ from itertools import product
 
 import cvxpy as cp
 import numpy as np
+from fairviz.rules.calibration import calibrate, sort_rows
 
 from benchmarks.measuring import Row, seconds, table
 from fairviz.inputs.checks import check_rows
-from fairviz.rules.calibration import calibrate, sort_rows
 from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import Options
 from tests.library import oracle

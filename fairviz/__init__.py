@@ -4,16 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairviz.estimators.adjuster import FairAdjuster, load
+    from fairviz.estimators.adjuster import FairAdjuster
+    from fairviz.estimators.loading import load
     from fairviz.estimators.regressor import FairRegressor
     from fairviz.evaluation.gap import wasserstein_gap
+    from fairviz.evaluation.result import Evaluation
 
-__all__ = ["FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
+__all__ = ["Evaluation", "FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
 
 _HOMES = {
     "FairAdjuster": "estimators.adjuster",
     "FairRegressor": "estimators.regressor",
-    "load": "estimators.adjuster",
+    "load": "estimators.loading",
+    "Evaluation": "evaluation.result",
     "wasserstein_gap": "evaluation.gap",
 }
 

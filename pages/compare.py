@@ -13,24 +13,21 @@ from fairviz.plotting.norms_scene import MOST_PINS, Pin, norms_scene, pin_charts
 navigation.guard()
 settings = choose_settings()
 by_norm = {
-    norm: state.analyse(replace(settings, options=replace(settings.options, norm=norm)))
+    norm: state.evaluation(replace(settings, options=replace(settings.options, norm=norm)))
     for norm in NORM_NAMES
 }
-analysis = by_norm[settings.options.norm]
-tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-shown = choose_groups(analysis)
+evaluation = by_norm[settings.options.norm]
+shown = choose_groups(evaluation)
 
-panels.heading(analysis, "Compare")
+panels.heading(evaluation, "Compare")
 st.caption(NORM_HELP)
-scene = panels.remembered(
-    analysis, ("norms", shown, chosen), lambda: norms_scene(list(by_norm.values()), shown, chosen)
-)
+scene = panels.remembered(settings, ("norms", shown), lambda: norms_scene(list(by_norm.values()), shown))
 slider_scene(scene, "norms")
 
 st.header("Pinned scenarios", anchor=False)
-pins, current = st.session_state.setdefault("pins", []), Pin.of(analysis, tau, chosen)
+pins, current = st.session_state.setdefault("pins", []), Pin.of(evaluation)
 with st.container(horizontal=True):
-    label = f"Pin {NORM_NAMES[settings.options.norm]} at τ = {tau:.2f}"
+    label = f"Pin {NORM_NAMES[settings.options.norm]} at τ = {evaluation.tau:.2f}"
     st.button(
         label,
         type="primary",

@@ -9,20 +9,19 @@ from fairviz.plotting.glossary import TERMS
 
 navigation.guard()
 settings = choose_settings()
-analysis = state.analyse(settings)
-tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-focus = Focus(choose_groups(analysis), choose_person(analysis), chosen)
+evaluation = state.evaluation(settings)
+focus = Focus(choose_groups(evaluation), choose_person(evaluation))
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    panels.heading(analysis)
-    panels.notes_button(analysis)
-if panels.explorer(analysis, focus, "explorer"):
+    panels.heading(evaluation)
+    panels.notes_button(evaluation)
+if panels.explorer(settings, evaluation, focus, "explorer"):
     st.info(TIES_ADVICE, icon=":material/equal:")
 
 st.subheader("Each pair of groups", anchor=False)
 st.caption(TERMS["binds"])
-panels.table(pair_table(analysis, tau, chosen))
+panels.table(pair_table(evaluation))
 
 st.subheader("The data", anchor=False)
-panels.provenance(analysis)
-panels.table(group_table(analysis, tau))
+panels.provenance(evaluation)
+panels.table(group_table(evaluation))

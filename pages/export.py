@@ -4,18 +4,16 @@ from fairviz.dashboard import downloads, navigation, panels, state
 from fairviz.dashboard.focus import choose_groups
 from fairviz.dashboard.sidebar import choose_settings
 from fairviz.dashboard.text import plain
-from fairviz.evaluation.result import Position
 from fairviz.plotting.explore_scene import Focus
 from fairviz.plotting.words import setting_sentence, trade_sentence
 
 navigation.guard()
 settings = choose_settings()
-analysis = state.analyse(settings)
-tau, chosen = state.tolerance(), state.rows_chose_tolerance(settings)
-measurement, focus = analysis.measurement(Position(tau)), Focus(choose_groups(analysis), chosen=chosen)
+evaluation = state.evaluation(settings)
+focus = Focus(choose_groups(evaluation))
 
-panels.heading(analysis, "Export")
-st.write(plain(f"{setting_sentence(analysis, tau)} {trade_sentence(analysis, measurement, chosen)}"))
+panels.heading(evaluation, "Export")
+st.write(plain(f"{setting_sentence(evaluation)} {trade_sentence(evaluation)}"))
 
 report, table = st.columns(2, border=True)
 with report:
@@ -24,18 +22,18 @@ with report:
         "One HTML file that works offline, keeps the live slider and prints well. It holds no individual "
         "rows."
     )
-    downloads.report_button(analysis, tau, focus)
+    downloads.report_button(evaluation, focus)
 with table:
     st.subheader("Adjusted scores", anchor=False)
     st.write("The table in its own order, with an `adjusted_score` column added.")
-    downloads.table_buttons(analysis, tau)
+    downloads.table_buttons(settings, evaluation)
 
 rule, query = st.columns(2, border=True)
 with rule:
     st.subheader("A rule to deploy", anchor=False)
     st.write("Load it with `fairviz.load`, or run `fairviz apply` on new files.")
-    downloads.rule_button(analysis, tau)
+    downloads.rule_button(settings, evaluation)
 with query:
     st.subheader("The rule as SQL", anchor=False)
     st.write("One query that scores a table where it lives. An unseen group gives NULL.")
-    downloads.sql_form(analysis, tau)
+    downloads.sql_form(evaluation)

@@ -13,16 +13,14 @@ with st.container(key="classroom"):
 
     st.title(lesson.title, anchor=False)
     st.markdown(lesson.text)
-    analyses = [
-        state.analyse(settings)
-        for settings in (lesson.settings(*choose_sample()) if lesson.resamples else lesson.settings())
-    ]
+    settings = lesson.settings(*choose_sample()) if lesson.resamples else lesson.settings()
+    evaluations = list(map(state.fitted, settings))
     slider_scene(
-        state.SHARED.view(analyses[0], lesson.tab, lambda: lesson.scene(*analyses)),
+        state.SHARED.view(settings[0], lesson.tab, lambda: lesson.scene(*evaluations)),
         f"lesson_{number}",
         tau_key,
     )
-    challenge(number, analyses[0], st.session_state[tau_key])
+    challenge(number, evaluations[0], st.session_state[tau_key])
     if lesson.formulas:
         with st.expander("The formulas"):
             st.markdown(lesson.formulas)

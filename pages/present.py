@@ -13,9 +13,9 @@ title, switch = bar.container(), bar.container(width="content")
 bar.page_link(navigation.page("explore"), label="Exit", icon=":material/close:")
 
 settings = choose_settings()
-analysis = state.analyse(settings)
+evaluation = state.evaluation(settings)
 with title:
-    panels.heading(analysis)
+    panels.heading(evaluation)
 with switch:
     chart = url.choice(
         st.segmented_control, "Chart", "chart", (*CHARTS, "All three"), label_visibility="collapsed"
@@ -24,10 +24,9 @@ with switch:
 charts = (chart,) if chart in CHARTS else CHARTS
 look = Look("row", slide=True, play=True, boxes=False)
 focus = Focus(
-    choose_groups(analysis),
-    choose_person(analysis),
-    state.rows_chose_tolerance(settings),
+    choose_groups(evaluation),
+    choose_person(evaluation),
     charts,
     look,
 )
-panels.explorer(analysis, focus, "slide")
+panels.explorer(settings, evaluation, focus, "slide")

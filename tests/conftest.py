@@ -34,6 +34,6 @@ def stage_calls(monkeypatch):
 
         return call
 
-    for name in ("load_source", "score_dataset", "sort_rows", "Sweep", "Analysis"):
+    for name in ("load_source", "score_dataset", "fit_and_evaluate"):
         monkeypatch.setattr(workspace, name, counted(name, getattr(workspace, name)))
     return calls

@@ -13,13 +13,14 @@ import pytest
 
 from fairviz.dashboard import workspace as stages
 from fairviz.dashboard.adjusted_table import adjusted_table
-from fairviz.dashboard.settings import MODEL_SCORE, BundledSource, Scoring, Settings, TableSource
+from fairviz.dashboard.settings import BundledSource, Scoring, Settings, TableSource
 from fairviz.dashboard.workspace import Workspace
+from fairviz.datasets.from_table import MODEL_SCORE
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.evaluation.result import Position
 from fairviz.plotting.evidence_scene import EvidenceCharts
 from fairviz.plotting.explore_scene import Focus, curve_charts, explore_scene
 from fairviz.plotting.frontier_chart import FrontierChart
+from fairviz.plotting.live.scene import Position
 from fairviz.rules.options import Options
 from fairviz.rules.sql import rule_sql
 from fairviz.tables.export import export_table
@@ -33,9 +34,9 @@ EXAMPLE = Settings(Scoring(PROCESSES["tail_shift"]))
 def test_visitors_who_arrive_together_share_one_computation(stage_calls):
     workspace = Workspace()
     with ThreadPoolExecutor(12) as pool:
-        results = list(pool.map(workspace.analysis, [EXAMPLE] * 12))
+        results = list(pool.map(workspace.evaluation, [EXAMPLE] * 12))
     assert len(set(map(id, results))) == 1
-    assert stage_calls == Counter(load_source=1, score_dataset=1, sort_rows=2, Sweep=1, Analysis=1)
+    assert stage_calls == Counter(load_source=1, score_dataset=1, fit_and_evaluate=1)
 
 
 def test_old_entries_are_evicted(stage_calls):
@@ -52,42 +53,42 @@ def test_interrupted_work_leaves_nothing_behind():
 
     workspace = Workspace()
     with pytest.raises(KeyboardInterrupt):
-        workspace.analysis(EXAMPLE, interrupt)
-    assert workspace.analysis(EXAMPLE).raw.gap == Workspace().analysis(EXAMPLE).raw.gap
+        workspace.evaluation(EXAMPLE, interrupt)
+    assert workspace.evaluation(EXAMPLE).gap_before == Workspace().evaluation(EXAMPLE).gap_before
 
 
 @pytest.mark.parametrize("norm", [1, 2, np.inf])
 def test_a_blend_meets_its_tolerance_and_is_near_the_exact_solve(norm):
-    analysis = Workspace().analysis(
+    evaluation = Workspace().evaluation(
         Settings(Scoring(BundledSource("cps1988", "White / Black"), "linear"), Options(norm))
     )
     for tau in (0.07, 0.43, 0.93):
         blended, exact = (
-            analysis.held_out.measure(analysis.rule(Position(tau, exact=False))),
-            analysis.measurement(Position(tau)),
+            evaluation.sweep.measure(evaluation.sketch(tau).rule),
+            evaluation.at(tau).after,
         )
         assert blended.calibration_gap <= exact.epsilon * (1 + 1e-9)
-        assert analysis.measurement(Position(tau, exact=False)).gap == pytest.approx(
-            exact.gap, abs=0.05 * analysis.raw.gap
-        )
+        assert evaluation.sketch(tau).gap == pytest.approx(exact.gap, abs=0.05 * evaluation.before.gap)
 
 
 def test_what_is_sent_does_not_grow_with_the_rows():
     def size(n_rows):
-        analysis = Workspace().analysis(Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows))))
-        return len(explore_scene(analysis, None, Focus()).payload["json"])
+        evaluation = Workspace().evaluation(
+            Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows)))
+        )
+        return len(explore_scene(evaluation, None, Focus()).payload["json"])
 
     assert size(300_000) < 1.15 * size(3_000) < 400_000
 
 
 def test_figures_are_valid_plotly():
-    analysis, position = Workspace().analysis(EXAMPLE), Position(0.5)
-    curves, adjusted = curve_charts(analysis, (0, 1)), analysis.rule(position).curves
+    evaluation, position = Workspace().evaluation(EXAMPLE), Position(0.5)
+    curves, adjusted = curve_charts(evaluation, (0, 1)), position.of(evaluation).curves
     charts = [
         curves.quantiles(adjusted),
         curves.densities(adjusted),
-        FrontierChart(analysis).at(analysis.measurement(position)),
-        *EvidenceCharts(analysis, False).at(position),
+        FrontierChart(evaluation).at(position.of(evaluation).after),
+        *EvidenceCharts(evaluation).at(position),
     ]
     for chart in charts:
         assert len(go.Figure(chart.figure()).data) == len(chart.traces)
@@ -104,13 +105,14 @@ def own_features():
 @pytest.mark.parametrize("source", [BundledSource("cps1988", "Race × region"), own_features()])
 def test_the_exported_query_reproduces_the_exported_table(source):
     workspace = Workspace()
-    analysis = workspace.analysis(Settings(Scoring(source, "linear")))
-    rule, result = analysis.rule(Position(0.3)), adjusted_table(workspace, analysis, 0.3)
+    evaluation = workspace.evaluation(Settings(Scoring(source, "linear")))
+    rule, result = (
+        evaluation.at(0.3).rule,
+        adjusted_table(workspace, Scoring(source, "linear"), evaluation.at(0.3)),
+    )
     exported = pd.read_parquet(io.BytesIO(export_table(result.table, result.added, "parquet")))
     connection = duckdb.connect()
     connection.register("scores", exported.rename(columns={"adjusted_score": "expected"}))
-    found = connection.sql(
-        rule_sql(rule, "scores", rule.calibration.group_index.score_column or MODEL_SCORE)
-    ).df()
+    found = connection.sql(rule_sql(rule, "scores", rule.calibration.columns.score or MODEL_SCORE)).df()
     assert found.expected.notna().any()
     np.testing.assert_allclose(found.adjusted_score, found.expected)

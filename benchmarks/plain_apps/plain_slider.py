@@ -7,23 +7,23 @@ import streamlit as st
 from fairviz.dashboard.settings import Scoring, Settings
 from fairviz.dashboard.state import SHARED
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.evaluation.result import Position
 from fairviz.plotting.explore_scene import curve_charts, shown_groups
 from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.words import trade_sentence
 
 st.set_page_config(layout="wide")
 n_rows, n_groups = int(st.query_params["tail_shift_rows"]), int(st.query_params["tail_shift_groups"])
-analysis = SHARED.analysis(
-    Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows, shares=(1,) * n_groups)))
-)
+settings = Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows, shares=(1,) * n_groups)))
+evaluation = SHARED.evaluation(settings)
 curves, frontier = SHARED.view(
-    analysis, "plain", lambda: (curve_charts(analysis, shown_groups(analysis)), FrontierChart(analysis))
+    settings,
+    "plain",
+    lambda: (curve_charts(evaluation, shown_groups(evaluation)), FrontierChart(evaluation)),
 )
 
-position = Position(st.slider("Tolerance", 0.0, 1.0, 0.5))
-adjusted, reading = analysis.rule(position).curves, analysis.reading(position)
-st.write(trade_sentence(analysis, reading))
+now = evaluation.at(st.slider("Tolerance", 0.0, 1.0, 0.5))
+adjusted, reading = now.curves, now.after
+st.write(trade_sentence(now))
 for column, chart in zip(
     st.columns(3), (curves.quantiles(adjusted), curves.densities(adjusted), frontier.at(reading)), strict=True
 ):

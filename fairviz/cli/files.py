@@ -11,7 +11,7 @@ from fairviz.errors import count
 from fairviz.system.progress import Progress
 
 if TYPE_CHECKING:
-    from fairviz.dashboard.settings import TableSource
+    from fairviz.datasets.dataset import Dataset
     from fairviz.rules.options import Options
 
 
@@ -26,14 +26,16 @@ if TYPE_CHECKING:
 def fit(out: Path, tau: float | None, epsilon: float | None, small_groups: Any, **flags: Any) -> None:
     """Fit a rule on all of FILE's rows, and print the gaps."""
     from fairviz.cli.fit_summary import fit_summary
-    from fairviz.cli.whole_fit import fit_all_rows
+    from fairviz.evaluation.pipeline import fit_and_evaluate
+    from fairviz.models.scoring import score_in_sample
     from fairviz.rules.json_format import privacy_note, save_rule
 
     with progress_bar() as progress:
-        source, options = _open(out, progress, **flags)
-        fitted = fit_all_rows(source, options, tau, epsilon, small_groups, progress)
+        dataset, options = _open(out, progress, **flags)
+        progress(0.7, "Fitting")
+        fitted = fit_and_evaluate(score_in_sample(dataset, small_groups), options, tau=tau, epsilon=epsilon)
     save_rule(fitted.rule, out)
-    note(fitted.notes)
+    note(fitted.about.notes)
     click.echo("\n".join(map(printable, fit_summary(fitted))))
     note([f"Wrote {out}. {privacy_note(options)}"])
 
@@ -84,26 +86,16 @@ def report(
     **flags: Any,
 ) -> None:
     """Write a standalone HTML report, measured on held-out rows of FILE."""
-    from fairviz.dashboard.settings import Scoring, Settings
-    from fairviz.dashboard.workspace import Workspace
-    from fairviz.plotting.explore_scene import Focus
-    from fairviz.reports.analysis_report import report_html
-    from fairviz.rules.kinds import default_threshold
-    from fairviz.system.storage import atomic_path
+    from fairviz.evaluation.pipeline import fit_and_evaluate
+    from fairviz.models import score_dataset
 
-    workspace = Workspace()
     with progress_bar() as progress:
-        source, options = _open(out, progress, **flags)
-        threshold = default_threshold(workspace.dataset(source)) if threshold is None else threshold
-        analysis = workspace.analysis(
-            Settings(Scoring(source, small_groups=small_groups), options, threshold), progress
-        )
-        other = workspace.other_ties(analysis, progress)
+        dataset, options = _open(out, progress, **flags)
+        scored = score_dataset(dataset, "given", small_groups=small_groups)
+        evaluation = fit_and_evaluate(scored, options, tau=tau, epsilon=epsilon, threshold=threshold)
         progress(0.9, "Resampling the held-out rows")
-        html = report_html(analysis, other, analysis.slider_place(tau, epsilon), Focus())
-    with atomic_path(out) as partial:
-        partial.write_text(html, encoding="utf-8")
-    note([*analysis.about.notes, f"Wrote {out}."])
+        evaluation.to_html(out)
+    note([*evaluation.about.notes, f"Wrote {out}."])
 
 
 @click.command()
@@ -143,9 +135,9 @@ def _open(
     kind: Any,
     split: str | None = None,
     **method: Any,
-) -> tuple["TableSource", "Options"]:
-    from fairviz.dashboard.settings import TableSource
-    from fairviz.rules.kinds import kind_implied_by
+) -> tuple["Dataset", "Options"]:
+    from fairviz.datasets.from_table import build_dataset
+    from fairviz.rules.kinds import implied_kind
     from fairviz.rules.options import Options
     from fairviz.tables.reading import read_table
     from fairviz.tables.roles import Columns
@@ -154,6 +146,6 @@ def _open(
     options = Options.checked(**method)
     progress(0, "Reading the file")
     table = read_table(file, sheet=sheet, decimal=decimal)
-    return TableSource(
-        str(file), table, Columns(groups, score, outcome, weight, split, (), kind or kind_implied_by(options))
-    ), options
+    progress(0.4, "Checking the rows")
+    kind = kind or implied_kind(options.link, options.loss)
+    return build_dataset(table, Columns(groups, score, outcome, weight, split, (), kind))[0], options

@@ -1,21 +1,19 @@
 """What ``fairviz fit`` prints."""
 
-from fairviz.cli.whole_fit import WholeFit
 from fairviz.errors import count
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 
 MOST_PAIRS = 10
 
 
-def fit_summary(fit: WholeFit) -> list[str]:
+def fit_summary(fit: Evaluation) -> list[str]:
     """Plain ASCII apart from the user's labels, so that any console or pipe takes it."""
-    rows, rule = fit.rows, fit.rule
-    before, after, metric = rows.measure(None), rows.measure(rule), accuracy_of(rows).metric
+    rows, rule = fit.sample, fit.rule
+    before, after, metric = fit.before, fit.after, accuracy_of(rows).metric
     label = accuracy_of(rows).label.replace("²", "-squared")
     sizes = ", ".join(f"{name} ({len(group):,})" for name, group in zip(rows.names, rows.groups, strict=True))
-    pairs = (
-        rows.pair_table(after).assign(before=before.calibration_pairs).sort_values("before", ascending=False)
-    )
+    pairs = fit.by_pair.assign(before=before.calibration_pairs).sort_values("before", ascending=False)
     lines = [
         f"Fitted on {count(sum(map(len, rows.groups)))} in {len(rows.groups)} groups: {sizes}",
         f"Norm: W{rows.norm:g}".replace("inf", "-infinity"),

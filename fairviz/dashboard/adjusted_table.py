@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fairviz.dashboard.settings import MODEL_SCORE, TableSource
+from fairviz.dashboard.settings import Scoring, TableSource
 from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.dataset import PARTS
-from fairviz.datasets.from_table import build_dataset
+from fairviz.datasets.from_table import MODEL_SCORE, build_dataset
 from fairviz.errors import count
-from fairviz.evaluation.result import Analysis, Position
-from fairviz.inputs.groups import label_parts
+from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.groups import Groups, Rows, label_parts
 from fairviz.tables.applying import COLUMN, Applier
 from fairviz.tables.table import Table
 
@@ -23,9 +23,9 @@ class AdjustedTable:
     notes: tuple[str, ...]
 
 
-def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> AdjustedTable:
+def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluation) -> AdjustedTable:
     """An upload with its new columns or, for built-in data, a table of its groups, outcomes and scores."""
-    scoring, rule = analysis.settings.scoring, analysis.rule(Position(tau))
+    rule = evaluation.rule
     source = scoring.source
     if isinstance(source, TableSource) and source.columns.score:
         applier = Applier(rule, source.columns.score, source.columns.groups, allow_unseen=True)
@@ -34,7 +34,9 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
     dataset, scored = workspace.dataset(source), workspace.scored(scoring)
     codes = rule.calibration.group_index.lookup(dataset.groups)
     usable, adjusted = (codes >= 0) & ~np.isnan(scored.all_scores), np.full(len(codes), np.nan)
-    adjusted[usable] = rule.apply(scored.all_scores[usable], codes[usable])
+    adjusted[usable] = rule.apply(
+        Rows(scored.all_scores[usable], Groups(codes[usable], rule.calibration.group_index.labels))
+    )
     if isinstance(source, TableSource):
         table, kept = source.table, build_dataset(source.table, source.columns)[1]
     else:
@@ -42,7 +44,7 @@ def adjusted_table(workspace: Workspace, analysis: Analysis, tau: float) -> Adju
         columns = zip(rule.calibration.group_index.group_columns, zip(*labels, strict=True), strict=True)
         cells = {name: pa.array(parts).take(dataset.groups.codes) for name, parts in columns}
         cells["outcome"] = dataset.outcomes
-        table, kept = Table(analysis.title, pa.table(cells)), np.ones(len(codes), bool)
+        table, kept = Table(evaluation.about.title, pa.table(cells)), np.ones(len(codes), bool)
 
     def spread(values: np.ndarray, otherwise: float) -> np.ndarray:
         everyone = np.full(len(kept), otherwise)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from fairviz.dashboard import navigation, url
 from fairviz.dashboard.lessons import LESSONS, SAMPLE_SIZES
-from fairviz.evaluation.result import Analysis
+from fairviz.evaluation.result import Evaluation
 
 _TABS = {number: f"{number}. {lesson.tab}" for number, lesson in enumerate(LESSONS, 1)}
 
@@ -38,7 +38,7 @@ def choose_sample() -> tuple[int, int]:
     return n_rows, seed
 
 
-def challenge(number: int, analysis: Analysis, tau: float) -> None:
+def challenge(number: int, evaluation: Evaluation, tau: float) -> None:
     lesson = LESSONS[number - 1]
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         words = st.container(gap=None, key="challenge")
@@ -52,7 +52,7 @@ def challenge(number: int, analysis: Analysis, tau: float) -> None:
                 label_visibility="collapsed",
                 persist_state="session",
             )
-        verdict = lesson.check(analysis, tau, answer)
+        verdict = lesson.check(evaluation, tau, answer)
         lead = (
             ":green[:material/check_circle: **Correct.**]"
             if verdict.passed

@@ -7,11 +7,13 @@ import streamlit as st
 
 from fairviz.dashboard import panels, state
 from fairviz.dashboard.adjusted_table import adjusted_table
-from fairviz.dashboard.settings import MODEL_SCORE
+from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.datasets.from_table import MODEL_SCORE
+from fairviz.evaluation.pipeline import with_other_ties
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus
-from fairviz.reports.analysis_report import report_html
+from fairviz.reports.html_report import report_html
 from fairviz.rules.json_format import privacy_note, rule_json
 from fairviz.rules.sql import DIALECTS, NO_LOTTERY, rule_sql
 from fairviz.tables.export import export_table
@@ -21,21 +23,20 @@ _FORMATS: dict[Literal["csv", "xlsx", "parquet"], str] = {"csv": "CSV", "xlsx": 
 _download = partial(st.download_button, on_click="ignore", icon=":material/download:")
 
 
-def report_button(analysis: Analysis, tau: float, focus: Focus) -> None:
-    workspace = state.workspace(analysis.settings.scoring.source)
+def report_button(evaluation: Evaluation, focus: Focus) -> None:
     _download(
         "Report (HTML)",
-        lambda: report_html(analysis, workspace.other_ties(analysis), tau, focus),
+        lambda: report_html(evaluation, with_other_ties(evaluation), focus),
         "fairviz-report.html",
         "text/html",
         type="primary",
     )
 
 
-def table_buttons(analysis: Analysis, tau: float) -> None:
-    workspace = state.workspace(analysis.settings.scoring.source)
+def table_buttons(settings: Settings, evaluation: Evaluation) -> None:
+    workspace = state.workspace(settings.scoring.source)
     with st.spinner("Adjusting every row"):
-        result = adjusted_table(workspace, analysis, tau)
+        result = adjusted_table(workspace, settings.scoring, evaluation)
     with st.container(horizontal=True):
         for suffix, label in _FORMATS.items():
             too_long = suffix == "xlsx" and result.table.n_rows > EXCEL_ROWS
@@ -50,34 +51,30 @@ def table_buttons(analysis: Analysis, tau: float) -> None:
     panels.bullets(result.notes)
 
 
-def rule_button(analysis: Analysis, tau: float) -> None:
-    _download(
-        "Rule (JSON)", partial(rule_json, analysis.rule(Position(tau))), "rule.json", "application/json"
-    )
+def rule_button(settings: Settings, evaluation: Evaluation) -> None:
+    _download("Rule (JSON)", partial(rule_json, evaluation.rule), "rule.json", "application/json")
     st.caption(
-        f"{privacy_note(analysis.settings.options)} It was fitted on the calibration rows, so the held-out "
+        f"{privacy_note(evaluation.options)} It was fitted on the calibration rows, so the held-out "
         "numbers describe it."
     )
-    if analysis.settings.scoring.model != "given":
+    if settings.scoring.model != "given":
         st.caption(
             "It adjusts the scores of the model trained here, which is not exported. To deploy, bring "
             "your own model's scores."
         )
 
 
-def sql_form(analysis: Analysis, tau: float) -> None:
-    rule = analysis.rule(Position(tau))
-    if analysis.settings.options.ties == "split":
+def sql_form(evaluation: Evaluation) -> None:
+    rule = evaluation.rule
+    if evaluation.options.ties == "split":
         st.info(NO_LOTTERY)
         return
     group_index = rule.calibration.group_index
-    score, groups = group_index.score_column or MODEL_SCORE, group_index.group_columns
+    score, groups = rule.calibration.columns.score or MODEL_SCORE, group_index.group_columns
     left, right = st.columns(2)
     dialect = left.selectbox("Database", list(DIALECTS), format_func=DIALECTS.__getitem__)
     table = right.text_input("Table", "scores") or "scores"
     _download("Query (SQL)", partial(rule_sql, rule, table, score, groups, dialect), "rule.sql", "text/plain")
     st.caption(
-        plain(
-            f"It reads the columns {', '.join([score, *groups])}. {privacy_note(analysis.settings.options)}"
-        )
+        plain(f"It reads the columns {', '.join([score, *groups])}. {privacy_note(evaluation.options)}")
     )

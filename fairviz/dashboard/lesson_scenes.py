@@ -1,18 +1,20 @@
 """The lessons' live figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fairviz.evaluation.measuring import Measurement
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.chart import Chart, colour, line, points, symbol
+from fairviz.plotting.curve_charts import CurveCharts
 from fairviz.plotting.explore_scene import curve_charts
 from fairviz.plotting.formats import number, percent
 from fairviz.plotting.frontier_chart import FrontierChart
-from fairviz.plotting.live.scene import Look, Scene
+from fairviz.plotting.live.scene import Look, Position, Scene
 from fairviz.plotting.words import Words, binding_sentence, three_gaps
+from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
 
 _LOOK = Look("short", boxes=False)
 _RULES = (
@@ -22,13 +24,13 @@ _RULES = (
 )
 
 
-def space_between(analysis: Analysis) -> Scene:
-    curves = curve_charts(analysis, (0, 1))
+def space_between(evaluation: Evaluation) -> Scene:
+    curves = _fitted_curves(evaluation, (0, 1))
 
     def charts(position: Position) -> list[Chart]:
-        adjusted = analysis.rule(position).curves
+        adjusted = _adjusted(position.of(evaluation))
         chart = curves.quantiles(adjusted)
-        gap = number(analysis.raw.calibration_gap)
+        gap = number(evaluation.before.calibration_gap)
         return [
             replace(
                 chart,
@@ -38,84 +40,78 @@ def space_between(analysis: Analysis) -> Scene:
         ]
 
     def words(position: Position) -> Words:
-        gap = number(analysis.measurement(position).calibration_gap, 1)
+        gap = number(position.of(evaluation).after.calibration_gap, 1)
         return Words(sentence=f"People of the same rank now differ by {gap} on average. That is the gap.")
 
-    return Scene(charts, words, analysis, _LOOK)
+    return Scene(charts, words, evaluation, _LOOK)
 
 
-def three_rules(*analyses: Analysis) -> Scene:
-    curves = curve_charts(analyses[0], (0, 1))
+def three_rules(*evaluations: Evaluation) -> Scene:
+    curves = _fitted_curves(evaluations[0], (0, 1))
 
     def charts(position: Position) -> list[Chart]:
         return [
-            curves.difference(a.rule(position).curves, *rule, f"difference-w{a.held_out.norm:g}")
-            for a, rule in zip(analyses, _RULES, strict=True)
+            curves.difference(_adjusted(position.of(a)), *rule, f"difference-w{a.sample.norm:g}")
+            for a, rule in zip(evaluations, _RULES, strict=True)
         ]
 
     return Scene(charts, lambda _: Words(), None, _LOOK)
 
 
-def share_of_cost(analysis: Analysis, measurement: Measurement) -> float:
-    raw = analysis.raw.metrics["mse"]
-    return (measurement.metrics["mse"] - raw) / (analysis.measurements[0].metrics["mse"] - raw)
+def share_of_cost(evaluation: Evaluation) -> float:
+    raw = evaluation.before.metrics["mse"]
+    return (evaluation.metrics["mse"] - raw) / (evaluation.sketch(0).after.metrics["mse"] - raw)
 
 
-def rising_cost(analysis: Analysis) -> Scene:
-    frontier = FrontierChart(analysis)
+def rising_cost(evaluation: Evaluation) -> Scene:
+    frontier = FrontierChart(evaluation)
 
     def words(position: Position) -> Words:
-        paid = max(share_of_cost(analysis, analysis.measurement(position)), 0)
+        paid = max(share_of_cost(position.of(evaluation)), 0)
         return Words(
             sentence=f"You have closed {1 - position.tau:.0%} of the gap, for {paid:.0%} of the cost of "
             "exact parity."
         )
 
-    return Scene(lambda position: [frontier.at(analysis.measurement(position))], words, analysis, _LOOK)
+    return Scene(lambda position: [frontier.at(position.of(evaluation).after)], words, evaluation, _LOOK)
 
 
-def binding_pair(analysis: Analysis) -> Scene:
+def binding_pair(evaluation: Evaluation) -> Scene:
     names = [
         f"{name} ({percent(share)} of people)"
-        for name, share in zip(analysis.names, analysis.calibration.shares, strict=True)
+        for name, share in zip(evaluation.names, evaluation.sample.shares, strict=True)
     ]
     moves = _by_group(
-        analysis, lambda measurement: measurement.moves, names, "How far each group moves", "Typical change"
+        evaluation, lambda measurement: measurement.moves, names, "How far each group moves", "Typical change"
     )
     return _beside_curves(
-        analysis,
+        evaluation,
         moves,
-        lambda position: Words(sentence=binding_sentence(analysis, analysis.measurement(position))),
+        lambda position: Words(sentence=binding_sentence(position.of(evaluation))),
     )
 
 
-def unequal_errors(analysis: Analysis) -> Scene:
+def unequal_errors(evaluation: Evaluation) -> Scene:
     errors = _by_group(
-        analysis,
+        evaluation,
         lambda measurement: measurement.squared_errors,
-        list(analysis.names),
+        list(evaluation.names),
         "Each group's error",
         "Mean squared error",
     )
-    return _beside_curves(analysis, errors, lambda _: Words())
+    return _beside_curves(evaluation, errors, lambda _: Words())
 
 
-def new_rows(analysis: Analysis) -> Scene:
-    held_out = analysis.held_out
-    fitted = curve_charts(analysis, (0, 1))
-    fresh = replace(fitted, original=held_out.curves(None))
+def new_rows(evaluation: Evaluation) -> Scene:
+    fitted, fresh = _fitted_curves(evaluation, (0, 1)), curve_charts(evaluation, (0, 1))
+    assert evaluation.sweep.scored is not None
+    fitting, testing = evaluation.sweep.scored.sizes
 
     def charts(position: Position) -> list[Chart]:
-        rule = analysis.rule(position)
+        now = position.of(evaluation)
         sides = (
-            (
-                fitted,
-                rule.curves,
-                "Calibration rows",
-                analysis.calibration_sizes,
-                "that the adjustment was fitted on",
-            ),
-            (fresh, held_out.curves(rule), "Held-out rows", analysis.test_sizes, "that it never saw"),
+            (fitted, _adjusted(now), "Calibration rows", fitting, "that the adjustment was fitted on"),
+            (fresh, now.curves, "Held-out rows", testing, "that it never saw"),
         )
         return [
             curves.difference(
@@ -129,38 +125,59 @@ def new_rows(analysis: Analysis) -> Scene:
 
     return Scene(
         charts,
-        lambda position: Words(three_gaps(analysis, analysis.measurement(position))),
-        analysis,
+        lambda position: Words(three_gaps(position.of(evaluation))),
+        evaluation,
         replace(_LOOK, arrangement="shorter", same_heights=True),
     )
 
 
+def _fitted_curves(evaluation: Evaluation, shown: Sequence[int]) -> CurveCharts:
+    """Of the calibration rows, where the method's rules show without noise."""
+    assert isinstance(evaluation.calibration, QuantileCalibration)
+    return replace(curve_charts(evaluation, shown), original=evaluation.calibration.even_curves)
+
+
+def _adjusted(evaluation: Evaluation) -> np.ndarray:
+    assert isinstance(evaluation.rule, QuantileRule)
+    return evaluation.rule.even_curves
+
+
 def _beside_curves(
-    analysis: Analysis, chart: Callable[[Position], Chart], words: Callable[[Position], Words]
+    evaluation: Evaluation, chart: Callable[[Position], Chart], words: Callable[[Position], Words]
 ) -> Scene:
-    curves = curve_charts(analysis, range(len(analysis.names)))
+    curves = _fitted_curves(evaluation, range(len(evaluation.names)))
     return Scene(
-        lambda position: [curves.quantiles(analysis.rule(position).curves), chart(position)],
+        lambda position: [curves.quantiles(_adjusted(position.of(evaluation))), chart(position)],
         words,
-        analysis,
+        evaluation,
         _LOOK,
     )
 
 
 def _by_group(
-    analysis: Analysis, value: Callable[[Measurement], np.ndarray], names: list[str], title: str, y_title: str
+    evaluation: Evaluation,
+    value: Callable[[Measurement], np.ndarray],
+    names: list[str],
+    title: str,
+    y_title: str,
 ) -> Callable[[Position], Chart]:
     """A line per group along the tolerance, with a marker that follows the slider."""
-    along = np.array([value(measurement) for measurement in analysis.measurements]).T
-    lines = [line(name, analysis.sweep.taus, along[k], colour(k)) for k, name in enumerate(names)]
+    along = np.array(
+        [value(measurement) for measurement in [sketch.after for sketch in evaluation.sketches]]
+    ).T
+    lines = [
+        line(name, evaluation.calibration.sketch_taus, along[k], colour(k)) for k, name in enumerate(names)
+    ]
     summary = (
         "At exact parity: "
-        + ", ".join(f"{name} {number(end, 1)}" for name, end in zip(analysis.names, along[:, 0], strict=True))
+        + ", ".join(
+            f"{name} {number(end, 1)}" for name, end in zip(evaluation.names, along[:, 0], strict=True)
+        )
         + "."
     )
 
     def chart(position: Position) -> Chart:
-        now = value(analysis.measurement(position))
+        now = value(position.of(evaluation).after)
         marks = [
             points(name, [position.tau], [now[k]], colour(k), symbol(k), 13, legend=True)
             for k, name in enumerate(names)

@@ -7,7 +7,7 @@ from math import inf
 from fairviz.dashboard import lesson_scenes as scenes
 from fairviz.dashboard.settings import Scoring, Settings
 from fairviz.datasets.synthetic import PROCESSES
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.formats import number, percent
 from fairviz.plotting.glossary import LIMITS
 from fairviz.plotting.live.scene import Scene
@@ -29,8 +29,8 @@ class Lesson:
     title: str
     text: str
     challenge: str
-    scene: Callable[..., Scene]  # takes one analysis per norm
-    check: Callable[[Analysis, float, str | None], Verdict]  # takes the first analysis, τ and the answer
+    scene: Callable[..., Scene]  # takes one evaluation per norm
+    check: Callable[[Evaluation, float, str | None], Verdict]  # takes the first evaluation, τ and the answer
     process: str = "tail_shift"
     norms: tuple[float, ...] = (2.0,)
     answers: tuple[str, ...] = ()
@@ -44,14 +44,14 @@ class Lesson:
         return [Settings(scoring, Options(norm, n_quantiles=n_ranks)) for norm in self.norms]
 
 
-def _gap_of_one(analysis: Analysis, tau: float, _: str | None) -> Verdict:
-    gap = analysis.measurement(Position(tau)).calibration_gap
+def _gap_of_one(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
+    gap = evaluation.at(tau).after.calibration_gap
     if abs(gap - 1) <= 0.1:
         return Verdict(True, "Both groups moved, and everyone kept their place within their group.")
     return Verdict(False, f"The gap is {number(gap, 1)}. Drag {'left' if gap > 1 else 'right'}.")
 
 
-def _spares_the_bottom(analysis: Analysis, tau: float, answer: str | None) -> Verdict:
+def _spares_the_bottom(evaluation: Evaluation, tau: float, answer: str | None) -> Verdict:
     hints = {
         "W1": "W1 takes the same amount off every difference, small ones too.",
         "W2": "W2 shrinks every difference by the same share, small ones too.",
@@ -61,8 +61,8 @@ def _spares_the_bottom(analysis: Analysis, tau: float, answer: str | None) -> Ve
     return Verdict(False, hints.get(answer or "", "Watch where the solid line stays on the dashed one."))
 
 
-def _half_the_cost(analysis: Analysis, tau: float, _: str | None) -> Verdict:
-    paid = scenes.share_of_cost(analysis, analysis.measurement(Position(tau)))
+def _half_the_cost(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
+    paid = scenes.share_of_cost(evaluation.at(tau))
     if abs(paid - 0.5) <= 0.05:
         return Verdict(
             True,
@@ -74,9 +74,9 @@ def _half_the_cost(analysis: Analysis, tau: float, _: str | None) -> Verdict:
     )
 
 
-def _second_pair(analysis: Analysis, tau: float, _: str | None) -> Verdict:
+def _second_pair(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
     def binding(at: float) -> int:
-        return len(analysis.held_out.binding_pairs(analysis.measurement(Position(at))))
+        return len(evaluation.at(at).binding_pairs)
 
     if binding(tau) < 2:
         return Verdict(False, "Not yet. Drag left, and watch the Middle group.")
@@ -85,8 +85,8 @@ def _second_pair(analysis: Analysis, tau: float, _: str | None) -> Verdict:
     return Verdict(True, "Until here, Middle lay between the others and hardly had to move.")
 
 
-def _small_held_out_gap(analysis: Analysis, tau: float, _: str | None) -> Verdict:
-    gap = analysis.measurement(Position(tau)).gap
+def _small_held_out_gap(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
+    gap = evaluation.at(tau).after.gap
     if gap < 0.1:
         return Verdict(True, "It took a tight tolerance and many rows. The tolerance alone could not do it.")
     return Verdict(
@@ -96,8 +96,8 @@ def _small_held_out_gap(analysis: Analysis, tau: float, _: str | None) -> Verdic
     )
 
 
-def _equal_errors(analysis: Analysis, tau: float, answer: str | None) -> Verdict:
-    worst = analysis.names[analysis.measurement(Position(0)).squared_errors.argmax()]
+def _equal_errors(evaluation: Evaluation, tau: float, answer: str | None) -> Verdict:
+    worst = evaluation.names[evaluation.at(0).after.squared_errors.argmax()]
     if answer == worst:
         return Verdict(
             True,

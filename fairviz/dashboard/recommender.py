@@ -5,13 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from fairviz.dashboard import panels, state, url
+from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
-from fairviz.evaluation.result import Analysis
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.advice import Advice, error_advice, gap_advice
 from fairviz.plotting.formats import decimal_places
 
 
-def recommender(analysis: Analysis) -> None:
+def recommender(settings: Settings, evaluation: Evaluation) -> None:
     confidence = url.choice(
         st.segmented_control,
         "Confidence",
@@ -21,9 +22,9 @@ def recommender(analysis: Analysis) -> None:
         help="How often the promise holds for new people like these.",
     )
 
-    def offer(key: str, advise: Callable[[Analysis, float, float], Advice], limit: float) -> None:
+    def offer(key: str, advise: Callable[[Evaluation, float, float], Advice], limit: float) -> None:
         advice = panels.remembered(
-            analysis, (key, limit, confidence), lambda: advise(analysis, limit, confidence)
+            settings, (key, limit, confidence), lambda: advise(evaluation, limit, confidence)
         )
         st.write(plain(advice.text))
         if advice.tau is not None:
@@ -31,12 +32,12 @@ def recommender(analysis: Analysis) -> None:
                 f"Move the slider to τ = {advice.tau:.2f}",
                 f"use_{key}",
                 on_click=state.adopt_recommendation,
-                args=(analysis.settings, advice.tau),
+                args=(settings, advice.tau),
             )
 
     left, right = st.columns(2, border=True)
     with left:
-        suggested = round(analysis.raw.central_gap / 2, decimal_places(analysis.raw.central_gap, 2))
+        suggested = round(evaluation.before.central_gap / 2, decimal_places(evaluation.before.central_gap, 2))
         max_gap = st.number_input(
             "Keep the gap under",
             0.0,
@@ -48,7 +49,7 @@ def recommender(analysis: Analysis) -> None:
         )
         offer("gap", gap_advice, max_gap)
     with right:
-        if analysis.held_out.has_outcomes:
+        if evaluation.sample.has_outcomes:
             label = "Or add at most this much error (%)"
             extra = url.number(st.number_input, label, "max_error", 0.0, 1e6, 5.0, step=1.0, format="%g")
             offer("error", error_advice, extra / 100)

@@ -1,7 +1,6 @@
 """Small frozen values that say what to compute. They are also the cache keys."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from fairviz.datasets.bundled import load_bundled
@@ -9,17 +8,14 @@ from fairviz.datasets.census import census_dataset
 from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.from_table import build_dataset
 from fairviz.datasets.synthetic import Simulation, simulate
+from fairviz.evaluation.pipeline import Scope
 from fairviz.models.pooling import SmallGroups
-from fairviz.models.scoring import model_name
-from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import Options
 from fairviz.tables.roles import Columns
 from fairviz.tables.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MODEL_SCORE = "model_score"  # the exported column of a model trained here
 
 
 @dataclass(frozen=True)
@@ -45,14 +41,6 @@ class TableSource:
     table: Table = field(compare=False, repr=False)
     columns: Columns
 
-    def group_index(
-        self, labels: tuple[Hashable, ...], members: tuple[tuple[Hashable, ...], ...]
-    ) -> GroupIndex:
-        score = (
-            self.table.find(self.columns.score) if self.columns.score else self.table.free_name(MODEL_SCORE)
-        )
-        return GroupIndex(labels, members, (score, *dict.fromkeys(map(self.table.find, self.columns.groups))))
-
 
 Source = Simulation | BundledSource | CensusSource | TableSource
 
@@ -64,22 +52,21 @@ class Scoring:
     seed: int = 42
     small_groups: SmallGroups = "pool"
 
-    @property
-    def model_name(self) -> str:
-        return model_name(self.model, isinstance(self.source, Simulation))
-
 
 @dataclass(frozen=True)
 class Settings:
     scoring: Scoring
     options: Options = field(default_factory=Options)
-    threshold: float = 0.5
+    threshold: float | None = None
+    scope: Scope = "overall"
 
 
 def load_source(source: Source) -> Dataset:
     match source:
         case Simulation():
-            return simulate(source)
+            dataset = simulate(source)
+            title, truth = f"Simulated: {dataset.about.title}", "The true mean (no model error)"
+            return replace(dataset, about=replace(dataset.about, title=title, model_name=truth))
         case BundledSource():
             return load_bundled(source.key, source.grouping, source.over_50k)
         case CensusSource():

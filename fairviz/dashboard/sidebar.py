@@ -9,11 +9,12 @@ from fairviz.dashboard.text import plain
 from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.synthetic import Simulation
 from fairviz.models.pooling import MIN_CALIBRATION_ROWS, SmallGroups
-from fairviz.models.scoring import available_models, model_name
+from fairviz.models.scoring import MODELS, available_models
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.formats import NORM_NAMES
 from fairviz.plotting.glossary import NORM_HELP, NORM_MEANINGS, OPTION_NAMES
-from fairviz.rules.kinds import SCALES, costs_for, default_threshold, losses_for, unit_of
+from fairviz.plotting.units import unit_of
+from fairviz.rules.kinds import SCALES, costs_for, default_threshold, losses_for
 from fairviz.rules.options import TIES, Options
 
 _SMALL_GROUPS: dict[SmallGroups, str] = {"pool": "Pool them", "drop": "Leave them out"}
@@ -54,7 +55,7 @@ def _model(dataset: Dataset, simulated: bool) -> str:
         st.selectbox,
         "Base model",
         "simulated_model" if simulated else "model",
-        {key: model_name(key, simulated) for key in models},
+        {key: dataset.about.model_name if key == "given" else MODELS[key] for key in models},
         0 if simulated else models.index("boosting"),
         help="The model whose predictions are adjusted. It trains on other rows.",
     )
@@ -88,7 +89,7 @@ def _forget_amounts_in_other_units(source: Source, dataset: Dataset, link_name: 
 def _threshold(dataset: Dataset, link_name: str, private: bool) -> float:
     meaning = "A person is selected when their prediction is at least this."
     if dataset.about.kind == "ranking":
-        middle = default_threshold(dataset)
+        middle = default_threshold(dataset.about.kind, dataset.scores)
         usual = f"The median, {middle:g}"
         cutoff = url.amount(
             st.number_input, "Threshold", "cutoff", placeholder=usual, help=meaning, private=private

@@ -9,7 +9,7 @@ from fairviz.dashboard.census_controls import census_source, download_controls, 
 from fairviz.dashboard.settings import BundledSource, Source
 from fairviz.datasets.bundled import BUNDLED
 from fairviz.datasets.synthetic import MAX_ROWS, PROCESSES, Simulation
-from fairviz.models.splitting import MAX_SEED
+from fairviz.inputs.checks import MAX_SEED
 
 OWN_FILE, CENSUS_FILE, CENSUS_DOWNLOAD = "own", "census_file", "census"
 DEFAULT = "tail_shift"

@@ -11,7 +11,8 @@ from fairviz.dashboard import url
 from fairviz.dashboard.settings import CensusSource, Settings, Source, TableSource
 from fairviz.dashboard.text import plain
 from fairviz.dashboard.workspace import Workspace
-from fairviz.evaluation.result import Analysis
+from fairviz.evaluation.result import Evaluation
+from fairviz.plotting.live.scene import Position
 from fairviz.rules.options import DEFAULT_TAU
 from fairviz.system.progress import Progress
 
@@ -41,9 +42,14 @@ def forget_results() -> None:
     st.session_state.pop("workspace", None)
 
 
-def analyse(settings: Settings) -> Analysis:
+def fitted(settings: Settings) -> Evaluation:
     with progress_bar() as progress:
-        return workspace(settings.scoring.source).analysis(settings, progress)
+        return workspace(settings.scoring.source).evaluation(settings, progress)
+
+
+def evaluation(settings: Settings) -> Evaluation:
+    """At the slider's tolerance."""
+    return Position(tolerance()).of(fitted(settings)).as_chosen(rows_chose_tolerance(settings))
 
 
 @contextmanager

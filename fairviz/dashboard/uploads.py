@@ -9,10 +9,11 @@ from fairviz.dashboard import census_controls, navigation, state, url
 from fairviz.dashboard.settings import Scoring, TableSource
 from fairviz.dashboard.sources import CENSUS_FILE, OWN_FILE
 from fairviz.datasets.census_file import is_person_table
-from fairviz.datasets.dataset import Dataset, ScoreKind
+from fairviz.datasets.dataset import Dataset
+from fairviz.inputs.checks import MAX_SEED
 from fairviz.models.partition import split_dataset
 from fairviz.models.pooling import SmallGroups
-from fairviz.models.splitting import MAX_SEED
+from fairviz.rules.kinds import ScoreKind
 from fairviz.tables.numerals import Mark
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns, suggest_columns

@@ -1,32 +1,24 @@
-"""The staged, bounded cache: table, scores, sorted groups, path, readings."""
+"""The staged, bounded cache: table, scores, fits, views."""
 
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
-from fairviz.dashboard.settings import Scoring, Settings, Source, TableSource, load_source
+from fairviz.dashboard.settings import Scoring, Settings, Source, load_source
 from fairviz.datasets.dataset import Dataset, Scored
-from fairviz.evaluation.measuring import HeldOut
-from fairviz.evaluation.result import Analysis
-from fairviz.evaluation.sweep import Sweep
-from fairviz.models.scoring import score_dataset
-from fairviz.numerics.curves import SortedGroup
-from fairviz.rules.calibration import calibrate, sort_rows
-from fairviz.rules.group_index import GroupIndex
-from fairviz.rules.kinds import scale_of
-from fairviz.rules.options import Options
+from fairviz.evaluation.pipeline import fit_and_evaluate
+from fairviz.evaluation.result import Evaluation
+from fairviz.models import score_dataset
 from fairviz.system.progress import Progress, silent
 
 T = TypeVar("T")
-Sorted = tuple[SortedGroup, ...]
 
-# An entry costs one unit, and one more for each ROWS_PER_UNIT rows or KNOTS_PER_UNIT knots that it holds.
+# An entry costs one unit, and one more for each ROWS_PER_UNIT rows or CELLS_PER_UNIT maps that it holds.
 ROWS_PER_UNIT = 250_000
-KNOTS_PER_UNIT = 10_000
-UNITS = {"table": 16, "scores": 24, "sorted": 24, "path": 64, "readings": 64, "views": 96}
+CELLS_PER_UNIT = 4
+UNITS = {"table": 16, "scores": 24, "fits": 64, "views": 96}
 
 
 class Workspace:
@@ -57,51 +49,26 @@ class Workspace:
 
         return self._get("scores", scoring, score, lambda found: len(found.parts) / ROWS_PER_UNIT)
 
-    def analysis(self, settings: Settings, progress: Progress = silent) -> Analysis:
-        def analyse() -> Analysis:
-            sweep = self._sweep(settings.scoring, settings.options, progress)
-            return Analysis(settings, self.scored(settings.scoring), sweep, progress)
+    def evaluation(self, settings: Settings, progress: Progress = silent) -> Evaluation:
+        """At the default tolerance, with its sketches ready."""
 
-        return self._get("readings", settings, analyse, lambda found: _weight(found.sweep))
-
-    def other_ties(self, analysis: Analysis, progress: Progress = silent) -> Analysis | None:
-        """The same analysis under the other treatment of ties, where that makes a difference."""
-        if not analysis.sweep.ties_matter:
-            return None
-        options = analysis.settings.options
-        other = replace(options, ties="split" if options.ties == "keep" else "keep")
-        return self.analysis(replace(analysis.settings, options=other), progress)
-
-    def view(self, analysis: Analysis, key: Hashable, build: Callable[[], T]) -> T:
-        """Anything else that follows from an analysis and ``key``."""
-        return self._get("views", (analysis.settings, key), build, lambda _: _weight(analysis.sweep))
-
-    def _sorted(self, scoring: Scoring, link: str, progress: Progress) -> tuple[Sorted, Sorted]:
-        def sort() -> tuple[Sorted, Sorted]:
-            scored, options = self.scored(scoring, progress), Options(link=link)
+        def fit() -> Evaluation:
+            scored = self.scored(settings.scoring, progress)
             progress(0, "Sorting each group")
-            return sort_rows(scored.calibration, options), sort_rows(scored.test, options)
-
-        return self._get(
-            "sorted", (scoring, link), sort, lambda found: 2 * sum(map(len, found[1])) / ROWS_PER_UNIT
-        )
-
-    def _sweep(self, scoring: Scoring, options: Options, progress: Progress) -> Sweep:
-        def solve() -> Sweep:
-            fitting, testing = self._sorted(scoring, options.link, progress)
-            scored = self.scored(scoring)
-            source, labels = scoring.source, scored.test.groups.labels
-            named = source.group_index if isinstance(source, TableSource) else GroupIndex
-            group_index = named(labels, scored.members)
-            calibration, scale = (
-                calibrate(fitting, group_index, options),
-                scale_of(scored.about, options.link),
+            found = fit_and_evaluate(
+                scored, settings.options, scope=settings.scope, threshold=settings.threshold
             )
-            if options.ties == "split":
-                return Sweep(calibration, HeldOut.matched(scored.test, calibration, scale), progress)
-            return Sweep(calibration, HeldOut(testing, calibration, scale), progress)
+            sketches = found.sketches
+            for done, sketch in enumerate(sketches):
+                progress((done + 0.5) / len(sketches), "Finding the least costly adjustments")
+                _ = sketch.after
+            return found
 
-        return self._get("path", (scoring, options), solve, _weight)
+        return self._get("fits", settings, fit, _weight)
+
+    def view(self, settings: Settings, key: Hashable, build: Callable[[], T]) -> T:
+        """Anything else that follows from the settings and ``key``."""
+        return self._get("views", (settings, key), build, lambda _: _weight(self.evaluation(settings)))
 
     def _get(self, stage: str, key: Hashable, compute: Callable[[], T], weigh: Callable[[T], float]) -> T:
         def entry() -> tuple[T, int]:
@@ -119,9 +86,6 @@ def _stage(units: int) -> Callable[[Hashable, Callable[[], Any]], Any]:
     )
 
 
-def _weight(sweep: Sweep) -> float:
-    return (
-        sum(map(len, sweep.held_out.groups)) / ROWS_PER_UNIT
-        + sweep.calibration.curves.size / KNOTS_PER_UNIT
-        + len(sweep.held_out.groups) / 10
-    )
+def _weight(evaluation: Evaluation) -> float:
+    cells = evaluation.sample.cells
+    return len(evaluation.sweep.rows.scores) / ROWS_PER_UNIT + len(cells) / CELLS_PER_UNIT

@@ -1,20 +1,17 @@
 """What every data source produces, before and after a base model scores it."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.inputs.groups import Groups, Rows
+from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
+from fairviz.rules.kinds import ScoreKind
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# What a score is. A "mean" is an expected count; a "ranking" only orders rows, as a decile does.
-ScoreKind = Literal["value", "probability", "logit", "mean", "log_mean", "ranking"]
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,16 @@ class About:
     provenance: str
     score_name: str = "score"  # for axes and sentences: "log income"
     kind: ScoreKind = "value"
-    log_money: bool = False  # scores are natural logs of dollars, so changes read as percentages
     notes: tuple[str, ...] = ()  # rows left out, features missing, groups pooled: each with its count
+    unit: str = ""  # a currency's symbol, or a word such as "points"
+    higher_is_better: bool = True  # for the person scored
+    model_name: str = "Scores as given"
+    columns: FileColumns | None = None  # when the rows came from the user's file
+
+    @property
+    def log_money(self) -> bool:
+        """Whether scores and outcomes are natural logs of money."""
+        return self.kind == "log_money"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,8 @@ class Dataset:
     weights: NDArray[np.float64] | None = None
     scores: NDArray[np.float64] | None = None  # the user's own, or a simulation's true mean
     is_calibration: NDArray[np.bool_] | None = None  # the user's own split of their scores
+    segments: Groups | None = None  # a legitimate factor, such as job family
+    clusters: NDArray[np.intp] | None = None  # the person or household behind each row, coded from 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +55,12 @@ class Scored:
 
     about: About
     calibration: Rows
-    test: Rows
-    members: tuple[tuple[Hashable, ...], ...]  # per group, the original labels it stands for
+    test: Rows  # the calibration rows themselves, when none are held out
+    members: Members
     # Per row of the Dataset, training and left-out rows included, for exports.
     all_scores: NDArray[np.float64]
     parts: NDArray[np.int8]  # an index into PARTS
+    everyone: Rows  # all the rows that get an adjusted score, training rows included
 
     @cached_property
     def sizes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

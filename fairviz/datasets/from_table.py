@@ -1,5 +1,6 @@
 """A data set from the user's own table."""
 
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -8,14 +9,17 @@ from numpy.typing import NDArray
 
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import MAX_GROUPS, Groups, fold
+from fairviz.inputs.groups import MAX_GROUPS, FileColumns, Groups, fold
 from fairviz.numerics.curves import Floats
+from fairviz.rules.kinds import score_kind
 from fairviz.tables.cells import as_text
 from fairviz.tables.numerals import MISSING_MARKERS
-from fairviz.tables.outcomes import read_outcomes, score_kind
+from fairviz.tables.outcomes import read_outcomes
 from fairviz.tables.roles import Columns, resolved
 from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
 from fairviz.tables.table import Table
+
+MODEL_SCORE = "model_score"  # the exported column of a model trained here
 
 
 def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.bool_]]:
@@ -55,7 +59,7 @@ def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.b
     emptied = (groups.take(~totals).sizes() > 0) & (groups.take(kept).sizes() == 0)
     if names := list(compress(groups.names, emptied)):
         notes.append(f"No rows are left in {count(len(names), 'group')}: {', '.join(names[:10])}.")
-    groups = groups.take(kept).without_empty()
+    groups = replace(groups.take(kept).without_empty(), columns=columns.groups)
     _check_group_count(groups, columns)
     if weights is not None and not weights.any():
         raise InputError(f"Every weight in column {columns.weight!r} is zero.")
@@ -73,6 +77,7 @@ def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.b
         score_name=columns.score or f"predicted {columns.outcome}",
         kind=kind,
         notes=tuple(notes),
+        columns=FileColumns(columns.score or table.free_name(MODEL_SCORE), columns.outcome, columns.weight),
     )
     return Dataset(
         about, groups, features, outcomes, weights, scores, None if split is None else split == 1

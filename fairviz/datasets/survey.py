@@ -74,8 +74,8 @@ def survey_dataset(
     about = replace(
         about,
         score_name=target.score_name,
-        kind="probability" if target.is_binary else "value",
-        log_money=not target.is_binary,
+        kind="probability" if target.is_binary else "log_money",
+        unit="" if target.is_binary else "$",
         notes=tuple(notes),
     )
     return Dataset(

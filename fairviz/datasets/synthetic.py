@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairviz.datasets.dataset import About, Dataset, ScoreKind
+from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import InputError
+from fairviz.inputs.checks import check_seed
 from fairviz.inputs.groups import MAX_GROUPS, Groups
-from fairviz.models.splitting import check_seed
 from fairviz.numerics.losses import sigmoid
+from fairviz.rules.kinds import ScoreKind
 
 MAX_ROWS = 5_000_000
 _N_FEATURES = 5

@@ -1,29 +1,23 @@
-"""The scikit-learn estimator over calibration, frontier and uncertainty."""
+"""The estimator for rules that use each person's group."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
-from fairviz.errors import InputError
+from fairviz.estimators.base import BaseAdjuster
 from fairviz.evaluation.impact import impact
-from fairviz.evaluation.intervals import Uncertainty
-from fairviz.evaluation.measuring import HeldOut
-from fairviz.evaluation.recommendation import least_gap_within_error, loosest_within_gap
-from fairviz.inputs.checks import check_numbers, check_rows
-from fairviz.rules.calibration import Rule, calibrate, sort_rows
-from fairviz.rules.group_index import GroupIndex
-from fairviz.rules.options import Options, check_confidence, check_not_negative
-
-FilePath = str | os.PathLike[str]
+from fairviz.evaluation.pipeline import evaluate
+from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.checks import check_rows
+from fairviz.rules.base import Rule
+from fairviz.rules.fitting import calibrate
+from fairviz.rules.options import Options
+from fairviz.rules.quantile_rule import QuantileRule
 
 
-class FairAdjuster(BaseEstimator):
+class FairAdjuster(BaseAdjuster):
     """The least costly change to scores that keeps every pair of groups within a tolerance.
 
     Parameters
@@ -65,6 +59,7 @@ class FairAdjuster(BaseEstimator):
         n_quantiles: int | None = None,
         random_state: int | None = 0,
         link: str = "identity",
+        kind: str | None = None,
     ) -> None:
         self.norm = norm
         self.tau = tau
@@ -76,160 +71,105 @@ class FairAdjuster(BaseEstimator):
         self.n_quantiles = n_quantiles
         self.random_state = random_state
         self.link = link
+        self.kind = kind
 
-    def fit(self, scores: Any, y: Any = None, *, sensitive_features: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        scores: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any,
+        control_features: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
         """Calibrate on scores of shape (n,), from rows that the model did not train on."""
         settings = self.get_params()
         tau, epsilon = settings.pop("tau"), settings.pop("epsilon")
         options = Options.checked(**settings)
-        rows = check_rows(scores, y, sensitive_features, sample_weight)
+        rows = check_rows(scores, y, sensitive_features, sample_weight, control_features)
         if options.loss == "squared" and options.cost == "plugin":
             rows = replace(rows, outcomes=None)  # unused, and costly to sort
-        calibration = calibrate(sort_rows(rows, options), GroupIndex.of(rows.groups.labels), options)
+        calibration = calibrate(rows, options, within_segments=control_features is not None)
         return self._adopt(calibration.rule(tau, epsilon))
 
-    def transform(self, scores: Any, *, sensitive_features: Any) -> Any:
+    def transform(self, scores: Any, *, sensitive_features: Any, control_features: Any = None) -> Any:
         """Adjusted scores: an array, or a Series with the input's index."""
-        rule = self._fitted_rule()
-        rows = check_rows(scores, None, sensitive_features, None)
-        adjusted = rule.apply(rows.scores, rule.calibration.group_index.match(rows.groups))
-        return (
-            pd.Series(adjusted, scores.index, name=scores.name) if isinstance(scores, pd.Series) else adjusted
-        )
+        rows = check_rows(scores, None, sensitive_features, None, control_features)
+        return self._apply(self._fitted_rule().calibration.matched(rows), scores)
 
     def fit_transform(
-        self, scores: Any, y: Any = None, *, sensitive_features: Any, sample_weight: Any = None
+        self,
+        scores: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any,
+        control_features: Any = None,
+        sample_weight: Any = None,
     ) -> Any:
-        self.fit(scores, y, sensitive_features=sensitive_features, sample_weight=sample_weight)
-        return self.transform(scores, sensitive_features=sensitive_features)
+        groups = {"sensitive_features": sensitive_features, "control_features": control_features}
+        return self.fit(scores, y, **groups, sample_weight=sample_weight).transform(scores, **groups)
+
+    def evaluate(
+        self,
+        scores: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any,
+        control_features: Any = None,
+        sample_weight: Any = None,
+        clusters: Any = None,
+        confidence: float = 0.95,
+        threshold: float | None = None,
+    ) -> Evaluation:
+        """Measure the fitted rule on these rows. Nothing is refitted."""
+        rule, rows = (
+            self._fitted_rule(),
+            check_rows(scores, y, sensitive_features, sample_weight, control_features, clusters),
+        )
+        return evaluate(rule, rows, threshold=threshold, confidence=confidence)
 
     def frontier(
         self,
         scores: Any,
         y: Any = None,
         *,
-        sensitive_features: Any,
-        sample_weight: Any = None,
         taus: Any = None,
-        threshold: float = 0.5,
+        threshold: float | None = 0.5,
         confidence: float | None = None,
+        **rows: Any,
     ) -> pd.DataFrame:
-        """One row per τ (101 by default) with the gaps and, given ``y``, the accuracy on these rows.
-
-        ``threshold`` is the probability from which a row counts as selected. With ``confidence``, the
-        intervals and the noise floor are added; under W∞ they are for the central 98% of ranks.
-        """
-        held_out = self._held_out(scores, y, sensitive_features, sample_weight)
-        calibration = held_out.calibration
-        steps = np.arange(101) / 100 if taus is None else check_numbers("taus", np.atleast_1d(taus))
-        uncertainty = None if confidence is None else Uncertainty(held_out, check_confidence(confidence))
-        if uncertainty and uncertainty.shortage:
-            raise InputError(uncertainty.shortage)
-        measurements, evidence = [], []
-        for tau in steps.tolist():
-            rule = calibration.rule(tau)
-            measurements.append(held_out.measure(rule, threshold))
-            if uncertainty:
-                change = held_out.error_of(measurements[-1]) - held_out.raw_error
-                evidence.append(
-                    {
-                        "noise_floor": uncertainty.noise_floor(rule)[0],
-                        "error_change": change,
-                        **uncertainty.intervals(rule),
-                    }
-                )
-        table = held_out.table(steps, measurements)
-        return table.join(pd.DataFrame(evidence)) if uncertainty else table
+        """One row per τ (101 by default) with the gaps and, given ``y``, the accuracy on these rows."""
+        return self.evaluate(scores, y, threshold=threshold, **rows).frontier(taus, confidence)
 
     def recommend(
         self,
         scores: Any,
         y: Any = None,
         *,
-        sensitive_features: Any,
-        sample_weight: Any = None,
         max_gap: float | None = None,
         max_extra_error: float | None = None,
-        confidence: float = 0.95,
+        max_total_change: float | None = None,
+        **rows: Any,
     ) -> float | None:
-        """The loosest τ that keeps the population's gap within ``max_gap``, or None if too few rows.
+        """The loosest τ that keeps the population's gap within ``max_gap``, or None if too few rows."""
+        limits = {
+            "max_gap": max_gap,
+            "max_extra_error": max_extra_error,
+            "max_total_change": max_total_change,
+        }
+        return self.evaluate(scores, y, **rows).recommend(**limits).tau
 
-        With ``max_extra_error`` (0.02 for 2%) instead, the τ of least gap that adds no more error.
-        The rows must not be the calibration rows, and are no untouched test of the τ that they chose.
-        """
-        if (max_gap is None) == (max_extra_error is None):
-            raise InputError("Give max_gap or max_extra_error, and not both.")
-        held_out = self._held_out(scores, y, sensitive_features, sample_weight)
-        uncertainty = Uncertainty(held_out, check_confidence(confidence))
-        if max_gap is not None:
-            return loosest_within_gap(uncertainty, check_not_negative("max_gap", max_gap))
-        return least_gap_within_error(uncertainty, check_not_negative("max_extra_error", max_extra_error))
-
-    def pair_gaps(
-        self, scores: Any, *, sensitive_features: Any, sample_weight: Any = None, taus: Any = None
-    ) -> pd.DataFrame:
+    def pair_gaps(self, scores: Any, *, taus: Any = None, **rows: Any) -> pd.DataFrame:
         """Each pair's calibration gap and gap on these rows, and whether it binds, at each τ or as fitted."""
-        held_out = self._held_out(scores, None, sensitive_features, sample_weight)
-        calibration = held_out.calibration
-        rules = [self.rule_] if taus is None else [calibration.rule(tau) for tau in np.atleast_1d(taus)]
-        return pd.concat([held_out.pair_table(held_out.measure(rule)) for rule in rules], ignore_index=True)
+        fitted = self.evaluate(scores, **rows)
+        results = [fitted] if taus is None else map(fitted.at, np.atleast_1d(taus))
+        return pd.concat([result.by_pair for result in results], ignore_index=True)
 
-    def impact(
-        self,
-        scores: Any,
-        y: Any = None,
-        *,
-        sensitive_features: Any,
-        sample_weight: Any = None,
-        log_money: bool = False,
-    ) -> pd.DataFrame:
+    def impact(self, scores: Any, y: Any = None, *, log_money: bool = False, **rows: Any) -> pd.DataFrame:
         """The mean change in prediction and in error, by group and by fifth of rank."""
-        return impact(self._held_out(scores, y, sensitive_features, sample_weight), self.rule_, log_money)
-
-    def save(self, path: FilePath) -> None:
-        """Write the rule as versioned JSON. Its knots are real calibration scores, with no identifiers."""
-        from fairviz.rules.json_format import (
-            save_rule,  # these imports are slow, and most callers never need them
-        )
-
-        save_rule(self._fitted_rule(), path)
-
-    def to_sql(
-        self,
-        table: str = "scores",
-        score: str | None = None,
-        group: str | Sequence[str] = (),
-        dialect: str = "duckdb",
-    ) -> str:
-        """One query that adds ``adjusted_score`` to a table, for "duckdb", "postgres" or "spark"."""
-        from fairviz.rules.sql import rule_sql
-
-        return rule_sql(
-            self._fitted_rule(), table, score, [group] if isinstance(group, str) else group, dialect
-        )
+        result = self.evaluate(scores, y, **rows)
+        return impact(result.sample, result.rule, log_money or result.about.log_money)
 
     def _adopt(self, rule: Rule) -> Self:
-        self.rule_ = rule
-        self.epsilon_ = rule.epsilon
-        self.baseline_gap_ = rule.calibration.baseline_gap
-        self.n_quantiles_ = rule.curves.shape[1]
-        self.groups_ = list(rule.calibration.group_index.labels)
-        return self
-
-    def _fitted_rule(self) -> Rule:
-        if not hasattr(self, "rule_"):
-            raise NotFittedError("This FairAdjuster is not fitted yet. Call fit first.")
-        return self.rule_
-
-    def _held_out(self, scores: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> HeldOut:
-        calibration = self._fitted_rule().calibration
-        return HeldOut.of(check_rows(scores, y, sensitive_features, sample_weight), calibration)
-
-
-def load(path: FilePath) -> FairAdjuster:
-    """Read a rule that ``FairAdjuster.save``, the dashboard or ``fairviz fit`` wrote."""
-    from fairviz.rules.json_format import load_rule
-
-    rule = load_rule(path)
-    tolerance: dict[str, Any] = {"epsilon": rule.epsilon} if rule.tau is None else {"tau": rule.tau}
-    return FairAdjuster(**rule.calibration.options.as_given(), **tolerance)._adopt(rule)
+        self.n_quantiles_ = rule.curves.shape[1] if isinstance(rule, QuantileRule) else None
+        return super()._adopt(rule)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from fairviz.errors import InputError, count
 from fairviz.estimators.adjuster import FairAdjuster
 from fairviz.inputs.checks import check_groups, check_lengths, check_numbers, check_weights
-from fairviz.rules.calibration import FEWEST_ROWS
+from fairviz.rules.fitting import FEWEST_ROWS
 from fairviz.rules.options import LOSS_LINKS
 
 _WANTED = {"sensitive_features": True}
@@ -85,7 +85,9 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         self.estimator_ = clone(self.estimator).fit(
             _safe_indexing(X, training), outcomes[training], **weighting
         )
-        shared = {name: getattr(self, name) for name in FairAdjuster().get_params() if name != "link"}
+        shared = {
+            name: getattr(self, name) for name in FairAdjuster().get_params() if name not in ("link", "kind")
+        }
         link = LOSS_LINKS.get(self.loss, "identity")
         self.adjuster_ = FairAdjuster(**shared, link=link).fit(
             self.estimator_.predict(_safe_indexing(X, kept)),

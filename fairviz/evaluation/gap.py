@@ -3,8 +3,8 @@
 from typing import Any
 
 from fairviz.inputs.checks import check_rows, present_groups
-from fairviz.numerics.curves import curves_of, measuring_ranks, sort_groups
-from fairviz.numerics.distances import exact_gap, gap
+from fairviz.numerics.distances import exact_gap
+from fairviz.numerics.pair_grid import PairGrid
 from fairviz.rules.options import check_n_quantiles, check_norm
 
 
@@ -26,9 +26,10 @@ def wasserstein_gap(
     """
     order = check_norm(norm)
     rows = check_rows(scores, None, sensitive_features, sample_weight)
-    everyone = sort_groups(rows.scores, rows.groups.codes, len(rows.groups.labels), weights=rows.weights)
+    everyone = rows.sorted_groups
     groups = [everyone[code] for code in present_groups(everyone)]
     if n_quantiles == "exact":
         return exact_gap(groups, order)
     check_n_quantiles(n_quantiles)
-    return gap(curves_of(groups, int(n_quantiles or measuring_ranks(groups))), order)
+    grid = PairGrid(groups, int(n_quantiles) if n_quantiles else None)
+    return float(grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], order).max())

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fairviz.evaluation.measuring import HeldOut
-from fairviz.numerics.curves import Floats, ranks
+from fairviz.evaluation.sample import Sample
+from fairviz.numerics.curves import Floats, measuring_ranks, ranks
 from fairviz.numerics.distances import central_ranks, gap, largest_gap, pair_gaps
 from fairviz.numerics.resampling import MeanResampler, resampled_ranks, rows_at_ranks, thinned
-from fairviz.rules.calibration import Rule
+from fairviz.rules.base import Rule
 
 RESAMPLES = 400
 FEWEST_ROWS = 20
@@ -21,26 +21,37 @@ class Interval:
     high: float
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """What the rows say about the population, over the central ranks. These are the frontier's columns."""
+
+    central_gap: float
+    gap_low: float
+    gap_high: float
+    noise_floor: float  # the gap that identical groups of these sizes would typically show
+    noise_floor_high: float
+    error_change: float
+    error_change_low: float
+    error_change_high: float
+
+
 class Uncertainty:
     """One set of resamples, shared by every tolerance. W∞ is taken over the central 98% of ranks."""
 
-    def __init__(self, held_out: HeldOut, confidence: float = 0.95) -> None:
-        self.held_out, self.confidence = held_out, confidence
-        self.norm = held_out.norm
+    def __init__(self, sample: Sample, confidence: float = 0.95) -> None:
+        self.sample, self.confidence = sample, confidence
+        self.norm, self._n_ranks = sample.norm, sample.n_ranks or measuring_ranks(sample.groups)
+        self.ranks = (0.01, 0.99) if self.norm == np.inf else (0.0, 1.0)
         # A far quantile needs enough resamples beyond it.
         self._n_resamples = max(RESAMPLES, round(10 / (1 - confidence)))
         # Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this.
-        self._widening = 1.08 + 1.5 / np.sqrt(min(group.effective_size for group in held_out.groups))
-        self._measured = (
-            central_ranks(held_out.n_ranks) if self.norm == np.inf else slice(0, held_out.n_ranks)
-        )
+        self._widening = 1.08 + 1.5 / np.sqrt(min(group.effective_size for group in sample.groups))
+        self._measured = central_ranks(self._n_ranks) if self.norm == np.inf else slice(0, self._n_ranks)
         self._columns, self._masses = thinned(self._measured)
-        at, generator = ranks(held_out.n_ranks)[self._columns], self._generator(0)
-        self._ranks = np.array(
-            [resampled_ranks(g, at, self._n_resamples, generator) for g in held_out.groups]
-        )
+        at, generator = ranks(self._n_ranks)[self._columns], self._generator(0)
+        self._ranks = np.array([resampled_ranks(g, at, self._n_resamples, generator) for g in sample.groups])
         self._rows, self._places = [], []
-        for group, drawn in zip(held_out.groups, self._ranks, strict=True):
+        for group, drawn in zip(sample.groups, self._ranks, strict=True):
             rows = rows_at_ranks(group, drawn)
             used = np.zeros(len(group), bool)
             used[rows] = True
@@ -50,19 +61,19 @@ class Uncertainty:
     @cached_property
     def shortage(self) -> str | None:
         """Why these rows can promise nothing, if that is so."""
-        held_out, names = self.held_out, self.held_out.calibration.group_index.names
+        sample, names = self.sample, self.sample.calibration.group_index.names
         sizes = np.zeros(len(names))
-        sizes[held_out.present] = [group.effective_size for group in held_out.groups]
+        sizes[sample.present] = [group.effective_size for group in sample.groups]
         if sizes.min() > FEWEST_ROWS - 0.5:
             return None
-        weighted = "" if held_out.groups[0].weights is None else ", allowing for weights"
+        weighted = "" if sample.groups[0].weights is None else ", allowing for weights"
         return (
             f"Intervals need {FEWEST_ROWS} held-out rows in every group, "
             f"but {names[sizes.argmin()]} has {sizes.min():.0f}{weighted}."
         )
 
     def gap(self, rule: Rule) -> float:
-        return gap(self.held_out.curves(rule)[:, self._measured], self.norm)
+        return gap(self._curves(rule)[:, self._measured], self.norm)
 
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
@@ -80,9 +91,9 @@ class Uncertainty:
 
     def noise_floor(self, rule: Rule) -> tuple[float, float]:
         """The gap that identical groups of these sizes would show: its median, and its upper quantile."""
-        curves = self.held_out.curves(rule)
+        curves = self._curves(rule)
         order = np.argsort(curves, axis=None, kind="stable")
-        running = np.cumsum(np.repeat(self.held_out.shares, curves.shape[1])[order]) / curves.shape[1]
+        running = np.cumsum(np.repeat(self.sample.shares, curves.shape[1])[order]) / curves.shape[1]
         pooled = curves.ravel()[order][np.searchsorted(running, ranks(20_000))]
         gaps = largest_gap(
             pooled[(self._ranks * (len(pooled) - 1e-6)).astype(np.intp)], self.norm, self._masses
@@ -98,22 +109,27 @@ class Uncertainty:
         growth = (self._errors(rule) - self._raw_errors) / np.maximum(self._raw_errors, 1e-100)
         return self._quantile(growth, self.confidence)
 
-    def intervals(self, rule: Rule) -> dict[str, float]:
-        """The columns that a frontier gains from resampling."""
-        gaps, change = self.gap_interval(rule), self.error_change_interval(rule)
-        return {
-            "gap_low": gaps.low,
-            "gap_high": gaps.high,
-            "error_change_low": change.low,
-            "error_change_high": change.high,
-        }
+    def estimate(self, rule: Rule) -> Estimate:
+        gaps, change, sample = self.gap_interval(rule), self.error_change_interval(rule), self.sample
+        raw, after = (
+            sample.cell_sums(np.concatenate(sample.row_errors(sample.adjust(r)))).sum() for r in (None, rule)
+        )
+        seen = float((after - raw) / sample.cell_totals.sum())
+        return Estimate(
+            self.gap(rule), gaps.low, gaps.high, *self.noise_floor(rule), seen, change.low, change.high
+        )
+
+    def _curves(self, rule: Rule) -> Floats:
+        return np.array([group.curve(self._n_ranks) for group in self.sample.adjusted_groups(rule)])
 
     def _resample(self, rule: Rule) -> tuple[Floats, Floats]:
-        adjusted = self.held_out.adjust(rule, self._rows)
+        adjusted = [
+            self.sample.adjust_some(rule, c, r) for c, r in zip(self.sample.cells, self._rows, strict=True)
+        ]
         resampled = np.empty(self._ranks.shape)
         for values, places, out in zip(adjusted, self._places, resampled, strict=True):
             values.take(places, out=out, mode="clip")
-        return self.held_out.curves(rule), resampled
+        return self._curves(rule), resampled
 
     def _ceiling(self, curves: Floats, resampled: Floats, level: float) -> float:
         # The resamples use fewer ranks, so they give only the margin.
@@ -126,9 +142,9 @@ class Uncertainty:
         return float(middle + self._widening * (far - middle))
 
     def _errors(self, rule: Rule | None) -> Floats:
-        held_out = self.held_out
-        errors = held_out.row_errors(held_out.adjust(rule, held_out.groups))
-        return held_out.shares @ [sampler.means(e) for sampler, e in zip(self._samplers, errors, strict=True)]
+        sample = self.sample
+        errors = sample.row_errors(sample.adjust(rule))
+        return sample.shares @ [sampler.means(e) for sampler, e in zip(self._samplers, errors, strict=True)]
 
     @cached_property
     def _raw_errors(self) -> Floats:
@@ -137,7 +153,7 @@ class Uncertainty:
     @cached_property
     def _samplers(self) -> list[MeanResampler]:
         generator = self._generator(1)
-        return [MeanResampler(group, self._n_resamples, generator) for group in self.held_out.groups]
+        return [MeanResampler(group, self._n_resamples, generator) for group in self.sample.groups]
 
     def _generator(self, stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.held_out.calibration.options.random_state, stream])
+        return np.random.default_rng([self.sample.calibration.options.random_state, stream])

@@ -1,13 +1,42 @@
 """Which tolerance to pick."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from fairviz.errors import InputError
 from fairviz.evaluation.intervals import Uncertainty
-from fairviz.rules.calibration import Rule
+from fairviz.evaluation.sweep import Sweep
+from fairviz.rules.base import Rule
+from fairviz.rules.options import check_not_negative
 
 STEPS, STRIDE = 100, 5
 RISING = [step / STEPS for step in range(STEPS + 1)]
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    tau: float | None
+    reason: str = ""  # why there is none
+    # With no τ for a wanted gap: the smallest limit that can be promised, and the τ that gives it.
+    best_limit: float | None = None
+    best_tau: float | None = None
+
+
+def recommend(
+    sweep: Sweep,
+    confidence: float,
+    max_gap: float | None,
+    max_extra_error: float | None,
+    max_total_change: float | None,
+) -> Recommendation:
+    if sum(limit is not None for limit in (max_gap, max_extra_error, max_total_change)) != 1:
+        raise InputError("Give one of max_gap, max_extra_error and max_total_change.")
+    uncertainty = sweep.uncertainty_at(confidence)
+    if max_gap is not None:
+        tau = loosest_within_gap(uncertainty, check_not_negative("max_gap", max_gap))
+    else:
+        tau = least_gap_within_error(uncertainty, check_not_negative("max_extra_error", max_extra_error))
+    return Recommendation(None, sweep.shortage) if sweep.shortage else Recommendation(tau)
 
 
 def loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> float | None:
@@ -17,8 +46,8 @@ def loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> float | None
 
 def least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) -> float | None:
     """The τ of least gap among those whose error grows by at most the share ``max_extra_error``, or None."""
-    calibration = uncertainty.held_out.calibration
-    if not uncertainty.held_out.has_outcomes:
+    calibration = uncertainty.sample.calibration
+    if not uncertainty.sample.has_outcomes:
         raise InputError("max_extra_error needs the outcomes y.")
 
     def affordable(rule: Rule) -> bool:
@@ -39,7 +68,7 @@ def _first_passing(
     """Sketches find the place, since a solve can be slow. Only an exact rule is ever the answer."""
     if uncertainty.shortage:
         return None
-    calibration = uncertainty.held_out.calibration
+    calibration = uncertainty.sample.calibration
 
     def sketch_passes(place: int) -> bool:
         return passes(calibration.sketch(taus[place]))

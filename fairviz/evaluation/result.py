@@ -1,71 +1,358 @@
-"""Everything that a page or a report shows about one choice of settings."""
+"""One rule, measured on rows. Pages, commands, reports, studies and notebooks all read this."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from fairviz.dashboard.settings import Settings
-from fairviz.datasets.dataset import Scored
-from fairviz.datasets.synthetic import Simulation
-from fairviz.evaluation.measuring import Measurement
-from fairviz.evaluation.sweep import Sweep
+from fairviz.datasets.dataset import About
+from fairviz.errors import InputError
+from fairviz.evaluation.audit import Audit, audit, group_frame
+from fairviz.evaluation.impact import impact
+from fairviz.evaluation.intervals import Estimate
+from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.recommendation import Recommendation, recommend
+from fairviz.evaluation.sample import Sample
+from fairviz.evaluation.segment_audit import SegmentFigures
+from fairviz.evaluation.sweep import Sweep, blend
+from fairviz.inputs.checks import check_numbers
 from fairviz.inputs.groups import shortened
-from fairviz.numerics.distances import pairs
-from fairviz.rules.calibration import Rule, bracket
-from fairviz.rules.kinds import unit_of
-from fairviz.system.progress import Progress
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.distances import pair_places, pairs
+from fairviz.rules.base import FRAME_TAUS, Calibration, Rule, bracket
+from fairviz.rules.options import Options, check_confidence
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+T = TypeVar("T")
+Role = Literal["held-out", "choosing", "calibration"]
 
 
-@dataclass(frozen=True)
-class Position:
-    """A place on the slider: solved exactly, or blended from its neighbours for a drag."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """What a fitted rule does on some rows. Get one from ``FairAdjuster.evaluate`` or ``fairviz.explore``.
 
+    Everything is computed when first asked for, and nothing is refitted. As a notebook cell's last line, it
+    shows the live slider and charts.
+
+    Attributes
+    ----------
+    tau, epsilon : float
+        The tolerance.
+    gap, gap_before : float
+        The widest pair's distance on these rows. If the rule holds within segments, in the widest segment.
+    gap_interval : (low, high) or None
+        Where the population's gap lies, over the central ``ranks``. None if these rows cannot tell.
+    central_gap : float
+        The gap on these rows over those ranks.
+    metrics, metrics_before : dict
+        Accuracy, under the names of the frontier's columns.
+    by_group, by_segment, by_rank, by_pair : DataFrame
+        The audit.
+    total_change, relative_total_change : float
+        What the rule adds to the sum of the scores, as an amount and as a share.
+    adjuster : FairAdjuster or BlindAdjuster
+        The fitted rule at this tolerance.
+
+    Examples
+    --------
+    >>> import fairviz
+    >>> scores, groups = np.r_[0:10, 4:14], ["a"] * 10 + ["b"] * 10
+    >>> adjuster = fairviz.FairAdjuster(epsilon=2).fit(scores, sensitive_features=groups)
+    >>> result = adjuster.evaluate(scores, sensitive_features=groups)
+    >>> result.gap_before, result.gap, result.at(tau=0).gap
+    (4.0, 2.0, 0.0)
+    """
+
+    sweep: Sweep
     tau: float
-    exact: bool = True
+    solved: Rule | None  # None in a sketch, which is blended from rough solves for a drag
+    chosen: bool = False  # these rows picked the tolerance, and are no longer an untouched test of it
+    _found: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, sweep: Sweep, rule: Rule) -> "Evaluation":
+        return cls(sweep, rule.calibration.tau_of(rule.epsilon) if rule.tau is None else rule.tau, rule)
 
-class Analysis:
-    def __init__(self, settings: Settings, scored: Scored, sweep: Sweep, progress: Progress) -> None:
-        self.settings, self.sweep, self.about = settings, sweep, scored.about
-        self.calibration, self.held_out = sweep.calibration, sweep.held_out
-        simulated = isinstance(settings.scoring.source, Simulation)
-        self.title = f"Simulated: {self.about.title}" if simulated else self.about.title
-        self.names = self.calibration.group_index.names
-        self.short_names = shortened(self.names)
-        self.unit = unit_of(scored.about, settings.options.link)
-        is_bare = self.held_out.scale in ("value", "ranking") and not self.about.log_money
-        self.gap_unit = f"{self.unit} units" if is_bare else self.unit
-        self.calibration_sizes, self.test_sizes = scored.sizes
-        self.raw = self.held_out.measure(None, settings.threshold)
-        self.measurements: list[Measurement] = []
-        for rule in sweep.rules:
-            progress((len(self.measurements) + 0.5) / len(sweep.rules), "Measuring on held-out rows")
-            self.measurements.append(self.held_out.measure(rule, settings.threshold))
-        self._exact = lru_cache(maxsize=16)(
-            lambda tau: sweep.held_out.measure(sweep.exact(tau), settings.threshold)
+    def at(self, tau: float | None = None, epsilon: float | None = None) -> "Evaluation":
+        """The same fit and rows at another tolerance, given as ``tau`` or as ``epsilon``."""
+        rule, found = self.sweep.solve(tau, epsilon)
+        return replace(Evaluation.of(self.sweep, rule), chosen=self.chosen, _found=found)
+
+    def sketch(self, tau: float) -> "Evaluation":
+        """A quick stand-in for ``at``, for a drag. A τ out of reach gives the tightest rule that there is."""
+        is_solved = tau in self.calibration.sketch_taus
+        found = self.sweep.sketched.setdefault(tau, {}) if is_solved else {}
+        return Evaluation(self.sweep, tau, None, self.chosen, found)
+
+    def as_chosen(self, chosen: bool = True) -> "Evaluation":
+        return replace(self, chosen=chosen)
+
+    @property
+    def exact(self) -> bool:
+        return self.solved is not None
+
+    @property
+    def rule(self) -> Rule:
+        return self.solved or self._get("rule", lambda: self.calibration.sketch(self.tau))
+
+    @property
+    def sketches(self) -> list["Evaluation"]:
+        """Sketches from exact parity to the original gap, for drawing a frontier."""
+        return [self.sketch(tau) for tau in self.calibration.sketch_taus.tolist()]
+
+    @property
+    def anchors(self) -> list["Evaluation"]:
+        """The few sketches at which intervals are drawn."""
+        return [self.sketch(tau) for tau in self._anchor_taus.tolist()]
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.sweep.calibration
+
+    @property
+    def options(self) -> Options:
+        return self.calibration.options
+
+    @property
+    def sample(self) -> Sample:
+        return self.sweep.sample
+
+    @property
+    def about(self) -> About:
+        return self.sweep.about
+
+    @property
+    def role(self) -> Role:
+        return "calibration" if self.sweep.in_sample else "choosing" if self.chosen else "held-out"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the groups that these rows have. Every array by group is in this order."""
+        return tuple(self.sample.names)
+
+    @property
+    def short_names(self) -> tuple[str, ...]:
+        return shortened(self.names)
+
+    @property
+    def epsilon(self) -> float:
+        return self.after.epsilon
+
+    @property
+    def before(self) -> Measurement:
+        return self.sweep.raw
+
+    @property
+    def after(self) -> Measurement:
+        return self._number("after", lambda: self.sweep.measure(self.rule))
+
+    @property
+    def gap(self) -> float:
+        return self.after.gap
+
+    @property
+    def gap_before(self) -> float:
+        return self.before.gap
+
+    @property
+    def overall_gap(self) -> float:
+        """The gap with segments ignored."""
+        return self._number("overall_gap", lambda: float(self.sample.overall_gaps(self.rule).max()))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self.after.metrics
+
+    @property
+    def metrics_before(self) -> dict[str, float]:
+        return self.before.metrics
+
+    @property
+    def curves(self) -> Floats:
+        """Each group's adjusted quantile curve on these rows, at even ranks and on the measured scale."""
+        return self._number("curves", lambda: self.sample.curves(self.rule))
+
+    @property
+    def curves_before(self) -> Floats:
+        return self.sweep.raw_curves
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The intervals and the noise floor. None if ``sweep.shortage`` gives a reason."""
+        if self.sweep.shortage:
+            return None
+        return self._number("estimate", lambda: self.sweep.uncertainty.estimate(self.rule), self._anchor_taus)
+
+    @property
+    def gap_interval(self) -> tuple[float, float] | None:
+        return None if (found := self.estimate) is None else (found.gap_low, found.gap_high)
+
+    @property
+    def central_gap(self) -> float | None:
+        return None if (found := self.estimate) is None else found.central_gap
+
+    @property
+    def ranks(self) -> tuple[float, float] | None:
+        """The lowest and highest rank, from 0 to 1, that intervals and recommendations cover."""
+        return None if self.sweep.shortage else self.sweep.uncertainty.ranks
+
+    @property
+    def audit(self) -> Audit:
+        return self._number(
+            "audit", lambda: audit(self.sample, self.rule, self.about.log_money, self.sweep.threshold)
         )
 
-    def slider_place(self, tau: float | None, epsilon: float | None) -> float:
-        """The τ of a tolerance given either way."""
-        rule = self.calibration.rule(tau, epsilon)
-        return self.calibration.tau_of(rule.epsilon) if rule.tau is None else rule.tau
+    @property
+    def total_change(self) -> float:
+        return self.audit.total_change
 
-    def rule(self, position: Position) -> Rule:
-        return self.sweep.exact(position.tau) if position.exact else self.calibration.sketch(position.tau)
+    @property
+    def relative_total_change(self) -> float:
+        return self.audit.relative_total_change
 
-    def measurement(self, position: Position) -> Measurement:
-        if position.exact:
-            return self._exact(position.tau)
-        place, share = bracket(self.sweep.taus, position.tau)
-        return (
-            self.measurements[place].blend(self.measurements[place + 1], share)
-            if share
-            else self.measurements[place]
+    @property
+    def everyone(self) -> "Evaluation":
+        """The same rule on every row that gets an adjusted score, held out or not: the one for totals."""
+        sweep = self.sweep.of_everyone
+        if sweep is self.sweep:
+            return self
+        if not self.exact:
+            return replace(self, sweep=sweep, _found={}).sketch(self.tau)
+        return self._get("everyone", lambda: Evaluation(sweep, self.tau, self.rule))
+
+    @property
+    def segment_figures(self) -> SegmentFigures:
+        return self._number("segment_figures", lambda: self.sweep.segment_auditor.figures(self.rule))
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        return group_frame(self.sample, self.audit)
+
+    @property
+    def by_segment(self) -> pd.DataFrame:
+        return self.sweep.segment_auditor.frame(self.segment_figures)
+
+    @property
+    def by_rank(self) -> pd.DataFrame:
+        return self._get("by_rank", lambda: impact(self.sample, self.rule, self.about.log_money)).copy()
+
+    @property
+    def by_pair(self) -> pd.DataFrame:
+        names, (first, second) = np.array(self.names, object), pairs(len(self.names))
+        return pd.DataFrame(
+            {
+                "tau": self.calibration.tau_of(self.epsilon),
+                "epsilon": self.epsilon,
+                "first": names[first],
+                "second": names[second],
+                "calibration_gap": self.after.calibration_pairs[self._pairs],
+                "gap": self.after.pairs,
+                "binds": self.rule.binds[self._pairs],
+                "gap_before": self.before.pairs,
+            }
         )
 
-    @cached_property
+    @property
+    def binding_pairs(self) -> list[list[int]]:
+        return np.transpose(pairs(len(self.names)))[self.rule.binds[self._pairs]].tolist()
+
+    @property
     def widest_pair(self) -> tuple[int, int]:
         """The two groups furthest apart on the calibration rows, before adjustment."""
-        first, second = np.transpose(pairs(len(self.names)))[self.raw.calibration_pairs.argmax()].tolist()
+        widest = self.calibration.baseline_pairs[self._pairs].argmax()
+        first, second = np.transpose(pairs(len(self.names)))[widest].tolist()
         return first, second
+
+    @property
+    def adjuster(self) -> Any:
+        from fairviz.estimators.loading import adjuster_of  # scikit-learn takes a second to load
+
+        return adjuster_of(self.rule)
+
+    def frontier(self, taus: Any = None, confidence: float | None = None) -> pd.DataFrame:
+        """One row per τ, 101 by default, with the gaps and the accuracy. Those out of reach are left out.
+
+        With ``confidence``, intervals and the noise floor are added, for the ranks from ``rank_low`` to
+        ``rank_high``.
+        """
+        sweep, source = self.sweep, self.calibration
+        asked = np.arange(101) / 100 if taus is None else check_numbers("taus", np.atleast_1d(taus))
+        steps = [tau for tau in asked.tolist() if not 0 <= tau < source.least_tau * (1 - 1e-9)]
+        uncertainty = None if confidence is None else sweep.uncertainty_at(check_confidence(confidence))
+        if uncertainty and sweep.shortage:
+            raise InputError(sweep.shortage)
+        measurements, estimates = [], []
+        for rule in map(source.rule, steps):
+            measurements.append(sweep.measure(rule))
+            if uncertainty:
+                low, high = uncertainty.ranks
+                estimates.append(vars(uncertainty.estimate(rule)) | {"rank_low": low, "rank_high": high})
+        return sweep.table(steps, measurements).assign(**pd.DataFrame(estimates))
+
+    def recommend(
+        self,
+        *,
+        max_gap: float | None = None,
+        max_extra_error: float | None = None,
+        max_total_change: float | None = None,
+        confidence: float | None = None,
+    ) -> Recommendation:
+        """The τ for one of the three limits, or the reason why there is none."""
+        level = self.sweep.confidence if confidence is None else check_confidence(confidence)
+        return recommend(self.sweep, level, max_gap, max_extra_error, max_total_change)
+
+    def plot(self, chart: str = "curves") -> "go.Figure":
+        """A plain Plotly figure: "curves", "difference", "densities", "frontier" or "segments"."""
+        from fairviz.plotting.figures import figure_of
+
+        return figure_of(self, chart)
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the report: one file that works offline and keeps the live slider."""
+        from fairviz.reports.writing import write_report
+
+        write_report(self, path, "html")
+
+    def to_pptx(self, path: str | os.PathLike[str]) -> None:
+        """Write slides with editable charts."""
+        from fairviz.reports.writing import write_report
+
+        write_report(self, path, "pptx")
+
+    def _repr_html_(self) -> str:
+        from fairviz.plotting.notebook import notebook_html
+
+        return notebook_html(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation at tau={self.tau:.3g}: gap {self.gap_before:.4g} before and {self.gap:.4g} after, "
+            f"on {len(self.sample.scores):,} {self.role} rows in {len(self.names)} groups>"
+        )
+
+    def _get(self, name: str, compute: Callable[[], T]) -> T:
+        if name not in self._found:
+            self._found[name] = compute()
+        return self._found[name]
+
+    def _number(self, name: str, compute: Callable[[], T], taus: Floats | None = None) -> T:
+        """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
+        solved = self.calibration.sketch_taus if taus is None else taus
+        if self.exact or self.tau in solved:
+            return self._get(name, compute)
+        place, share = bracket(solved, self.tau)
+        low, high = map(self.sketch, solved[place : place + 2].tolist())
+        return self._get(name, lambda: blend(getattr(low, name), getattr(high, name), share))
+
+    @property
+    def _anchor_taus(self) -> Floats:
+        return np.union1d(FRAME_TAUS[::3], min(self.calibration.least_tau, 1.0))
+
+    @property
+    def _pairs(self) -> np.ndarray:
+        return pair_places(tuple(self.sample.present), len(self.calibration.group_index.labels))

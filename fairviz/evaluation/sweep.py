@@ -1,52 +1,113 @@
-"""Rules across the whole slider, for one data set and one set of options."""
+"""What the evaluations of one fit on one sample share, whatever their tolerance."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
+from fairviz.datasets.dataset import About, Scored
+from fairviz.errors import InputError
 from fairviz.evaluation.intervals import Uncertainty
-from fairviz.evaluation.measuring import HeldOut
-from fairviz.numerics.solvers.path import Path
-from fairviz.rules.calibration import FRAME_TAUS, Calibration, Rule
-from fairviz.system.progress import Progress
+from fairviz.evaluation.measurement import Measurement, Meter
+from fairviz.evaluation.sample import Sample
+from fairviz.evaluation.segment_audit import SegmentAuditor
+from fairviz.inputs.groups import Rows
+from fairviz.numerics.curves import Floats
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.kinds import scale_of
 
-# Ties matter when keeping them makes exact parity this much dearer than a lottery would.
-TIES_MATTER_FROM = 1.5
+T = TypeVar("T")
+
+IN_SAMPLE = "These rows were used to fit the rule, so they cannot say how it does on new people."
 
 
+@dataclass(frozen=True, eq=False)
 class Sweep:
-    def __init__(self, calibration: Calibration, held_out: HeldOut, progress: Progress) -> None:
-        self.calibration, self.held_out = calibration, held_out
-        self.exact = lru_cache(maxsize=16)(calibration.rule)
-        self.taus = calibration.sketch_taus
-        self.rules: list[Rule] = []
-        for tau in self.taus.tolist():
-            progress((len(self.rules) + 0.5) / len(self.taus), "Finding the least costly adjustments")
-            self.rules.append(calibration.sketch(tau))
+    calibration: Calibration
+    rows: Rows  # with the calibration's codes
+    about: About
+    threshold: float = 0.5
+    confidence: float = 0.95
+    in_sample: bool = False  # the rule was fitted on these rows
+    scored: Scored | None = None  # where the rows came from, if that is known
+    n_ranks: int | None = None  # for the gaps; by default each pair's own
+    # What has been worked out for the sketch at each solved τ.
+    sketched: dict[float, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def solve(self) -> Callable[[float | None, float | None], tuple[Rule, dict[str, Any]]]:
+        """The rule at a τ or an ε, and a place for what is worked out from it. The latest are kept."""
+        source = self.calibration
+        return lru_cache(maxsize=16)(lambda tau, epsilon: (source.rule(tau, epsilon), {}))
+
+    @cached_property
+    def sample(self) -> Sample:
+        scale = scale_of(self.about.kind, self.calibration.options.link)
+        return Sample(self.rows, self.calibration, scale, self.n_ranks)
+
+    @cached_property
+    def measure(self) -> Meter:
+        return Meter(self.sample, self.threshold)
+
+    @cached_property
+    def raw(self) -> Measurement:
+        return self.measure(None)
+
+    @cached_property
+    def raw_curves(self) -> Floats:
+        return self.sample.curves(None)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
-        return Uncertainty(self.held_out)
+        return Uncertainty(self.sample, self.confidence)
 
     def uncertainty_at(self, confidence: float) -> Uncertainty:
-        usual = self.uncertainty
-        return usual if confidence == usual.confidence else Uncertainty(self.held_out, confidence)
+        return self.uncertainty if confidence == self.confidence else Uncertainty(self.sample, confidence)
+
+    @property
+    def shortage(self) -> str | None:
+        """Why these rows give no intervals and no recommendation, if that is so."""
+        return IN_SAMPLE if self.in_sample else self.uncertainty.shortage
 
     @cached_property
-    def intervals(self) -> pd.DataFrame:
-        """95% intervals at the anchors, indexed by τ."""
-        taus = FRAME_TAUS[::3].tolist()
-        return pd.DataFrame(
-            [self.uncertainty.intervals(self.calibration.sketch(tau)) for tau in taus], index=taus
-        )
+    def segment_auditor(self) -> SegmentAuditor:
+        sample = self.sample
+        if self.rows.segments is None:
+            raise InputError("There are no segments. Give control_features, or within= to explore.")
+        if not sample.by_segment:
+            sample = Sample(self.rows, self.calibration, sample.scale, self.n_ranks, by_segment=True)
+        return SegmentAuditor(sample, self.about.log_money)
 
     @cached_property
-    def ties_matter(self) -> bool:
-        source = self.calibration
-        if (np.diff(source.curves) > 0).all():
-            return False
-        kept, split = (
-            Path(source.curves, source.shares, 2, keep_ties=keep).problem for keep in (True, False)
-        )
-        return kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding
+    def of_everyone(self) -> "Sweep":
+        """The same on every row that gets an adjusted score, held out or not."""
+        if self.scored is None or self.scored.test is self.scored.calibration:
+            return self
+        return replace(self, rows=self.calibration.matched(self.scored.everyone), scored=None, in_sample=True)
+
+    def table(self, taus: list[float], measurements: list[Measurement]) -> pd.DataFrame:
+        def row(tau: float, found: Measurement) -> dict[str, float]:
+            gaps = {"calibration_gap": found.calibration_gap, "gap": found.gap}
+            if self.sample.norm == float("inf"):
+                gaps["central_gap"] = found.central_gap
+            rates = {
+                f"selection_rate[{n}]": rate for n, rate in zip(names, found.selection_rates, strict=False)
+            }
+            return {"tau": tau, "epsilon": found.epsilon, **gaps, **found.metrics, **rates}
+
+        names = self.sample.names
+        return pd.DataFrame(list(map(row, taus, measurements)))
+
+
+def blend(one: T, other: T, share: float) -> T:
+    """Numbers, or dictionaries and dataclasses of them, ``share`` of the way from one to the other."""
+    first: Any = one
+    second: Any = other
+    if isinstance(first, dict):
+        return {name: blend(first[name], second[name], share) for name in first}  # type: ignore[return-value]
+    if is_dataclass(first):
+        parts = (blend(getattr(first, f.name), getattr(second, f.name), share) for f in fields(first))
+        return type(one)(*parts)
+    return first + share * (second - first)

@@ -7,16 +7,34 @@ import numpy as np
 import pandas as pd
 
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import MAX_GROUPS, Groups, Rows
+from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, Groups, Rows
 from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats, SortedGroup
 
+MAX_SEED = 2**32 - 1  # scikit-learn's limit
 
-def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any) -> Rows:
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED:,}.")
+
+
+def check_rows(
+    scores: Any,
+    y: Any,
+    sensitive_features: Any,
+    sample_weight: Any,
+    control_features: Any = None,
+    clusters: Any = None,
+) -> Rows:
     rows = Rows(
         check_numbers("scores", scores),
         check_groups(sensitive_features),
         None if y is None else check_numbers("y", y),
         check_weights(sample_weight),
+        None
+        if control_features is None
+        else check_groups(control_features, "control_features", MAX_SEGMENTS),
+        None if clusters is None else _labelled(clusters, "clusters").codes.astype(np.intp),
     )
     check_lengths(
         "scores",
@@ -24,6 +42,8 @@ def check_rows(scores: Any, y: Any, sensitive_features: Any, sample_weight: Any)
         sensitive_features=rows.groups.codes,
         y=rows.outcomes,
         sample_weight=rows.weights,
+        control_features=None if rows.segments is None else rows.segments.codes,
+        clusters=rows.clusters,
     )
     return rows
 
@@ -71,23 +91,29 @@ def check_weights(sample_weight: Any) -> Floats | None:
     return weights
 
 
-def check_groups(sensitive_features: Any) -> Groups:
+def check_groups(features: Any, argument: str = "sensitive_features", most: int = MAX_GROUPS) -> Groups:
     """Labels of any type; several columns are crossed."""
-    if isinstance(sensitive_features, Groups):
-        return sensitive_features
-    columns = [_factorize(column) for column in _columns(sensitive_features)]
-    if any(column.codes.min(initial=0) < 0 for column in columns):
-        missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
-        raise InputError(f"sensitive_features has a missing label in {count(missing)}.")
-    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
+    if isinstance(features, Groups):
+        return features
+    groups = _labelled(features, argument)
     codes, labels = groups.codes, groups.labels
-    if len(labels) > MAX_GROUPS:
+    if len(labels) > most:
         raise InputError(
-            f"sensitive_features has {len(labels):,} different labels, and the limit is {MAX_GROUPS} groups. "
+            f"{argument} has {len(labels):,} different labels, and the limit is {most} "
+            f"{'groups' if argument == 'sensitive_features' else 'segments'}. "
             "Is it an ID or a continuous column?"
         )
     order = _sorted_order(labels)
-    return Groups(np.argsort(order).astype(np.int8)[codes], tuple(labels[index] for index in order))
+    recode = np.argsort(order).astype(np.min_scalar_type(-len(labels) - 1))
+    return Groups(recode[codes], tuple(labels[index] for index in order))
+
+
+def _labelled(features: Any, argument: str) -> Groups:
+    columns = [_factorize(column, argument) for column in _columns(features, argument)]
+    if any(column.codes.min(initial=0) < 0 for column in columns):
+        missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
+        raise InputError(f"{argument} has a missing label in {count(missing)}.")
+    return columns[0] if len(columns) == 1 else crossed_groups(columns)
 
 
 def crossed_groups(parts: Sequence[Groups]) -> Groups:
@@ -114,7 +140,7 @@ def present_groups(groups: Sequence[SortedGroup]) -> list[int]:
     return present
 
 
-def _columns(features: Any) -> list[Any]:
+def _columns(features: Any, argument: str) -> list[Any]:
     if isinstance(features, list | tuple):
         features = (
             pd.DataFrame(list(features))
@@ -126,19 +152,19 @@ def _columns(features: Any) -> list[Any]:
     if features.ndim == 1:
         return [features]
     if features.ndim != 2 or features.shape[1] == 0:
-        raise InputError("sensitive_features must give one group label per row, in one or more columns.")
+        raise InputError(f"{argument} must give one label per row, in one or more columns.")
     return (
         [column for _, column in features.items()] if isinstance(features, pd.DataFrame) else list(features.T)
     )
 
 
-def _factorize(column: Any) -> Groups:
+def _factorize(column: Any, argument: str) -> Groups:
     if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
         return _factorize_text(np.ascontiguousarray(column))
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:
-        raise InputError(f"sensitive_features must hold labels, not containers: {error}.") from None
+        raise InputError(f"{argument} must hold labels, not containers: {error}.") from None
     return Groups(codes, tuple(pd.Index(labels, tupleize_cols=False).tolist()))
 
 

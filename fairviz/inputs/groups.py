@@ -2,14 +2,31 @@
 
 import unicodedata
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fairviz.numerics.curves import Floats, Indices, SortedGroup, rows_by_group, sort_groups
+
 MAX_GROUPS = 100
+MAX_SEGMENTS = 200
 LONGEST_NAME = 50
+
+Members = tuple[tuple[Hashable, ...], ...]  # per group, the labels that it stands for
+
+
+@dataclass(frozen=True)
+class FileColumns:
+    """Where a file keeps each role. Groups and segments carry their own columns' names."""
+
+    score: str | None = None
+    outcome: str | None = None
+    weight: str | None = None
+    cluster: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +35,7 @@ class Groups:
 
     codes: NDArray[np.signedinteger]
     labels: tuple[Hashable, ...]
+    columns: tuple[str, ...] = ()  # the names of the columns behind the labels, where there are any
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -27,27 +45,49 @@ class Groups:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
-        return Groups(self.codes[rows], self.labels)
+        return replace(self, codes=self.codes[rows])
 
     def without_empty(self) -> "Groups":
         """Without the labels that no row has. Every row must have a group."""
         present = self.sizes() > 0
         labels = tuple(compress(self.labels, present))
-        return Groups((np.cumsum(present, dtype=np.int32) - 1)[self.codes], labels)
+        return Groups((np.cumsum(present, dtype=np.int32) - 1)[self.codes], labels, self.columns)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    scores: NDArray[np.float64]
+    scores: Floats
     groups: Groups
-    outcomes: NDArray[np.float64] | None = None
-    weights: NDArray[np.float64] | None = None
+    outcomes: Floats | None = None
+    weights: Floats | None = None
+    segments: Groups | None = None
+    clusters: Indices | None = None  # the person or household behind each row, coded from 0
+    group_probabilities: Floats | None = None  # a column per group, for rules that are blind to it
 
-    def take(self, rows: NDArray[np.bool_]) -> "Rows":
-        outcomes, weights = (
-            None if values is None else values[rows] for values in (self.outcomes, self.weights)
-        )
-        return Rows(self.scores[rows], self.groups.take(rows), outcomes, weights)
+    def take(self, rows: NDArray[np.bool_] | Indices) -> "Rows":
+        def part(values: Any) -> Any:
+            return (
+                values.take(rows) if isinstance(values, Groups) else None if values is None else values[rows]
+            )
+
+        return Rows(*(part(getattr(self, field.name)) for field in fields(self)))
+
+    @cached_property
+    def sorted_groups(self) -> tuple[SortedGroup, ...]:
+        return self.sort()
+
+    def sort(self, draws: Indices | None = None) -> tuple[SortedGroup, ...]:
+        """Each group's rows in order of score and then of lottery draw."""
+        traced = any(more is not None for more in (self.segments, self.clusters, self.group_probabilities))
+        places = np.arange(len(self.scores)) if traced else None
+        everyone = SortedGroup(self.scores, self.outcomes, self.weights, draws, places)
+        return sort_groups(everyone, self.groups.codes, len(self.groups.labels))
+
+    def by_segment(self, group: SortedGroup) -> list[SortedGroup]:
+        """One of the sorted groups, split into a sorted part for each segment."""
+        assert self.segments is not None
+        codes = self.segments.codes[group.places]
+        return list(map(group.take, rows_by_group(codes, len(self.segments.labels))))
 
 
 def label_parts(label: Hashable) -> tuple[Hashable, ...]:

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from fairviz.datasets.dataset import Dataset
 from fairviz.errors import count
-from fairviz.inputs.groups import Groups
-from fairviz.models.pooling import Members, SmallGroups, pool_small_groups
+from fairviz.inputs.groups import Groups, Members
+from fairviz.models.pooling import SmallGroups, pool_small_groups
 from fairviz.models.splitting import (
     CALIBRATION,
     LEFT_OUT,
@@ -26,7 +26,7 @@ def groups_with_weight(dataset: Dataset) -> tuple[Groups, tuple[str, ...]]:
         return groups, notes
     weightless = dataset.weights == 0
     note = f"Left out {count(int(weightless.sum()))} with a weight of zero."
-    return Groups(np.where(weightless, -1, groups.codes), groups.labels), (*notes, note)
+    return replace(groups, codes=np.where(weightless, -1, groups.codes)), (*notes, note)
 
 
 def split_dataset(

@@ -1,6 +1,5 @@
 """Pooling or dropping groups that are too small to calibrate and test."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -8,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import Groups, fold
+from fairviz.inputs.groups import Groups, Members, fold
 from fairviz.models.splitting import CALIBRATION, TEST
 
 SmallGroups = Literal["pool", "drop"]
-Members = tuple[tuple[Hashable, ...], ...]  # per group, the labels that it stands for
 MIN_CALIBRATION_ROWS = 30
 
 
@@ -63,7 +61,7 @@ def pool_small_groups(
         f"{names[code]} ({count(sizes[code])}, {calibration[code]:,} for calibration)" for code in small
     )
     notes = (f"{fate}: {listed}. A group needs {rule}.",) if small else ()
-    return Pooling(Groups(recode[groups.codes], labels), members, notes)
+    return Pooling(Groups(recode[groups.codes], labels, groups.columns), members, notes)
 
 
 def _pool_name(taken: tuple[str, ...]) -> str:

@@ -7,15 +7,17 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from fairviz.datasets.dataset import Dataset, Rows, Scored
-from fairviz.errors import InputError
-from fairviz.models.partition import split_dataset
-from fairviz.models.pooling import SmallGroups
+from fairviz.errors import InputError, count
+from fairviz.inputs.checks import check_seed
+from fairviz.models.partition import groups_with_weight, split_dataset
+from fairviz.models.pooling import SmallGroups, pool_small_groups
 from fairviz.models.splitting import (
     CALIBRATION,
+    LEFT_OUT,
     TEST,
     TRAINING,
-    check_seed,
 )
+from fairviz.rules.fitting import FEWEST_ROWS
 from fairviz.system.progress import Progress, silent
 
 MODELS = {
@@ -28,10 +30,6 @@ MODELS = {
 # These models would take hours on millions of rows. The paper's largest study trains on 83,000.
 _ROW_BUDGETS = {"forest": 100_000, "paper_boosting": 100_000}
 _ROWS_KEPT_PER_GROUP = 1_000
-
-
-def model_name(model: str, simulated: bool) -> str:
-    return "The true mean (no model error)" if simulated and model == "given" else MODELS[model]
 
 
 def available_models(dataset: Dataset) -> tuple[str, ...]:
@@ -61,11 +59,43 @@ def score_dataset(
     if model != "given":
         dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
     assert dataset.scores is not None
-    rows = Rows(dataset.scores, dataset.groups, dataset.outcomes, dataset.weights)
+    rows = Rows(
+        dataset.scores, dataset.groups, dataset.outcomes, dataset.weights, dataset.segments, dataset.clusters
+    )
     calibration, test = (rows.take(parts == part) for part in (CALIBRATION, TEST))
     progress(1, "Scored")
     about = replace(dataset.about, notes=dataset.about.notes + _outlier_notes(dataset.scores))
-    return Scored(about, calibration, test, members, dataset.scores, parts)
+    if model != "given":
+        about = replace(about, model_name=MODELS[model])
+    everyone = rows.take(dataset.groups.codes >= 0) if dataset.groups.codes.min() < 0 else rows
+    return Scored(about, calibration, test, members, dataset.scores, parts, everyone)
+
+
+def score_in_sample(dataset: Dataset, small_groups: SmallGroups | None) -> Scored:
+    """The given scores, with every row used to fit and none held out. Small groups stop it by default."""
+    assert dataset.scores is not None
+    counted, notes = groups_with_weight(dataset)
+    sizes = counted.sizes()
+    if len(sizes) < 2:
+        raise InputError(
+            f"There must be at least two groups, but every row is in {dataset.groups.names[0]!r}."
+        )
+    if small_groups is None and sizes.min() < FEWEST_ROWS:
+        raise InputError(
+            f"The group {dataset.groups.names[sizes.argmin()]!r} has {count(sizes.min())}"
+            f"{'' if counted is dataset.groups else ' with a weight above zero'}, "
+            f"and each needs {FEWEST_ROWS}. "
+            "Give --small-groups pool or --small-groups drop."
+        )
+    parts = np.full(len(dataset.scores), CALIBRATION, np.int8)
+    pooling = pool_small_groups(counted, parts, small_groups or "drop", FEWEST_ROWS, tested=False)
+    usable = pooling.groups.codes >= 0
+    parts[~usable] = LEFT_OUT
+    rows = Rows(
+        dataset.scores, pooling.groups, dataset.outcomes, dataset.weights, dataset.segments, dataset.clusters
+    ).take(usable)
+    about = replace(dataset.about, notes=notes + pooling.notes)
+    return Scored(about, rows, rows, pooling.members, dataset.scores, parts, rows)
 
 
 def _outlier_notes(scores: NDArray[np.float64]) -> tuple[str, ...]:

@@ -4,18 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.datasets.dataset import PARTS
-from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
 
 TRAINING, CALIBRATION, TEST, LEFT_OUT = range(len(PARTS))
 WITH_TRAINING = (0.4, 0.3, 0.3)
 WITHOUT_TRAINING = (0.0, 0.5, 0.5)
-MAX_SEED = 2**32 - 1  # scikit-learn's limit
-
-
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, int | np.integer) or not 0 <= seed <= MAX_SEED:
-        raise InputError(f"The seed must be a whole number from 0 to {MAX_SEED:,}.")
 
 
 def stratified_parts(groups: Groups, shares: tuple[float, float, float], seed: int) -> NDArray[np.int8]:

@@ -12,11 +12,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
-from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
+from fairviz.rules.kinds import ScoreKind
 from fairviz.system.progress import Progress
 
 _BINARY_KINDS = ("probability", "logit")

@@ -29,6 +29,7 @@ class SortedGroup:
     weights: Floats | None = None
     # Under a lottery, the knot that each row drew, or -1 where its score is not tied.
     draws: Indices | None = None
+    places: Indices | None = None  # where each row stood before sorting, when that is needed
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -68,6 +69,7 @@ class SortedGroup:
             None if self.outcomes is None else self.outcomes[rows],
             None if self.weights is None else self.weights[rows],
             None if self.draws is None else self.draws[rows],
+            None if self.places is None else self.places[rows],
         )
 
     def total_of(self, values: Floats | NDArray[np.bool_]) -> float:
@@ -109,20 +111,16 @@ def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[I
 
 
 def sort_groups(
-    scores: Floats,
-    codes: NDArray[np.signedinteger],
-    n_groups: int,
-    outcomes: Floats | None = None,
-    weights: Floats | None = None,
-    draws: Indices | None = None,
+    everyone: SortedGroup, codes: NDArray[np.signedinteger], n_groups: int
 ) -> tuple[SortedGroup, ...]:
-    """Split rows by group and sort each. Rows of zero weight count for nothing."""
+    """Split rows that are not yet in order by group, and sort each. Rows of zero weight count for nothing."""
+    weights = everyone.weights
 
     def sort(rows: Indices) -> SortedGroup:
         if weights is not None and not weights.all():
             rows = rows[weights[rows] > 0]
-        own = SortedGroup(scores, outcomes, weights, draws).take(rows)
-        if outcomes is None and weights is None and draws is None:
+        own = everyone.take(rows)
+        if all(more is None for more in (own.outcomes, own.weights, own.draws, own.places)):
             own.scores.sort()
             return own
         return own.take(np.argsort(own.scores) if own.draws is None else np.lexsort((own.draws, own.scores)))

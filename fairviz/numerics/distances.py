@@ -17,6 +17,13 @@ def pairs(n_groups: int) -> tuple[Indices, Indices]:
     return first, second
 
 
+@cache
+def pair_places(some: tuple[int, ...], n_groups: int) -> Indices:
+    """Where the pairs among ``some`` groups, given in order, stand among all pairs."""
+    first, second = np.array(some)[np.array(pairs(len(some)))]
+    return first * (2 * n_groups - first - 3) // 2 + second - 1
+
+
 def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floats:
     """The norm along the last axis, whose entries have equal weight or ``masses`` summing to one."""
     if norm == np.inf:

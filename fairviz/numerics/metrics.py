@@ -9,11 +9,12 @@ from fairviz.numerics.curves import Floats
 from fairviz.numerics.losses import LOGISTIC, POISSON, log, logit, softplus
 
 # What the scores are on the scale where the gap is measured.
-Scale = Literal["value", "probability", "logit", "mean", "log_mean", "ranking"]
+Scale = Literal["value", "log_value", "probability", "logit", "mean", "log_mean", "ranking"]
 Error = Literal["mse", "log_loss", "deviance", "rank_error", "mean_square_move"]
 
 ERRORS: dict[Scale, Error] = {
     "value": "mse",
+    "log_value": "mse",
     "probability": "log_loss",
     "logit": "log_loss",
     "mean": "deviance",
@@ -23,7 +24,11 @@ ERRORS: dict[Scale, Error] = {
 CLASSIFYING: tuple[Scale, ...] = ("probability", "logit", "ranking")
 SURE = 1e-12  # probabilities and means are kept this far from impossible
 
-_TO_MEAN: dict[Scale, Callable[[Floats], Floats]] = {"logit": LOGISTIC.mean, "log_mean": POISSON.mean}
+_TO_MEAN: dict[Scale, Callable[[Floats], Floats]] = {
+    "logit": LOGISTIC.mean,
+    "log_mean": POISSON.mean,
+    "log_value": POISSON.mean,
+}
 
 
 def predictions(scores: Floats, scale: Scale) -> Floats:
@@ -53,7 +58,7 @@ def row_errors(scores: Floats, outcomes: Floats, weights: Floats | None, scale: 
         return 2 * (outcomes * (safe_log(outcomes) - logs) - outcomes + np.exp(logs))
     if ERRORS[scale] == "rank_error":
         return 1 - auc_contributions(scores, outcomes, weights)
-    return (scores - outcomes) ** 2
+    return (predictions(scores, scale) - outcomes) ** 2
 
 
 def auc_contributions(scores: Floats, outcomes: Floats, weights: Floats | None) -> Floats:

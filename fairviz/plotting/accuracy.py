@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.measuring import HeldOut
+from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats
 
 METRIC_NAMES = {
@@ -30,10 +30,10 @@ class Accuracy:
         return METRIC_NAMES[self.metric]
 
 
-def accuracy_of(held_out: HeldOut) -> Accuracy:
-    match held_out.error:
-        case "mse" if held_out.variance:
-            return Accuracy("r2", "squared error", lambda error: 1 - error / held_out.variance)
+def accuracy_of(sample: Sample) -> Accuracy:
+    match sample.error:
+        case "mse" if sample.variance:
+            return Accuracy("r2", "squared error", lambda error: 1 - error / sample.variance)
         case "mse":
             return Accuracy("mse", "squared error", np.asarray)
         case "rank_error":

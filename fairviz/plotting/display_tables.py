@@ -2,39 +2,39 @@
 
 import pandas as pd
 
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.formats import decimal_places
 
 
-def pair_table(analysis: Analysis, tau: float, chosen: bool = False) -> pd.DataFrame:
+def pair_table(evaluation: Evaluation) -> pd.DataFrame:
     """Widest pair first."""
-    now = analysis.held_out.pair_table(analysis.measurement(Position(tau)))
-    gap = "Choosing rows' gap" if chosen else "Held-out gap"
+    now = evaluation.by_pair
+    gap = "Choosing rows' gap" if evaluation.chosen else "Held-out gap"
     table = pd.DataFrame(
         {
             "Pair": now["first"] + " and " + now["second"],
             "Calibration gap": now.calibration_gap,
-            f"{gap}, before": analysis.raw.pairs,
+            f"{gap}, before": evaluation.before.pairs,
             f"{gap}, after": now.gap,
             "Binds": now.binds.map({True: "Yes", False: "No"}),
         }
     )
-    return rounded(table.sort_values(f"{gap}, after", ascending=False), analysis.raw.gap)
+    return rounded(table.sort_values(f"{gap}, after", ascending=False), evaluation.before.gap)
 
 
-def group_table(analysis: Analysis, tau: float) -> pd.DataFrame:
-    measurement = analysis.measurement(Position(tau))
+def group_table(evaluation: Evaluation) -> pd.DataFrame:
+    measurement = evaluation.after
     table = pd.DataFrame(
         {
-            "Group": analysis.names,
-            "Calibration rows": analysis.calibration_sizes,
-            "Held-out rows": analysis.test_sizes,
+            "Group": evaluation.names,
+            **({"Calibration rows": scored.sizes[0]} if (scored := evaluation.sweep.scored) else {}),
+            "Rows measured": list(map(len, evaluation.sample.groups)),
             "Typical change": measurement.moves,
         }
     )
-    table = rounded(table, analysis.measurements[0].moves.max())
+    table = rounded(table, evaluation.sketch(0).after.moves.max())
     if len(measurement.selection_rates):
-        table["Selected before (%)"] = (100 * analysis.raw.selection_rates).round(1)
+        table["Selected before (%)"] = (100 * evaluation.before.selection_rates).round(1)
         table["Selected after (%)"] = (100 * measurement.selection_rates).round(1)
     return table
 

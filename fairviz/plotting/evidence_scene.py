@@ -4,38 +4,40 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairviz.evaluation.measuring import Measurement
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart, Trace, line, points, ribbon
 from fairviz.plotting.formats import NORM_NAMES, number, percent, sentence_case
+from fairviz.plotting.frontier_chart import estimate_columns
 from fairviz.plotting.glossary import TERMS
-from fairviz.plotting.live.scene import Look, Scene
+from fairviz.plotting.live.scene import Look, Position, Scene
 from fairviz.plotting.pair_chart import pair_chart
+from fairviz.plotting.units import gap_unit
 from fairviz.plotting.words import Card, Words, binding_sentence, three_gaps
 
 
 class EvidenceCharts:
-    def __init__(self, analysis: Analysis, chosen: bool) -> None:
-        self.analysis, self.chosen, sweep = analysis, chosen, analysis.sweep
-        self.shortage = sweep.uncertainty.shortage
-        self.taus = sweep.intervals.index.to_numpy()
-        self.bounds = {name: column.to_numpy() for name, column in sweep.intervals.items()}
-        floors = np.array(
-            [sweep.uncertainty.noise_floor(analysis.calibration.sketch(tau)) for tau in self.taus]
-        )
-        self.bounds |= {"floor": floors[:, 0], "floor_high": floors[:, 1]}
-        self.central = " over the central 98% of ranks" if analysis.held_out.norm == np.inf else ""
-        self.error_name = accuracy_of(analysis.held_out).error_name
-        self.rows = "Choosing rows'" if chosen else "Held-out"
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation, self.shortage = evaluation, evaluation.sweep.shortage
+        self.taus = np.array([anchor.tau for anchor in evaluation.anchors])
+        self.bounds = {} if self.shortage else estimate_columns(evaluation)
+        self.central = " over the central 98% of ranks" if evaluation.sample.norm == np.inf else ""
+        self.error_name = accuracy_of(evaluation.sample).error_name
+        self.rows = "Choosing rows'" if evaluation.chosen else "Held-out"
         self.charts = (
             self._gap_chart(),
             self._cost_chart(),
-            pair_chart(sweep.taus, analysis.measurements, analysis.short_names, analysis.gap_unit),
+            pair_chart(
+                evaluation.calibration.sketch_taus,
+                [sketch.after for sketch in evaluation.sketches],
+                evaluation.short_names,
+                gap_unit(evaluation),
+            ),
         )
 
     def at(self, position: Position) -> list[Chart]:
-        measurement = self.analysis.measurement(position)
+        measurement = position.of(self.evaluation).after
         heights = (measurement.central_gap, self._change(measurement), measurement.gap)
         return [
             replace(
@@ -46,25 +48,22 @@ class EvidenceCharts:
         ]
 
     def words(self, position: Position) -> Words:
-        analysis, uncertainty = self.analysis, self.analysis.sweep.uncertainty
-        if position.exact:
-            rule = analysis.rule(position)
-            now = uncertainty.intervals(rule) | dict(
-                zip(("floor", "floor_high"), uncertainty.noise_floor(rule), strict=True)
-            )
-        else:
-            now = {
-                name: float(np.interp(position.tau, self.taus, column))
-                for name, column in self.bounds.items()
-            }
-        gaps = {name: number(value, analysis.raw.gap) for name, value in now.items()}
-        raw_error = analysis.held_out.raw_error
+        evaluation = position.of(self.evaluation)
+        cards = (
+            [Card("Intervals", "None", self.shortage)] if self.shortage else self._interval_cards(evaluation)
+        )
+        return Words(cards, binding_sentence(evaluation), [three_gaps(evaluation)])
+
+    def _interval_cards(self, evaluation: Evaluation) -> list[Card]:
+        now = vars(evaluation.estimate)
+        gaps = {name: number(value, evaluation.before.gap) for name, value in now.items()}
+        raw_error = evaluation.before.error
         ends = now["error_change_low"], now["error_change_high"]
         cost = " to ".join(
             percent(end / raw_error, signed=True) if raw_error else number(end) for end in ends
         )
-        explained = TERMS["rank_error"] if analysis.held_out.error == "rank_error" else ""
-        cards = [
+        explained = TERMS["rank_error"] if evaluation.sample.error == "rank_error" else ""
+        return [
             Card(
                 "True gap, 95% interval",
                 f"{gaps['gap_low']} to {gaps['gap_high']}",
@@ -75,33 +74,34 @@ class EvidenceCharts:
                 cost,
                 f"The change from the unadjusted model. {explained}",
             ),
-            Card("Noise floor", f"{gaps['floor']}, up to {gaps['floor_high']}", TERMS["noise_floor"]),
+            Card(
+                "Noise floor",
+                f"{gaps['noise_floor']}, up to {gaps['noise_floor_high']}",
+                TERMS["noise_floor"],
+            ),
         ]
-        if self.shortage:
-            cards[:2] = [Card(card.label, "Too few rows", self.shortage) for card in cards[:2]]
-        measurement = analysis.measurement(position)
-        return Words(
-            cards, binding_sentence(analysis, measurement), [three_gaps(analysis, measurement, self.chosen)]
-        )
 
     def scene(self) -> Scene:
-        return Scene(self.at, self.words, self.analysis, Look("row"))
+        return Scene(self.at, self.words, self.evaluation, Look("row"))
 
     def _interval(self, name: str) -> list[Trace]:
+        if self.shortage:
+            return []
         low, high = self.bounds[f"{name}_low"], self.bounds[f"{name}_high"]
-        return [] if self.shortage else [ribbon("95% interval", self.taus, low, high, ACCENT, legend=True)]
+        return [ribbon("95% interval", self.taus, low, high, ACCENT, legend=True)]
 
     def _change(self, measurement: Measurement) -> float:
-        return self.analysis.held_out.error_of(measurement) - self.analysis.held_out.raw_error
+        return measurement.error - self.evaluation.before.error
 
     def _gap_chart(self) -> Chart:
-        analysis, bounds, solved = self.analysis, self.bounds, self.analysis.sweep.taus
+        evaluation, bounds, solved = self.evaluation, self.bounds, self.evaluation.calibration.sketch_taus
+        floors = bounds.get("noise_floor_high", np.zeros(len(self.taus)))
         traces = [
             ribbon(
                 "Noise floor",
                 self.taus,
                 np.zeros(len(self.taus)),
-                bounds["floor_high"],
+                floors,
                 NEUTRAL,
                 0.3,
                 legend=True,
@@ -110,23 +110,23 @@ class EvidenceCharts:
             line(
                 f"{self.rows} gap",
                 solved,
-                [r.central_gap for r in analysis.measurements],
+                [r.central_gap for r in [sketch.after for sketch in evaluation.sketches]],
                 ACCENT,
                 legend=True,
             ),
             line(
                 "Tolerance ε",
                 solved,
-                [r.epsilon for r in analysis.measurements],
+                [r.epsilon for r in [sketch.after for sketch in evaluation.sketches]],
                 NEUTRAL,
                 "dot",
                 2,
                 legend=True,
             ),
         ]
-        floor = number(bounds["floor_high"][0])
+        floor = number(floors[0])
         summary = f"A gap inside the noise floor, up to {floor} at exact parity, cannot be told from no gap."
-        y_title = f"{NORM_NAMES[analysis.held_out.norm]} gap ({analysis.gap_unit})"
+        y_title = f"{NORM_NAMES[evaluation.sample.norm]} gap ({gap_unit(evaluation)})"
         return Chart(
             "gap-interval",
             "The gap, central 98%" if self.central else "The gap",
@@ -137,18 +137,19 @@ class EvidenceCharts:
         )
 
     def _cost_chart(self) -> Chart:
-        analysis, low, high = self.analysis, self.bounds["error_change_low"], self.bounds["error_change_high"]
+        evaluation = self.evaluation
         traces = [
             *self._interval("error_change"),
             line(
                 f"{self.rows} change",
-                analysis.sweep.taus,
-                list(map(self._change, analysis.measurements)),
+                evaluation.calibration.sketch_taus,
+                list(map(self._change, [sketch.after for sketch in evaluation.sketches])),
                 ACCENT,
                 legend=True,
             ),
         ]
-        y_title = f"Change in {self.error_name}" if analysis.held_out.has_outcomes else "Mean squared change"
-        ends = " and ".join(number(end[0], high[0], signed=True) for end in (low, high))
-        summary = self.shortage or f"{y_title} at exact parity: between {ends}."
+        y_title = f"Change in {self.error_name}" if evaluation.sample.has_outcomes else "Mean squared change"
+        ends = [self.bounds[f"error_change_{end}"][0] for end in ("low", "high") if self.bounds]
+        between = " and ".join(number(end, ends[1], signed=True) for end in ends)
+        summary = self.shortage or f"{y_title} at exact parity: between {between}."
         return Chart("cost-interval", "The cost", summary, traces, "Tolerance τ", y_title)

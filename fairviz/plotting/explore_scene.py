@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.chart import Chart
 from fairviz.plotting.curve_charts import CurveCharts
 from fairviz.plotting.frontier_chart import FrontierChart
-from fairviz.plotting.live.scene import Look, Scene
+from fairviz.plotting.live.scene import Look, Position, Scene
 from fairviz.plotting.person import Follower, Person
+from fairviz.plotting.units import score_unit
 from fairviz.plotting.words import Words, headline, selection_cards, three_gaps, trade_sentence
-from fairviz.rules.calibration import Rule
 
 MOST_SHOWN = 6
 CHARTS = ("Quantile curves", "Densities", "Frontier")
@@ -28,55 +28,56 @@ class Focus:
 
     highlighted: tuple[int, ...] = ()
     person: Person | None = None
-    chosen: bool = False  # the held-out rows picked the tolerance
     charts: tuple[str, ...] = CHARTS
     look: Look = Look("hero")  # noqa: RUF009
 
 
-def shown_groups(analysis: Analysis, highlighted: Sequence[int] = ()) -> tuple[int, ...]:
-    n_groups = len(analysis.names)
+def shown_groups(evaluation: Evaluation, highlighted: Sequence[int] = ()) -> tuple[int, ...]:
+    n_groups = len(evaluation.names)
     return (
         tuple(range(n_groups))
         if n_groups <= MOST_SHOWN
-        else tuple(sorted(highlighted or analysis.widest_pair))
+        else tuple(sorted(highlighted or evaluation.widest_pair))
     )
 
 
-def curve_charts(analysis: Analysis, shown: Sequence[int]) -> CurveCharts:
-    domain = _DOMAINS.get(analysis.held_out.scale, (-inf, inf))
-    return CurveCharts(analysis.calibration.curves, analysis.short_names, analysis.unit, shown, domain)
+def curve_charts(evaluation: Evaluation, shown: Sequence[int]) -> CurveCharts:
+    domain = _DOMAINS.get(evaluation.sample.scale, (-inf, inf))
+    return CurveCharts(
+        evaluation.curves_before, evaluation.short_names, score_unit(evaluation), shown, domain
+    )
 
 
-def explore_scene(analysis: Analysis, other_ties: Analysis | None, focus: Focus) -> Scene:
-    shown = shown_groups(analysis, focus.highlighted)
+def explore_scene(evaluation: Evaluation, other_ties: Evaluation | None, focus: Focus) -> Scene:
+    shown = shown_groups(evaluation, focus.highlighted)
     if focus.person:
         shown = tuple(sorted({*shown, focus.person.group}))
-    curves, frontier = curve_charts(analysis, shown), FrontierChart(analysis, other_ties)
-    follower = focus.person and Follower(analysis, focus.person, shown)
+    curves, frontier = curve_charts(evaluation, shown), FrontierChart(evaluation, other_ties)
+    follower = focus.person and Follower(evaluation, focus.person, shown)
 
-    def quantiles(rule: Rule) -> Chart:
-        chart = curves.quantiles(rule.curves)
-        return replace(chart, traces=[*chart.traces, *follower.marks(rule)]) if follower else chart
+    def quantiles(now: Evaluation) -> Chart:
+        chart = curves.quantiles(now.curves)
+        return replace(chart, traces=[*chart.traces, *follower.marks(now)]) if follower else chart
 
     def charts(position: Position) -> list[Chart]:
-        rule = analysis.rule(position)
+        now = position.of(evaluation)
         builders = (
-            lambda: quantiles(rule),
-            lambda: curves.densities(rule.curves),
-            lambda: frontier.at(analysis.measurement(position), focus.chosen),
+            lambda: quantiles(now),
+            lambda: curves.densities(now.curves),
+            lambda: frontier.at(now.after),
         )
         return [build() for title, build in zip(CHARTS, builders, strict=True) if title in focus.charts]
 
     def words(position: Position) -> Words:
-        measurement = analysis.measurement(position)
+        now = position.of(evaluation)
         cards, sentence = (
-            headline(analysis, measurement, focus.chosen),
-            trade_sentence(analysis, measurement, focus.chosen),
+            headline(now),
+            trade_sentence(now),
         )
-        people = follower.cards(analysis.rule(position)) if follower else []
+        people = follower.cards(now) if follower else []
         if focus.look.slide:
             return Words([*cards[: 2 if len(cards) < 4 else 3], *people[:1]], sentence)
-        gaps = three_gaps(analysis, measurement, focus.chosen)
-        return Words(cards, sentence, [gaps, selection_cards(analysis, measurement, shown)], people)
+        gaps = three_gaps(now)
+        return Words(cards, sentence, [gaps, selection_cards(now, shown)], people)
 
-    return Scene(charts, words, analysis, focus.look)
+    return Scene(charts, words, evaluation, focus.look)

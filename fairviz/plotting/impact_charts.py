@@ -3,19 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.impact import BANDS, WHOLE_GROUP, impact
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.impact import BANDS, WHOLE_GROUP
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.chart import NEUTRAL, Chart, colours, line, points, symbol
 from fairviz.plotting.display_tables import rounded
 from fairviz.plotting.formats import dollars, number, percent, sentence_case
 
 
-def impact_of(analysis: Analysis, tau: float) -> pd.DataFrame:
-    return impact(analysis.held_out, analysis.rule(Position(tau)), analysis.about.log_money)
-
-
-def impact_table(analysis: Analysis, changes: pd.DataFrame) -> pd.DataFrame:
+def impact_table(evaluation: Evaluation, changes: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"Group": changes.group, "Ranks": changes.ranks.map(sentence_case)})
     table["Mean before"] = rounded(changes[["before"]], changes.before.abs().max(), 4)
     table["Mean change"] = rounded(changes[["change"]], changes.change.abs().max())
@@ -28,21 +24,22 @@ def impact_table(analysis: Analysis, changes: pd.DataFrame) -> pd.DataFrame:
         (100 * changes[c]).round() for c in ("share_raised", "share_lowered")
     )
     if "error_change" in changes:
-        name = f"Change in {accuracy_of(analysis.held_out).error_name}"
+        name = f"Change in {accuracy_of(evaluation.sample).error_name}"
         table[name] = rounded(changes[["error_change"]], changes.error_change.abs().max())
     return table
 
 
-def impact_charts(analysis: Analysis, changes: pd.DataFrame, shown: tuple[int, ...]) -> list[Chart]:
+def impact_charts(evaluation: Evaluation, shown: tuple[int, ...]) -> list[Chart]:
+    changes = evaluation.by_rank
     bands, x = changes[changes.ranks != WHOLE_GROUP], np.arange(1, len(BANDS) + 1)
-    hues, short = colours(shown), dict(zip(analysis.names, analysis.short_names, strict=True))
+    hues, short = colours(shown), dict(zip(evaluation.names, evaluation.short_names, strict=True))
     axis = {"tickvals": x, "ticktext": ["Lowest", "2nd", "Middle", "4th", "Highest"]}
 
     def chart(column: str, title: str, y_title: str, summary: str) -> Chart:
         values = bands[column].to_numpy().reshape(-1, len(BANDS))
         traces = [line("No change", x, np.zeros(len(x)), NEUTRAL, width=1)]
         for k in shown:
-            name = analysis.short_names[k]
+            name = evaluation.short_names[k]
             traces += [
                 line(name, x, values[k], hues[k]),
                 points(name, x, values[k], hues[k], symbol(k), legend=True),
@@ -57,10 +54,10 @@ def impact_charts(analysis: Analysis, changes: pd.DataFrame, shown: tuple[int, .
             axis,
         )
 
-    column, unit = ("percent_change", " (%)") if analysis.about.log_money else ("change", "")
-    charts = [chart(column, "Change in prediction", f"Mean change{unit}", impact_sentence(analysis, changes))]
+    column, unit = ("percent_change", " (%)") if evaluation.about.log_money else ("change", "")
+    charts = [chart(column, "Change in prediction", f"Mean change{unit}", impact_sentence(evaluation))]
     if "error_change" in changes:
-        name, worst = accuracy_of(analysis.held_out).error_name, bands.loc[bands.error_change.idxmax()]
+        name, worst = accuracy_of(evaluation.sample).error_name, bands.loc[bands.error_change.idxmax()]
         summary = (
             "Above zero, predictions get less accurate. The highest is "
             f"{number(worst.error_change, signed=True)}, in the {worst.ranks} of {short[worst.group]}."
@@ -69,11 +66,12 @@ def impact_charts(analysis: Analysis, changes: pd.DataFrame, shown: tuple[int, .
     return charts
 
 
-def impact_sentence(analysis: Analysis, changes: pd.DataFrame) -> str:
-    groups = changes[changes.ranks == WHOLE_GROUP].assign(group=analysis.short_names)
+def impact_sentence(evaluation: Evaluation) -> str:
+    changes = evaluation.by_rank
+    groups = changes[changes.ranks == WHOLE_GROUP].assign(group=evaluation.short_names)
 
     def amount(row: pd.Series) -> str:
-        if analysis.about.log_money:
+        if evaluation.about.log_money:
             return f"{percent(abs(row.percent_change) / 100)} (about {dollars(abs(row.money_change))})"
         return number(abs(row.change))
 

@@ -5,48 +5,46 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.chart import OTHER_COLOURS, SYMBOLS, Chart, Trace, line, points
 from fairviz.plotting.explore_scene import curve_charts
 from fairviz.plotting.formats import NORM_NAMES, number
 from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.glossary import NORM_MEANINGS
-from fairviz.plotting.live.scene import Look, Scene
+from fairviz.plotting.live.scene import Look, Position, Scene
+from fairviz.plotting.units import gap_unit
 from fairviz.plotting.words import Card, Words, gap_card, method_words, metric_card
 
 MOST_PINS = 4
 
 
-def norms_scene(analyses: Sequence[Analysis], shown: tuple[int, ...], chosen: bool) -> Scene:
-    curves = curve_charts(analyses[0], shown)
+def norms_scene(evaluations: Sequence[Evaluation], shown: tuple[int, ...]) -> Scene:
+    curves = curve_charts(evaluations[0], shown)
 
-    def chart(analysis: Analysis, position: Position) -> Chart:
-        norm = analysis.held_out.norm
+    def chart(evaluation: Evaluation, position: Position) -> Chart:
+        norm = evaluation.sample.norm
         drawn = curves.quantiles(
-            analysis.rule(position).curves,
+            position.of(evaluation).curves,
             f"{NORM_NAMES[norm]}: the {NORM_MEANINGS[norm]}",
             f"curves-w{norm:g}",
         )
-        baseline = number(analysis.calibration.baseline_gap)
+        baseline = number(evaluation.calibration.baseline_gap)
         return replace(
             drawn,
-            summary=f"By this measure the original calibration gap is {baseline} ({analysis.gap_unit}), "
+            summary=f"By this measure the original calibration gap is {baseline} ({gap_unit(evaluation)}), "
             "and ε is τ times that.",
         )
 
     def words(position: Position) -> Words:
-        measurements = [(analysis, analysis.measurement(position)) for analysis in analyses]
-        costs = []
-        for analysis, measurement in measurements:
-            card = metric_card(analysis, measurement, accuracy_of(analysis.held_out).metric)
-            costs.append(replace(card, label=f"{card.label} under {NORM_NAMES[analysis.held_out.norm]}"))
-        return Words(
-            [gap_card(analysis, measurement, chosen) for analysis, measurement in measurements], facts=[costs]
-        )
+        results, costs = list(map(position.of, evaluations)), []
+        for evaluation in results:
+            card = metric_card(evaluation, accuracy_of(evaluation.sample).metric)
+            costs.append(replace(card, label=f"{card.label} under {NORM_NAMES[evaluation.sample.norm]}"))
+        return Words(list(map(gap_card, results)), facts=[costs])
 
     return Scene(
-        lambda position: [chart(analysis, position) for analysis in analyses], words, None, Look("row")
+        lambda position: [chart(evaluation, position) for evaluation in evaluations], words, None, Look("row")
     )
 
 
@@ -61,26 +59,32 @@ class Pin:
     point: tuple[list[float], list[float]]
 
     @classmethod
-    def of(cls, analysis: Analysis, tau: float, chosen: bool) -> "Pin":
-        measurement, frontier = analysis.measurement(Position(tau)), FrontierChart(analysis)
-        axes, options = frontier.axis_titles(), analysis.settings.options
-        cost = metric_card(analysis, measurement, accuracy_of(analysis.held_out).metric)
+    def of(cls, evaluation: Evaluation) -> "Pin":
+        measurement, frontier = evaluation.after, FrontierChart(evaluation)
+        axes, options = frontier.axis_titles(), evaluation.options
+        cost = metric_card(evaluation, accuracy_of(evaluation.sample).metric)
         row = {
-            "Data": analysis.about.title,
-            "Groups": ", ".join(analysis.short_names[:3])
-            + (f" and {len(analysis.names) - 3} more" if len(analysis.names) > 3 else ""),
-            "Model": analysis.settings.scoring.model_name,
+            "Data": evaluation.about.title,
+            "Groups": ", ".join(evaluation.short_names[:3])
+            + (f" and {len(evaluation.names) - 3} more" if len(evaluation.names) > 3 else ""),
+            "Model": evaluation.about.model_name,
             "Norm": NORM_NAMES[options.norm],
-            "τ": f"{tau:.2f}",
+            "τ": f"{evaluation.tau:.2f}",
             "ε": number(measurement.epsilon),
             "Calibration gap": number(measurement.calibration_gap, measurement.epsilon),
-            "Held-out gap": _before_after(gap_card(analysis, measurement))
-            + (" (these rows chose τ)" if chosen else ""),
+            "Held-out gap": _before_after(gap_card(evaluation))
+            + (" (these rows chose τ)" if evaluation.chosen else ""),
             "Accuracy": f"{cost.label}: {_before_after(cost)}",
             "Method": method_words(options),
         }
-        scale = analysis.about.title, analysis.about.provenance, analysis.names, axes
-        return cls(row, scale, axes, frontier.place(analysis.measurements), frontier.place([measurement]))
+        scale = evaluation.about.title, evaluation.about.provenance, evaluation.names, axes
+        return cls(
+            row,
+            scale,
+            axes,
+            frontier.place([sketch.after for sketch in evaluation.sketches]),
+            frontier.place([measurement]),
+        )
 
 
 def _before_after(card: Card) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairviz.evaluation.measuring import Measurement
+from fairviz.evaluation.measurement import Measurement
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pairs
 from fairviz.plotting.chart import NEUTRAL, OTHER_COLOURS, SYMBOLS, Chart, Trace, line, points

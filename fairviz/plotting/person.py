@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.result import Analysis
+from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import ranks
 from fairviz.plotting.chart import NEUTRAL, Trace, colours, line, points, symbol
 from fairviz.plotting.formats import dollars, number
 from fairviz.plotting.words import Card
-from fairviz.rules.calibration import Rule
 
 
 @dataclass(frozen=True)
@@ -21,10 +20,10 @@ class Person:
 
 
 class Follower:
-    def __init__(self, analysis: Analysis, person: Person, shown: Sequence[int]) -> None:
-        self.analysis, self.person = analysis, person
+    def __init__(self, evaluation: Evaluation, person: Person, shown: Sequence[int]) -> None:
+        self.evaluation, self.person = evaluation, person
         self.groups = [person.group, *(k for k in shown if k != person.group)]
-        curves = analysis.calibration.curves
+        curves = evaluation.curves_before
         own, at = curves[person.group], 100 * ranks(curves.shape[1])
         if person.score is None:
             self.percentile = person.percentile
@@ -35,9 +34,9 @@ class Follower:
         if person.score is not None:
             self.before[0] = person.score
 
-    def marks(self, rule: Rule) -> list[Trace]:
+    def marks(self, now: Evaluation) -> list[Trace]:
         traces, x, hues = [], [self.percentile], colours(self.groups)
-        for k, before, after in zip(self.groups, self.before, self._after(rule), strict=True):
+        for k, before, after in zip(self.groups, self.before, self._after(now), strict=True):
             name, own = self._name(k), k == self.person.group
             ringed = points(f"{name}, after", x, [after], hues[k], symbol(k), 19 if own else 13)
             ringed["marker"]["line"] = {"color": NEUTRAL, "width": 2}
@@ -45,27 +44,26 @@ class Follower:
             traces += [line(name, x * 2, [before, after], hues[k], "dot", 2), hollow, ringed]
         return traces
 
-    def cards(self, rule: Rule) -> list[Card]:
-        like = max(np.abs(self.before).max(), self.analysis.calibration.baseline_gap)
-        money = self.analysis.about.log_money
+    def cards(self, now: Evaluation) -> list[Card]:
+        like = max(np.abs(self.before).max(), self.evaluation.calibration.baseline_gap)
+        money = self.evaluation.about.log_money
 
         def spell(value: float) -> str:
             return dollars(np.exp(min(value, 30))) if money else number(value, like)
 
-        lottery = (
-            ", if they win the lottery among ties" if self.analysis.settings.options.ties == "split" else ""
-        )
+        lottery = ", if they win the lottery among ties" if self.evaluation.options.ties == "split" else ""
         meaning = f"Prediction at percentile {self.percentile:.0f} of the group{lottery}."
         return [
             Card(self._name(k), spell(after), meaning, spell(before))
-            for k, before, after in zip(self.groups, self.before, self._after(rule), strict=True)
+            for k, before, after in zip(self.groups, self.before, self._after(now), strict=True)
         ]
 
-    def _after(self, rule: Rule) -> list[float]:
-        return [
-            rule.maps[k](np.array([before]))[0] for k, before in zip(self.groups, self.before, strict=True)
-        ]
+    def _after(self, now: Evaluation) -> list[float]:
+        curves = zip(
+            self.before, self.evaluation.curves_before[self.groups], now.curves[self.groups], strict=True
+        )
+        return [score + float(np.interp(score, before, after - before)) for score, before, after in curves]
 
     def _name(self, group: int) -> str:
         who = "This person" if group == self.person.group else "Same rank"
-        return f"{who}: {self.analysis.short_names[group]}"
+        return f"{who}: {self.evaluation.short_names[group]}"

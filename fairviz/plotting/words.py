@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.measuring import Measurement
-from fairviz.evaluation.result import Analysis
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
 from fairviz.plotting.formats import NORM_NAMES, number, percent
 from fairviz.plotting.glossary import OPTION_NAMES, TERMS
+from fairviz.plotting.units import gap_unit
 from fairviz.rules.options import Options
 
 
@@ -31,43 +31,47 @@ class Words:
     people: Sequence[Card] = ()  # a row just above them
 
 
-def gap_label(analysis: Analysis, chosen: bool) -> str:
-    """``chosen`` says that the held-out rows picked this tolerance."""
-    norm = NORM_NAMES[analysis.held_out.norm]
-    return f"{norm} gap on the choosing rows" if chosen else f"Held-out {norm} gap"
+def gap_label(evaluation: Evaluation) -> str:
+    norm = NORM_NAMES[evaluation.sample.norm]
+    return f"{norm} gap on the choosing rows" if evaluation.chosen else f"Held-out {norm} gap"
 
 
-def gap_card(analysis: Analysis, measurement: Measurement, chosen: bool = False) -> Card:
-    label, raw = gap_label(analysis, chosen), analysis.raw.gap
-    return Card(label, number(measurement.gap, raw), TERMS["chosen_gap" if chosen else "gap"], number(raw))
+def gap_card(evaluation: Evaluation) -> Card:
+    label, raw = gap_label(evaluation), evaluation.before.gap
+    return Card(
+        label,
+        number(evaluation.after.gap, raw),
+        TERMS["chosen_gap" if evaluation.chosen else "gap"],
+        number(raw),
+    )
 
 
-def metric_card(analysis: Analysis, measurement: Measurement, metric: str) -> Card:
-    before, after = analysis.raw.metrics[metric], measurement.metrics[metric]
+def metric_card(evaluation: Evaluation, metric: str) -> Card:
+    before, after = evaluation.before.metrics[metric], evaluation.after.metrics[metric]
     if metric == "accuracy":
         return Card(METRIC_NAMES[metric], f"{after:.1%}", TERMS[metric], f"{before:.1%}")
     if metric == "rms_change":
         return Card(
-            METRIC_NAMES[metric], number(after, analysis.measurements[0].metrics[metric]), TERMS[metric]
+            METRIC_NAMES[metric], number(after, evaluation.sketch(0).after.metrics[metric]), TERMS[metric]
         )
     like = 0.1 if metric in ("r2", "auc") else before
     return Card(METRIC_NAMES[metric], number(after, like), TERMS[metric], number(before, like))
 
 
-def headline(analysis: Analysis, measurement: Measurement, chosen: bool = False) -> list[Card]:
-    first = accuracy_of(analysis.held_out).metric
+def headline(evaluation: Evaluation) -> list[Card]:
+    first = accuracy_of(evaluation.sample).metric
     others = ["accuracy", "auc"] if first == "log_loss" else ["rms_change"] if first != "rms_change" else []
     cards = [
-        gap_card(analysis, measurement, chosen),
-        *(metric_card(analysis, measurement, m) for m in (first, *others)),
+        gap_card(evaluation),
+        *(metric_card(evaluation, m) for m in (first, *others)),
     ]
-    if analysis.held_out.norm == np.inf:
-        raw = analysis.raw.central_gap
+    if evaluation.sample.norm == np.inf:
+        raw = evaluation.before.central_gap
         cards.insert(
             1,
             Card(
                 "Central 98% of ranks",
-                number(measurement.central_gap, raw),
+                number(evaluation.after.central_gap, raw),
                 TERMS["central_gap"],
                 number(raw),
             ),
@@ -75,60 +79,60 @@ def headline(analysis: Analysis, measurement: Measurement, chosen: bool = False)
     return cards
 
 
-def three_gaps(analysis: Analysis, measurement: Measurement, chosen: bool = False) -> list[Card]:
-    like = analysis.calibration.baseline_gap
-    seen = gap_card(analysis, measurement, chosen)
+def three_gaps(evaluation: Evaluation) -> list[Card]:
+    like = evaluation.calibration.baseline_gap
+    seen = gap_card(evaluation)
     return [
-        Card("Tolerance ε", number(measurement.epsilon, like), TERMS["epsilon"]),
-        Card("Calibration gap", number(measurement.calibration_gap, like), TERMS["calibration_gap"]),
-        Card("Gap on the choosing rows" if chosen else "Held-out gap", seen.value, seen.meaning),
+        Card("Tolerance ε", number(evaluation.after.epsilon, like), TERMS["epsilon"]),
+        Card("Calibration gap", number(evaluation.after.calibration_gap, like), TERMS["calibration_gap"]),
+        Card("Gap on the choosing rows" if evaluation.chosen else "Held-out gap", seen.value, seen.meaning),
     ]
 
 
-def selection_cards(analysis: Analysis, measurement: Measurement, shown: Sequence[int]) -> list[Card]:
-    if not len(measurement.selection_rates):
+def selection_cards(evaluation: Evaluation, shown: Sequence[int]) -> list[Card]:
+    if not len(evaluation.after.selection_rates):
         return []
     return [
         Card(
-            f"Selected: {analysis.short_names[k]}",
-            f"{measurement.selection_rates[k]:.1%}",
+            f"Selected: {evaluation.short_names[k]}",
+            f"{evaluation.after.selection_rates[k]:.1%}",
             TERMS["selection_rate"],
-            f"{analysis.raw.selection_rates[k]:.1%}",
+            f"{evaluation.before.selection_rates[k]:.1%}",
         )
         for k in shown
     ]
 
 
-def trade_sentence(analysis: Analysis, measurement: Measurement, chosen: bool = False) -> str:
+def trade_sentence(evaluation: Evaluation) -> str:
     """What the setting buys, and what it costs."""
-    held_out, raw = analysis.held_out, analysis.raw
-    if measurement.metrics["rms_change"] == 0:
-        gap = f"{number(raw.gap)} ({analysis.gap_unit})"
+    sample, raw = evaluation.sample, evaluation.before
+    if evaluation.after.metrics["rms_change"] == 0:
+        gap = f"{number(raw.gap)} ({gap_unit(evaluation)})"
         return f"This setting changes no prediction, so the gap between groups stays at {gap}."
-    rows = "the rows that chose it" if chosen else "held-out rows"
-    buys = _change("the gap between groups", raw.gap, measurement.gap, "narrows", "widens")
-    if held_out.has_outcomes:
+    rows = "the rows that chose it" if evaluation.chosen else "held-out rows"
+    buys = _change("the gap between groups", raw.gap, evaluation.after.gap, "narrows", "widens")
+    if sample.has_outcomes:
         costs = _change(
-            f"the {accuracy_of(held_out).error_name}",
-            held_out.raw_error,
-            held_out.error_of(measurement),
+            f"the {accuracy_of(sample).error_name}",
+            evaluation.before.error,
+            evaluation.after.error,
             "lowers",
             "raises",
         )
     else:
-        costs = f"moves a typical prediction by {number(measurement.metrics['rms_change'])}"
+        costs = f"moves a typical prediction by {number(evaluation.after.metrics['rms_change'])}"
     return f"On {rows}, this setting {buys} and {costs}."
 
 
-def setting_sentence(analysis: Analysis, tau: float) -> str:
-    epsilon = number(tau * analysis.calibration.baseline_gap)
-    norm = NORM_NAMES[analysis.held_out.norm]
-    return f"The setting is {norm} at τ = {tau:.3g}, or ε = {epsilon} ({analysis.gap_unit})."
+def setting_sentence(evaluation: Evaluation) -> str:
+    epsilon = number(evaluation.epsilon)
+    norm = NORM_NAMES[evaluation.sample.norm]
+    return f"The setting is {norm} at τ = {evaluation.tau:.3g}, or ε = {epsilon} ({gap_unit(evaluation)})."
 
 
-def binding_sentence(analysis: Analysis, measurement: Measurement) -> str:
-    names = analysis.short_names
-    pairs = [(names[k], names[m]) for k, m in analysis.held_out.binding_pairs(measurement)]
+def binding_sentence(evaluation: Evaluation) -> str:
+    names = evaluation.short_names
+    pairs = [(names[k], names[m]) for k, m in evaluation.binding_pairs]
     if not pairs:
         return "No pair binds: every pair is already within the tolerance."
     named = "; ".join(" and ".join(pair) for pair in pairs[:3]) + ("; and others" if len(pairs) > 3 else "")

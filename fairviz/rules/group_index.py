@@ -7,38 +7,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import Groups, fold, group_name, label_parts
+from fairviz.inputs.groups import Groups, Members, fold, group_name, label_parts
 
 
 @dataclass(frozen=True)
 class GroupIndex:
     labels: tuple[Hashable, ...]
-    members: tuple[tuple[Hashable, ...], ...]  # per group, the labels that belong to it: several if pooled
-    # The score and group columns of the file that the rule came from. Labels typed into a file match
-    # whatever their case or spacing, and 1 matches "1".
-    columns: tuple[str, ...] = ()
+    members: Members  # several where a group is pooled
+    columns: tuple[str, ...] = ()  # the names of the columns behind the labels, where there were any
+    # Labels typed into a file match whatever their case or spacing, and 1 matches "1".
+    loose: bool = False
 
     @classmethod
-    def of(cls, labels: tuple[Hashable, ...]) -> "GroupIndex":
-        return cls(labels, tuple((label,) for label in labels))
+    def of(cls, groups: Groups, members: Members | None = None, loose: bool = False) -> "GroupIndex":
+        return cls(
+            groups.labels, members or tuple((label,) for label in groups.labels), groups.columns, loose
+        )
 
-    @property
-    def loose(self) -> bool:
-        return bool(self.columns)
+    def take(self, codes: Sequence[int]) -> "GroupIndex":
+        return replace(
+            self, labels=tuple(self.labels[k] for k in codes), members=tuple(self.members[k] for k in codes)
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(map(group_name, self.labels))
 
     @property
-    def score_column(self) -> str | None:
-        return self.columns[0] if self.columns else None
-
-    @property
     def group_columns(self) -> tuple[str, ...]:
         """As in the file, or else the names that exports use."""
         if self.columns:
-            return self.columns[1:]
+            return self.columns
         return ("group",) if self._width == 1 else tuple(f"group_{n + 1}" for n in range(self._width))
 
     @property
@@ -51,7 +50,7 @@ class GroupIndex:
                 f"The rule was fitted on {count(self._width, 'group column')}, not {len(columns)}."
             )
 
-    def for_file(self, score: str, groups: Sequence[str]) -> "GroupIndex":
+    def for_file(self, groups: Sequence[str]) -> "GroupIndex":
         """This group_index as it matches a file's labels, wherever it was fitted."""
         self.check_columns(groups)
         seen: dict[Hashable, Hashable] = {}
@@ -61,23 +60,23 @@ class GroupIndex:
                     f"The rule has the groups {other!r} and {label!r}, which a file cannot tell apart. "
                     "Apply it with the library, or fit it with other labels."
                 )
-        return replace(self, columns=(score, *groups))
+        return replace(self, columns=self.columns or tuple(groups), loose=True)
 
-    def lookup(self, groups: Groups) -> NDArray[np.int8]:
+    def lookup(self, groups: Groups) -> NDArray[np.signedinteger]:
         """Each row's place in this group_index, or -1 where its label is missing or unknown."""
         known = [(label, place) for place, members in enumerate(self.members) for label in members]
         exact = {plain_label(label): place for label, place in known}
         folded = {_folded(label): place for label, place in known} if self.loose else {}
         places = [exact.get(plain_label(label), folded.get(_folded(label), -1)) for label in groups.labels]
-        return np.array([*places, -1], np.int8).take(groups.codes)
+        return np.array([*places, -1], np.min_scalar_type(-len(self.labels) - 1)).take(groups.codes)
 
-    def match(self, groups: Groups) -> NDArray[np.int8]:
+    def match(self, groups: Groups, argument: str = "sensitive_features") -> NDArray[np.signedinteger]:
         """As ``lookup``, where every row must belong."""
         codes = self.lookup(groups)
         if codes.min(initial=0) < 0:
             unseen = [repr(groups.labels[code]) for code in np.unique(groups.codes[codes < 0])]
             raise InputError(
-                f"sensitive_features has a group unseen at fit in {count(int((codes < 0).sum()))}: "
+                f"{argument} has a group unseen at fit in {count(int((codes < 0).sum()))}: "
                 f"{_some(unseen)}. The rule knows {_some([repr(label) for label in self.labels])}."
             )
         return codes

@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fairviz.errors import InputError
-from fairviz.inputs.groups import MAX_GROUPS
+from fairviz.inputs.groups import MAX_GROUPS, FileColumns
 from fairviz.numerics.curves import LARGEST_MAGNITUDE
 from fairviz.numerics.distances import gap
-from fairviz.rules.calibration import Calibration, Rule
+from fairviz.rules.base import Rule
 from fairviz.rules.group_index import GroupIndex, plain_label
 from fairviz.rules.options import MOST_QUANTILES, Options
+from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
 from fairviz.system.storage import atomic_path
 
 VERSION = 1
@@ -76,6 +77,7 @@ def privacy_note(options: Options) -> str:
 
 
 def rule_json(rule: Rule) -> str:
+    assert isinstance(rule, QuantileRule)
     source, group_index = rule.calibration, rule.calibration.group_index
     groups: list[Any] = [
         {
@@ -91,11 +93,11 @@ def rule_json(rule: Rule) -> str:
     return _File(
         format="fairviz-rule",
         version=VERSION,
-        settings=_Settings(**source.options.as_given()),
+        settings=_Settings(**{k: v for k, v in source.options.as_given().items() if k != "kind"}),
         tau=rule.tau,
         epsilon=rule.epsilon,
         score_range=source.span,
-        columns=group_index.columns,
+        columns=(source.columns.score, *group_index.columns) if source.columns.score else (),
         groups=groups,
     ).model_dump_json()
 
@@ -152,10 +154,19 @@ def _rule(file: _File) -> Rule:
     _require(abs(shares.sum() - 1) < 1e-9, "the groups' shares do not sum to 1")
 
     group_index = GroupIndex(
-        tuple(g.label for g in groups), tuple(tuple(g.members) for g in groups), file.columns
+        tuple(g.label for g in groups),
+        tuple(tuple(g.members) for g in groups),
+        file.columns[1:],
+        bool(file.columns),
     )
-    calibration = Calibration(
-        options, group_index, scores, shares, file.score_range, None, np.array(chances) if chances else None
+    calibration = QuantileCalibration(
+        options=options,
+        group_index=group_index,
+        span=file.score_range,
+        columns=FileColumns(*file.columns[:1]),
+        curves=scores,
+        shares=shares,
+        chances=np.array(chances) if chances else None,
     )
     _require(np.array_equal(adjusted, adjusted.clip(*calibration.bounds)), "knots lie outside the bounds")
     slack = 1e-6 * calibration.baseline_gap + 1e-12 * np.abs(adjusted).max()
@@ -164,7 +175,7 @@ def _rule(file: _File) -> Rule:
         file.tau is None or abs(file.tau * calibration.baseline_gap - file.epsilon) <= slack * (1 + file.tau),
         "tau and epsilon disagree",
     )
-    return Rule(calibration, file.epsilon, adjusted, file.tau)
+    return QuantileRule(calibration=calibration, epsilon=file.epsilon, tau=file.tau, curves=adjusted)
 
 
 def _require(holds: Any, otherwise: str) -> None:

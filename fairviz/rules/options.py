@@ -12,6 +12,7 @@ from fairviz.errors import InputError, count
 from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats
 from fairviz.numerics.losses import sigmoid
 from fairviz.numerics.metrics import safe_log, safe_logit
+from fairviz.rules.kinds import ScoreKind
 
 NORMS = {"1": 1.0, "2": 2.0, "inf": inf}
 LOSSES = ("squared", "logistic", "poisson")
@@ -51,6 +52,7 @@ class Options:
     n_quantiles: int | None = None
     random_state: int = 0
     link: str = "identity"
+    kind: ScoreKind | None = None  # None: worked out from the rows that are measured
 
     @classmethod
     def checked(cls, norm: Any = 2, bounds: Any = None, random_state: Any = 0, **others: Any) -> "Options":

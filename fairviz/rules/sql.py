@@ -13,9 +13,10 @@ from fairviz.inputs.groups import fold, label_parts
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.maps import GroupMap
 from fairviz.numerics.metrics import SURE
-from fairviz.rules.calibration import Rule
+from fairviz.rules.base import Rule
 from fairviz.rules.group_index import GroupIndex, plain_label
 from fairviz.rules.options import LINKS
+from fairviz.rules.quantile_rule import QuantileRule
 
 DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "spark": "Spark SQL"}
 NO_LOTTERY = "A rule that splits ties is a lottery, which SQL cannot repeat. Keep ties to get a query."
@@ -50,13 +51,14 @@ def rule_sql(
     rule: Rule, table: str, score: str | None = None, groups: Sequence[str] = (), dialect: str = "duckdb"
 ) -> str:
     """All of ``table``'s columns and ``adjusted_score``, which is NULL for an unseen group or no score."""
+    assert isinstance(rule, QuantileRule)
     source = rule.calibration
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
     if source.options.ties == "split":
         raise InputError(NO_LOTTERY)
     score, groups = (
-        score or source.group_index.score_column or "score",
+        score or source.columns.score or "score",
         groups or source.group_index.group_columns,
     )
 

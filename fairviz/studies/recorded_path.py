@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.measuring import Measurement
+from fairviz.evaluation.measurement import Measurement
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pairs
 from fairviz.plotting.curve_charts import CurveCharts

@@ -15,15 +15,15 @@ from fairviz.datasets.census_file import census_features
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.datasets.synthetic import PROCESSES, simulate
 from fairviz.errors import InputError
-from fairviz.evaluation.measuring import HeldOut
+from fairviz.evaluation.pipeline import fit_and_evaluate
+from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
 from fairviz.models.scoring import score_dataset
 from fairviz.numerics.curves import Floats, ranks
-from fairviz.numerics.metrics import Scale
 from fairviz.numerics.solvers.path import Path
-from fairviz.rules.calibration import calibrate, sort_rows
-from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.fitting import calibrate
 from fairviz.rules.options import Options
+from fairviz.rules.quantile_rule import QuantileRule
 
 Record = dict[str, Any]  # what JSON can hold, and arrays
 
@@ -57,7 +57,7 @@ def three_groups(seed: int) -> Record:
 def classification(seed: int) -> Record:
     scored = _simulated("classification", "linear", seed)
     options = Options(inf, link="logit", n_quantiles=CLASSIFICATION_RANKS)
-    return {"sweeps": [_sweep(scored, options, np.linspace(0, 1.1, 30), CLASSIFICATION_RANKS, seed, "logit")]}
+    return {"sweeps": [_sweep(scored, options, np.linspace(0, 1.1, 30), CLASSIFICATION_RANKS, seed)]}
 
 
 def census_incomes(frame: pd.DataFrame, title: str, grouping: str, model: str, seed: int) -> Record:
@@ -87,12 +87,10 @@ def rate(seed: int) -> Record:
         # A seed of its own makes each size an independent draw.
         dataset = simulate(replace(process, n_rows=size, seed=seed * len(RATE_SIZES) + column))
         assert dataset.scores is not None
-        groups = sort_rows(Rows(dataset.scores, dataset.groups), Options())
+        rows = Rows(dataset.scores, dataset.groups)
         for row, norm in enumerate(NORMS):
-            options = Options(norm, n_quantiles=THREE_GROUP_RANKS)
-            rule = calibrate(groups, GroupIndex.of(dataset.groups.labels), options).rule(
-                epsilon=epsilons[row]
-            )
+            rule = calibrate(rows, Options(norm, n_quantiles=THREE_GROUP_RANKS)).rule(epsilon=epsilons[row])
+            assert isinstance(rule, QuantileRule)
             errors[row, column] = shares @ ((rule.curves - solutions[row]) ** 2).mean(axis=1)
     return {"errors": errors}
 
@@ -119,23 +117,23 @@ def _incomes(dataset: Dataset, grouping: str, model: str, seed: int) -> Record:
     return {"sweeps": sweeps, "rows": len(dataset.groups.codes), "notes": scored.about.notes}
 
 
-def _sweep(
-    scored: Scored, options: Options, taus: Floats, n_ranks: int, seed: int, scale: Scale = "value"
-) -> Record:
-    rows = scored.calibration
-    calibration = calibrate(sort_rows(rows, options), GroupIndex.of(rows.groups.labels), options)
-    held_out = HeldOut.matched(scored.test, calibration, scale, n_ranks)
-    measurements = [held_out.measure(calibration.rule(tau)) for tau in taus]
+def _sweep(scored: Scored, options: Options, taus: Floats, n_ranks: int, seed: int) -> Record:
+    fitted = fit_and_evaluate(scored, options, tau=HALF)
+    rule = fitted.rule
+    assert isinstance(rule, QuantileRule)
+    # The paper measures every pair on one grid.
+    on_grid = Evaluation.of(replace(fitted.sweep, n_ranks=n_ranks), rule)
+    results = list(map(on_grid.at, taus.tolist()))
     # Only the first seed's curves are drawn.
-    curves = [calibration.curves, calibration.rule(HALF).curves] if seed == FIRST_SEED else []
+    curves = [rule.calibration.even_curves, rule.even_curves] if seed == FIRST_SEED else []
     return {
         "norm": str(options.norm),
-        "names": held_out.names,
+        "names": on_grid.names,
         "calibration_rows": scored.sizes[0],
         "taus": taus,
-        "raw": asdict(held_out.measure(None)),
-        "measurements": list(map(asdict, measurements)),
-        "binding_pairs": list(map(held_out.binding_pairs, measurements)),
+        "raw": asdict(on_grid.before),
+        "measurements": [asdict(result.after) for result in results],
+        "binding_pairs": [result.binding_pairs for result in results],
         "curves": _for_charts(curves),
     }
 

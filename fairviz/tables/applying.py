@@ -8,8 +8,9 @@ import numpy as np
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.checks import check_numbers
+from fairviz.inputs.groups import Groups, Rows
 from fairviz.numerics.curves import Floats
-from fairviz.rules.calibration import Rule
+from fairviz.rules.base import Rule
 from fairviz.tables.table import Table
 
 COLUMN = "adjusted_score"
@@ -28,7 +29,7 @@ class Applier:
     batches: int = 0
 
     def __call__(self, table: Table) -> Floats:
-        group_index = self.rule.calibration.group_index.for_file(self.score, self.groups)
+        group_index = self.rule.calibration.group_index.for_file(self.groups)
         scores, groups = table.numbers(self.score), table.groups(self.groups)
         codes, scored = group_index.lookup(groups), ~np.isnan(scores)
         unseen = scored & (codes < 0) & (groups.codes >= 0)
@@ -47,7 +48,8 @@ class Applier:
         self.skipped += Counter({cause: int(rows.sum()) for cause, rows in causes.items()})
         usable, results = scored & (codes >= 0), np.full(len(scores), np.nan)
         results[usable] = self.rule.apply(
-            check_numbers(self.score, scores[usable]), codes[usable], self.batches
+            Rows(check_numbers(self.score, scores[usable]), Groups(codes[usable], group_index.labels)),
+            self.batches,
         )
         self.adjusted += int(usable.sum())
         self.batches += 1

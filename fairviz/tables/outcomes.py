@@ -1,12 +1,10 @@
-"""What a user's outcomes and scores mean."""
+"""What a user's outcomes mean."""
 
 import numpy as np
 
-from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
 from fairviz.inputs.groups import fold
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.metrics import is_binary, predictions
 from fairviz.tables.numerals import MISSING_MARKERS
 from fairviz.tables.table import Table
 
@@ -41,35 +39,3 @@ def read_outcomes(table: Table, name: str, scores: Floats | None, notes: list[st
     zero, one = sorted(pair, key=claim_to_be_one)
     notes.append(f"In {name!r}, {answers.names[one]!r} counts as 1 and {answers.names[zero]!r} as 0.")
     return np.select([answers.codes == one, answers.codes == zero], [1.0, 0.0], np.nan)
-
-
-def score_kind(chosen: ScoreKind | None, scores: Floats | None, outcomes: Floats | None) -> ScoreKind:
-    binary = outcomes is not None and is_binary(outcomes)
-    negative = scores is not None and scores.min() < 0
-    in_unit_range = scores is None or (not negative and scores.max() <= 1)
-    if chosen is None:
-        if not binary:
-            return "value"
-        return "probability" if in_unit_range else "logit" if _are_logits(scores, outcomes) else "ranking"
-    if chosen in ("probability", "logit", "ranking") and outcomes is not None and not binary:
-        need = "an outcome of 0 and 1"
-    elif chosen == "probability" and not in_unit_range:
-        need = "scores between 0 and 1"
-    elif chosen == "mean" and (negative or (outcomes is not None and outcomes.min() < 0)):
-        need = "scores and outcomes that are never negative"
-    elif chosen == "ranking" and scores is None:
-        need = "a score column"
-    else:
-        return chosen
-    raise InputError(f"The kind of score {chosen!r} does not fit this data: it needs {need}.")
-
-
-def _are_logits(scores: Floats | None, outcomes: Floats | None) -> bool:
-    """A linear model's probabilities and standardised points go below zero too, but fit badly as logits."""
-    if scores is None or outcomes is None or scores.min() >= 0:
-        return False
-    as_logits, as_probabilities, as_noise = (
-        np.mean((guess - outcomes) ** 2)
-        for guess in (predictions(scores, "logit"), scores.clip(0, 1), outcomes.mean())
-    )
-    return bool(as_logits < min(as_probabilities, as_noise))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from fairviz.datasets.dataset import ScoreKind
 from fairviz.errors import InputError
+from fairviz.rules.kinds import ScoreKind
 from fairviz.tables.suggesting import Profile
 from fairviz.tables.table import Table
 

@@ -22,7 +22,7 @@ def test_the_slider_refits_nothing_and_the_norm_only_the_path(app, stage_calls):
     assert not stage_calls
     assert after["scene"] == before["scene"] and after["settled"]["texts"] != before["settled"]["texts"]
     works(app.radio(key="norm").set_value(1.0).run())
-    assert stage_calls == Counter(Sweep=1, Analysis=1)
+    assert stage_calls == Counter(fit_and_evaluate=1)
 
 
 @pytest.mark.parametrize("data", [*PROCESSES, *BUNDLED])

@@ -100,5 +100,5 @@ def test_any_edit_is_refused_or_gives_an_ordered_rule(tmp_path_factory, data):
     except InputError as error:
         assert str(error).startswith("edited.json is not a usable fairviz rule")
     else:
-        adjusted = rule.apply(np.linspace(-50, 50, 99), np.zeros(99, int))
+        adjusted = rule.maps[0](np.linspace(-50, 50, 99))
         assert np.isfinite(adjusted).all() and (np.diff(adjusted) >= 0).all()

@@ -61,7 +61,7 @@ def test_labels_from_a_file_match_loosely():
     source = adjuster.rule_.calibration
     rule = replace(
         adjuster.rule_,
-        calibration=replace(source, group_index=replace(source.group_index, columns=("score", "group"))),
+        calibration=replace(source, group_index=replace(source.group_index, columns=("group",), loose=True)),
     )
     found = run(
         rule_sql(rule, "scores", "score", ["group"]),

@@ -11,12 +11,13 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
-from fairviz.evaluation.result import Analysis, Position
+from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.chart import SYMBOLS, Chart
 from fairviz.plotting.formats import decimal_places
 from fairviz.plotting.glossary import TERMS
+from fairviz.plotting.units import gap_unit
 from fairviz.plotting.words import Words
-from fairviz.rules.calibration import FRAME_TAUS
+from fairviz.rules.base import FRAME_TAUS
 
 FOLDER = Path(__file__).parent
 SCRIPT = (FOLDER / "live.js").read_text(encoding="utf-8")
@@ -30,6 +31,19 @@ _TEMPLATE = Environment(
 # "hero" gives the first chart half the space, "row" shares it equally, and "grid" wraps. The short rows
 # leave room for a lesson's words.
 Arrangement = Literal["hero", "row", "grid", "short", "shorter"]
+
+
+@dataclass(frozen=True)
+class Position:
+    """A place on the slider: solved exactly, or sketched for a drag."""
+
+    tau: float
+    exact: bool = True
+
+    def of(self, evaluation: Evaluation) -> Evaluation:
+        if not self.exact:
+            return evaluation.sketch(self.tau)
+        return evaluation.at(max(self.tau, evaluation.calibration.least_tau))
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,7 @@ class Scene:
         self,
         charts: Callable[[Position], Sequence[Chart]],
         words: Callable[[Position], Words],
-        scale: Analysis | None,
+        scale: Evaluation | None,
         look: Look,
     ) -> None:
         self._charts, self._words = charts, words
@@ -78,7 +92,7 @@ class Scene:
         steps = [words(Position(step / STEPS, exact=False)) for step in range(STEPS + 1)]
         baseline = scale.calibration.baseline_gap if scale else None
         places = decimal_places(baseline) if baseline and 1e-5 <= baseline < 1e9 else None
-        html = _html(frames[0], steps[0], look, slider=True, unit=scale.gap_unit if scale else None)
+        html = _html(frames[0], steps[0], look, slider=True, unit=gap_unit(scale) if scale else None)
         self.payload = _payload(
             html, figures, moving=moving, texts=list(map(_texts, steps)), baseline=baseline, places=places
         )

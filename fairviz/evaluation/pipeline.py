@@ -1,0 +1,76 @@
+"""The two ways to an evaluation: fit on scored rows, or measure a rule that exists."""
+
+from dataclasses import replace
+from typing import Literal
+
+from fairviz.datasets.dataset import About, Scored
+from fairviz.errors import InputError
+from fairviz.evaluation.result import Evaluation
+from fairviz.evaluation.sweep import Sweep
+from fairviz.inputs.checks import present_groups
+from fairviz.inputs.groups import Rows
+from fairviz.rules.base import Rule
+from fairviz.rules.fitting import calibrate
+from fairviz.rules.kinds import default_threshold, implied_kind, scale_of, score_kind
+from fairviz.rules.options import DEFAULT_TAU, Options, check_confidence
+from fairviz.rules.quantile_rule import QuantileCalibration
+
+# Where the tolerance holds: between whole groups, or between the groups in each segment.
+Scope = Literal["overall", "within"]
+
+
+def fit_and_evaluate(
+    scored: Scored,
+    options: Options,
+    *,
+    scope: Scope = "overall",
+    tau: float | None = None,
+    epsilon: float | None = None,
+    threshold: float | None = None,
+    confidence: float = 0.95,
+) -> Evaluation:
+    """Fit on the calibration rows and measure on the test rows. With no tolerance, τ is 0.5 if in reach."""
+    about, rows = scored.about, scored.calibration
+    scale_of(about.kind, options.link)
+    if scope == "within" and rows.segments is None:
+        raise InputError("To hold the tolerance within segments, name the column that holds them.")
+    calibration = calibrate(rows, options, scored.members, about.columns, within_segments=scope == "within")
+    if tau is None and epsilon is None:
+        tau = max(DEFAULT_TAU, calibration.least_tau)
+    sweep = Sweep(
+        calibration,
+        calibration.matched(scored.test),
+        about,
+        default_threshold(about.kind, scored.everyone.scores) if threshold is None else threshold,
+        check_confidence(confidence),
+        in_sample=scored.test is scored.calibration,
+        scored=scored,
+    )
+    return Evaluation.of(sweep, calibration.rule(tau, epsilon))
+
+
+def evaluate(
+    rule: Rule,
+    rows: Rows,
+    about: About | None = None,
+    *,
+    threshold: float | None = None,
+    confidence: float = 0.95,
+) -> Evaluation:
+    """Measure a rule on rows as a caller labels them. The kind of score is the rule's, or else worked out."""
+    calibration, options = rule.calibration, rule.calibration.options
+    rows = calibration.matched(rows)
+    present_groups(rows.sorted_groups)
+    kind = score_kind(options.kind or implied_kind(options.link, options.loss), rows.scores, rows.outcomes)
+    about = replace(about or About("Your scores", "Scores given in Python."), kind=kind)
+    threshold = default_threshold(kind, rows.scores) if threshold is None else threshold
+    return Evaluation.of(Sweep(calibration, rows, about, threshold, check_confidence(confidence)), rule)
+
+
+def with_other_ties(evaluation: Evaluation) -> Evaluation | None:
+    """The same under the other treatment of ties, where that makes a difference."""
+    sweep, source = evaluation.sweep, evaluation.calibration
+    if sweep.scored is None or not (isinstance(source, QuantileCalibration) and source.ties_matter):
+        return None
+    options = replace(source.options, ties="split" if source.options.ties == "keep" else "keep")
+    return fit_and_evaluate(sweep.scored, options, threshold=sweep.threshold)

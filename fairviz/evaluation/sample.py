@@ -1,0 +1,220 @@
+"""The rows on which rules are measured, sorted once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairviz.errors import InputError
+from fairviz.inputs.checks import present_groups
+from fairviz.inputs.groups import Rows
+from fairviz.numerics import metrics
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.distances import pair_places
+from fairviz.numerics.metrics import ERRORS, Error, Scale
+from fairviz.numerics.pair_grid import PairGrid
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.fitting import FEWEST_ROWS, check_outcomes, on_measured_scale
+
+CURVE_RANKS = 1_000
+OVERALL = -1  # in place of a segment's code
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One group's rows, in one segment or overall, on the measured scale."""
+
+    segment: int
+    group: int  # its code in the rule
+    rows: SortedGroup
+
+
+@dataclass(frozen=True, eq=False)
+class Stratum:
+    """The cells that are compared with each other: those of one segment, or all."""
+
+    segment: int
+    cells: list[int]  # places in the sample's cells
+    pairs: Indices  # where its pairs stand among those of the sample's groups
+    grid: PairGrid
+    probes: list[SortedGroup]  # the rows that the grid reads
+
+
+class Sample:
+    """``rows`` have the calibration's codes.
+
+    Groups are compared within segments if the rule holds there, or if ``by_segment`` says so.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        calibration: Calibration,
+        scale: Scale,
+        n_ranks: int | None = None,
+        by_segment: bool = False,
+    ) -> None:
+        self.rows, self.calibration, self.scale, self.n_ranks = rows, calibration, scale, n_ranks
+        options = calibration.options
+        self.norm = options.norm
+        draws = calibration.draws(self._measured_rows) if options.ties == "split" else None
+        groups = on_measured_scale(rows.sorted_groups if draws is None else rows.sort(draws), options)
+        check_outcomes(groups, options.loss)
+        self.present = present_groups(groups)  # the codes of the groups that have rows here
+        self.groups = [groups[code] for code in self.present]
+        self.by_segment = by_segment or calibration.segment_index is not None
+        if self.by_segment:
+            self.cells = [
+                Cell(segment, code, part)
+                for code in self.present
+                for segment, part in enumerate(rows.by_segment(groups[code]))
+                if len(part)
+            ]
+        else:
+            self.cells = [Cell(OVERALL, code, groups[code]) for code in self.present]
+        self.cell_totals = np.array([cell.rows.total for cell in self.cells])
+        self.cell_groups = np.searchsorted(self.present, [cell.group for cell in self.cells])
+        self.group_totals = self.over_cells(self.cell_totals)
+        self.shares = self.group_totals / self.group_totals.sum()
+        self.has_outcomes = rows.outcomes is not None
+        self.error: Error = ERRORS[scale] if self.has_outcomes else "mean_square_move"
+
+    @property
+    def names(self) -> list[str]:
+        return [self.calibration.group_index.names[code] for code in self.present]
+
+    @cached_property
+    def strata(self) -> list[Stratum]:
+        """A cell that is thin, here or at the fit, is compared with none."""
+        compared: dict[int, list[int]] = {}
+        for place, cell in enumerate(self.cells):
+            is_thin = self.by_segment and len(cell.rows) < FEWEST_ROWS
+            if not is_thin and self.calibration.adjusts(cell.segment, cell.group):
+                compared.setdefault(cell.segment, []).append(place)
+        strata = [self._stratum(*found) for found in sorted(compared.items()) if len(found[1]) > 1]
+        if not strata and self.calibration.segment_index is not None:
+            raise InputError(
+                f"No adjusted segment has two groups of {FEWEST_ROWS} rows among those measured."
+            )
+        return strata
+
+    def adjust(self, rule: Rule | None) -> list[Floats]:
+        """Each cell's results, in the order of its rows. No rule means the raw model."""
+        if rule is None or self.calibration.keeps_order:
+            return [self.adjust_some(rule, cell, cell.rows) for cell in self.cells]
+        adjusted = rule.adjust(self._measured_rows)
+        return [adjusted[cell.rows.places] for cell in self.cells]
+
+    def adjust_some(self, rule: Rule | None, cell: Cell, rows: SortedGroup) -> Floats:
+        """Results for some of a cell's rows, under a rule that keeps order."""
+        return (
+            rows.scores if rule is None else rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws)
+        )
+
+    def adjusted_cells(self, rule: Rule | None) -> list[SortedGroup]:
+        """Each cell with its results as its scores, and in their order."""
+        cells = [replace(c.rows, scores=new) for c, new in zip(self.cells, self.adjust(rule), strict=True)]
+        return cells if self.calibration.keeps_order else [c.take(np.argsort(c.scores)) for c in cells]
+
+    def adjusted_groups(self, rule: Rule | None) -> list[SortedGroup]:
+        """The same for whole groups, across segments. Only scores and weights are kept."""
+        if rule is None or not self.by_segment:
+            return self.groups if rule is None else self.adjusted_cells(rule)
+        merged = SortedGroup(np.concatenate(self.adjust(rule)), weights=self.weights)
+        ends = np.cumsum([len(group) for group in self.groups])
+        groups = (merged.take(slice(end - len(g), end)) for g, end in zip(self.groups, ends, strict=True))
+        return [group.take(np.argsort(group.scores)) for group in groups]
+
+    def curves(self, rule: Rule | None) -> Floats:
+        """Each group's quantile curve, at evenly spaced ranks."""
+        if self.by_segment or not self.calibration.keeps_order:
+            return np.array([group.curve(CURVE_RANKS) for group in self.adjusted_groups(rule)])
+        probes = zip(self.cells, self._curve_rows, strict=True)
+        return np.array([self.adjust_some(rule, cell, rows) for cell, rows in probes])
+
+    def gaps(self, rule: Rule | None, central: bool = False) -> list[Floats]:
+        """For each stratum, its pairs' gaps."""
+        if not self.calibration.keeps_order:
+            return [self.overall_gaps(rule, central)]
+        return [
+            stratum.grid.gaps(
+                [
+                    self.adjust_some(rule, self.cells[c], p)
+                    for c, p in zip(stratum.cells, stratum.probes, strict=True)
+                ],
+                self.norm,
+                central,
+            )
+            for stratum in self.strata
+        ]
+
+    def overall_gaps(self, rule: Rule | None, central: bool = False) -> Floats:
+        """The pairs' gaps with segments ignored."""
+        groups = self.adjusted_groups(rule)
+        grid = PairGrid(groups, self.n_ranks)
+        return grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm, central)
+
+    def row_errors(self, adjusted: Sequence[Floats]) -> list[Floats]:
+        """Per cell, each row's error or, without outcomes, its squared move."""
+        if self.outcomes is None:
+            return [(new - cell.rows.scores) ** 2 for new, cell in zip(adjusted, self.cells, strict=True)]
+        errors = metrics.row_errors(np.concatenate(adjusted), self.outcomes, self.weights, self.scale)
+        return np.split(errors, self._starts[1:])
+
+    def cell_sums(self, values: np.ndarray) -> Floats:
+        """Weighted sums of a value per row, given cell after cell."""
+        return np.add.reduceat(
+            values if self.weights is None else values * self.weights, self._starts, dtype=float
+        )
+
+    def group_sums(self, values: np.ndarray) -> Floats:
+        return self.over_cells(self.cell_sums(values))
+
+    def over_cells(self, values: Floats) -> Floats:
+        """Each group's sum of a value per cell."""
+        return np.bincount(self.cell_groups, values).astype(float, copy=False)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Cell after cell, as are the outcomes and weights."""
+        return np.concatenate([cell.rows.scores for cell in self.cells])
+
+    @cached_property
+    def outcomes(self) -> Floats | None:
+        return _joined([cell.rows.outcomes for cell in self.cells])
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return _joined([cell.rows.weights for cell in self.cells])
+
+    @cached_property
+    def variance(self) -> float:
+        assert self.outcomes is not None
+        centred = self.outcomes - np.average(self.outcomes, weights=self.weights)
+        return float(np.average(centred**2, weights=self.weights))
+
+    @cached_property
+    def _measured_rows(self) -> Rows:
+        return self.calibration.measured(self.rows)
+
+    @cached_property
+    def _starts(self) -> Indices:
+        return np.cumsum([0, *(len(cell.rows) for cell in self.cells[:-1])])
+
+    @cached_property
+    def _curve_rows(self) -> list[SortedGroup]:
+        return [group.take(group.rows_at(CURVE_RANKS)) for group in self.groups]
+
+    def _stratum(self, segment: int, cells: list[int]) -> Stratum:
+        groups = [self.cells[place].rows for place in cells]
+        grid = PairGrid(groups, self.n_ranks)
+        pairs = pair_places(tuple(self.cell_groups[cells].tolist()), len(self.present))
+        return Stratum(
+            segment, cells, pairs, grid, [g.take(at) for g, at in zip(groups, grid.rows, strict=True)]
+        )
+
+
+def _joined(parts: list[Floats | None]) -> Floats | None:
+    given = [part for part in parts if part is not None]
+    return np.concatenate(given) if given else None

@@ -1,0 +1,182 @@
+"""What every kind of rule offers: overall, within segments, or blind to the group."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.errors import InputError
+from fairviz.inputs.groups import FileColumns, Groups, Rows
+from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.maps import GroupMap
+from fairviz.numerics.solvers.path import ANCHORS
+from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.options import DEFAULT_TAU, LINKS, Link, Options, check_not_negative
+
+FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
+
+
+def bracket(taus: Floats, tau: float) -> tuple[int, float]:
+    """The place in ``taus`` at or before ``tau``, and how far on ``tau`` is toward the next."""
+    place = min(int(taus.searchsorted(tau, "right")) - 1, len(taus) - 2)
+    return place, (tau - taus[place]) / (taus[place + 1] - taus[place])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Calibration(ABC):
+    """What was learnt from the calibration rows. It gives a rule at any tolerance."""
+
+    # Whether a row's result depends only on its score, group and segment, and rises with the score.
+    keeps_order: ClassVar[bool] = True
+
+    options: Options
+    group_index: GroupIndex
+    span: tuple[float, float]  # the range of the calibration scores, on the measured scale
+    segment_index: GroupIndex | None = None  # when the tolerance holds within segments
+    columns: FileColumns = field(default_factory=FileColumns)
+    _rough_rules: dict[float, "Rule"] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    @abstractmethod
+    def baseline_pairs(self) -> Floats:
+        """Each pair's calibration gap before adjustment, in the segment where it is widest."""
+
+    @property
+    @abstractmethod
+    def is_quick(self) -> bool:
+        """Whether a solve takes about a millisecond, so that a display need not blend."""
+
+    @abstractmethod
+    def solve(self, epsilon: float, rough: bool = False) -> "Rule":
+        """``rough`` rules meet the tolerance too, but may cost a little more."""
+
+    @cached_property
+    def baseline_gap(self) -> float:
+        return float(self.baseline_pairs.max())
+
+    @property
+    def least_epsilon(self) -> float:
+        """The smallest tolerance that can be met."""
+        return 0.0
+
+    @property
+    def least_tau(self) -> float:
+        return self.tau_of(self.least_epsilon) if self.least_epsilon else 0.0
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.options.link]
+
+    def adjusts(self, segment: int, group: int) -> bool:
+        """False where a group had too few rows in a segment, and is left alone there."""
+        return True
+
+    def knots_for(self, segment: int, group: int) -> GroupMap:
+        """A map that moves nothing, with the knots that every rule has for these rows."""
+        raise NotImplementedError
+
+    def draws(self, rows: Rows, batch: int = 0) -> Indices | None:
+        """A lottery's result for each of the ``measured`` rows, which is the same at every tolerance."""
+        return None
+
+    def rule(self, tau: float | None = None, epsilon: float | None = None) -> "Rule":
+        if tau is not None and epsilon is not None:
+            raise InputError("Give tau or epsilon, not both.")
+        if epsilon is None:
+            tau = check_not_negative("tau", DEFAULT_TAU if tau is None else tau)
+            epsilon = tau * self.baseline_gap
+        epsilon = check_not_negative("epsilon", epsilon)
+        if epsilon < self.least_epsilon * (1 - 1e-9):
+            raise InputError(
+                f"A tolerance of {epsilon:.6g} is out of reach. The smallest that can be met is "
+                f"epsilon={self.least_epsilon:.6g}, which is tau={self.least_tau:.6g}."
+            )
+        return replace(self.solve(max(epsilon, self.least_epsilon)), tau=tau)
+
+    def tau_of(self, epsilon: float) -> float:
+        return epsilon / self.baseline_gap if self.baseline_gap else 1.0
+
+    def sketch(self, tau: float) -> "Rule":
+        """A rule blended from a few rough ones. A τ out of reach gives the tightest rule that there is."""
+        place, share = bracket(self.sketch_taus, tau)
+        if share in (0, 1):
+            return self._rough_rule(place + int(share))
+        return self._rough_rule(place).blend(self._rough_rule(place + 1), share)
+
+    @cached_property
+    def sketch_taus(self) -> Floats:
+        # A slow path is solved at its anchors, and just above zero where it bends most.
+        taus = FRAME_TAUS if self.is_quick else np.union1d(FRAME_TAUS[::3], FRAME_TAUS[1])
+        return np.union1d(taus, min(self.least_tau, 1.0))
+
+    def matched(self, rows: Rows) -> Rows:
+        """The rows, with this rule's codes for their groups and segments. All must be known to it."""
+
+        def recoded(labelled: Groups, index: GroupIndex, argument: str) -> Groups:
+            if labelled.labels == index.labels and labelled.columns == index.columns:
+                return labelled
+            return Groups(index.match(labelled, argument), index.labels, index.columns)
+
+        groups, segments = recoded(rows.groups, self.group_index, "sensitive_features"), rows.segments
+        if self.segment_index is not None:
+            if segments is None:
+                raise InputError("This rule was fitted within segments, so it needs control_features.")
+            segments = recoded(segments, self.segment_index, "control_features")
+        unchanged = groups is rows.groups and segments is rows.segments  # and so perhaps sorted already
+        return rows if unchanged else replace(rows, groups=groups, segments=segments)
+
+    def measured(self, rows: Rows) -> Rows:
+        """The rows, with their scores on the scale where the gap is measured."""
+        return replace(rows, scores=self.options.measured(rows.scores))
+
+    def _rough_rule(self, place: int) -> "Rule":
+        epsilon = max(float(self.sketch_taus[place]) * self.baseline_gap, self.least_epsilon)
+        if epsilon not in self._rough_rules:
+            self._rough_rules[epsilon] = self.solve(epsilon, rough=True)
+        return self._rough_rules[epsilon]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rule(ABC):
+    calibration: Calibration
+    epsilon: float
+    tau: float | None = None  # when the tolerance was given as τ
+
+    @property
+    @abstractmethod
+    def calibration_pairs(self) -> Floats:
+        """Each pair's calibration gap under this rule, in the segment where it is widest."""
+
+    @abstractmethod
+    def adjust(self, rows: Rows, batch: int = 0) -> Floats:
+        """Results for ``matched`` and ``measured`` rows, on the measured scale."""
+
+    @abstractmethod
+    def blend(self, other: Self, share: float) -> Self:
+        """The rule that lies ``share`` of the way to another of the same calibration."""
+
+    def map_for(self, segment: int, group: int) -> GroupMap:
+        """The map from score to result, for rules that keep order."""
+        raise NotImplementedError
+
+    @property
+    def binds(self) -> NDArray[np.bool_]:
+        """For each pair, whether it sits at the tolerance and so holds the rule back."""
+        return self._binds_below(self.calibration.baseline_gap)
+
+    def apply(self, rows: Rows, batch: int = 0) -> Floats:
+        """Results for ``matched`` rows, on the scores' own scale. ``batch`` varies a lottery's draws."""
+        source = self.calibration
+        measured = source.measured(rows)
+        adjusted = self.adjust(measured, batch)
+        if source.options.link == "identity":
+            return adjusted
+        # A score that did not move comes back to the last digit.
+        return np.where(adjusted == measured.scores, rows.scores, source.link.back(adjusted))
+
+    def _binds_below(self, free_gap: float) -> NDArray[np.bool_]:
+        at_limit = self.calibration_pairs >= self.epsilon - 1e-3 * min(self.epsilon, free_gap)
+        return at_limit & (self.epsilon < free_gap * (1 - 1e-9))

@@ -1,0 +1,138 @@
+"""From calibration rows to a calibration. Every interface fits through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairviz.errors import InputError, count
+from fairviz.inputs.groups import FileColumns, Members, Rows
+from fairviz.numerics.curves import Floats, SortedGroup, curves_of, fitting_ranks, shares_of
+from fairviz.numerics.maps import lottery_chances
+from fairviz.rules.base import Calibration
+from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.options import Options
+from fairviz.rules.quantile_rule import QuantileCalibration
+from fairviz.rules.segments import Segment, SegmentedCalibration
+
+FEWEST_ROWS = 10
+LARGEST_LOG_MEAN = 40
+MOST_KNOTS = 1_000_000
+
+
+def calibrate(
+    rows: Rows,
+    options: Options,
+    members: Members | None = None,
+    columns: FileColumns | None = None,
+    within_segments: bool = False,
+) -> Calibration:
+    """``members`` are the labels pooled into each group. ``columns`` says that the rows came from a file."""
+    group_index = GroupIndex.of(rows.groups, members, loose=columns is not None)
+    groups = on_measured_scale(rows.sorted_groups, options)
+    _check_sizes(groups, group_index)
+    _check_scale(groups, options)
+    if not within_segments:
+        calibration: Calibration = _overall(groups, group_index, options)
+    else:
+        calibration = _within_segments(rows, groups, group_index, options)
+    return replace(calibration, columns=columns or FileColumns())
+
+
+def on_measured_scale(groups: Sequence[SortedGroup], options: Options) -> list[SortedGroup]:
+    if options.link == "identity":
+        return list(groups)
+    return [replace(group, scores=options.measured(group.scores)) for group in groups]
+
+
+def _overall(groups: Sequence[SortedGroup], group_index: GroupIndex, options: Options) -> QuantileCalibration:
+    n_ranks = int(options.n_quantiles or fitting_ranks(groups))
+    if n_ranks * len(groups) > MOST_KNOTS:
+        raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
+    curves, plugin = curves_of(groups, n_ranks), options.cost == "plugin"
+    return QuantileCalibration(
+        options=options,
+        group_index=group_index,
+        span=_span(groups),
+        curves=curves,
+        shares=shares_of(groups),
+        targets=None if plugin else np.stack([_targets(g, n_ranks, options) for g in groups]),
+        chances=np.stack(list(map(lottery_chances, groups, curves))) if options.ties == "split" else None,
+    )
+
+
+def _within_segments(
+    rows: Rows, groups: Sequence[SortedGroup], group_index: GroupIndex, options: Options
+) -> SegmentedCalibration:
+    assert rows.segments is not None
+    segments = {}
+    for code, cells in enumerate(zip(*map(rows.by_segment, groups), strict=True)):
+        kept = tuple(group for group, cell in enumerate(cells) if len(cell) >= FEWEST_ROWS)
+        if len(kept) > 1:
+            segments[code] = Segment(
+                kept, _overall([cells[k] for k in kept], group_index.take(kept), options)
+            )
+    if not segments:
+        raise InputError(
+            f"No segment in control_features has two groups of {FEWEST_ROWS} rows or more. "
+            "Choose broader segments."
+        )
+    return SegmentedCalibration(
+        options=options,
+        group_index=group_index,
+        span=_span(groups),
+        segment_index=GroupIndex.of(rows.segments, loose=group_index.loose),
+        segments=segments,
+    )
+
+
+def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:
+    return min(float(g.scores[0]) for g in groups), max(float(g.scores[-1]) for g in groups)
+
+
+def _check_scale(groups: Sequence[SortedGroup], options: Options) -> None:
+    check_outcomes(groups, options.loss)
+    if options.loss == "poisson" and (large := sum(int((g.scores > LARGEST_LOG_MEAN).sum()) for g in groups)):
+        raise InputError(
+            f"scores must be log means for loss='poisson', but exceed {LARGEST_LOG_MEAN} in {count(large)}. "
+            "For plain means, give link='log'."
+        )
+    if (options.loss == "poisson" or options.link == "log") and options.bounds[0] > LARGEST_LOG_MEAN:
+        raise InputError(f"bounds are log means here, so the lower one must be at most {LARGEST_LOG_MEAN}.")
+
+
+def check_outcomes(groups: Sequence[SortedGroup], loss: str) -> None:
+    if loss == "squared":
+        return
+    outcomes = [group.outcomes for group in groups if group.outcomes is not None]
+    if loss == "logistic" and (bad := sum(int(((y != 0) & (y != 1)).sum()) for y in outcomes)):
+        raise InputError(f"y must be 0 or 1 for loss='logistic', but is not in {count(bad)}.")
+    if loss == "poisson" and (bad := sum(int((y < 0).sum()) for y in outcomes)):
+        raise InputError(f"y must not be negative for loss='poisson', but is in {count(bad)}.")
+
+
+def _check_sizes(groups: Sequence[SortedGroup], group_index: GroupIndex) -> None:
+    if len(groups) < 2:
+        found = (
+            f"a single group, {group_index.names[0]!r}, in {count(len(groups[0]))}" if groups else "no rows"
+        )
+        raise InputError(f"sensitive_features must have at least two groups, but has {found}.")
+    small = [
+        f"{name!r} has {len(g)}"
+        for name, g in zip(group_index.names, groups, strict=True)
+        if len(g) < FEWEST_ROWS
+    ]
+    if small:
+        weighted = "" if groups[0].weights is None else " with sample_weight above zero"
+        raise InputError(
+            f"Each group in sensitive_features needs at least {FEWEST_ROWS} rows{weighted}, but "
+            f"{', '.join(small[:5])}{' and others have too few' if len(small) > 5 else ''}."
+        )
+
+
+def _targets(group: SortedGroup, n_ranks: int, options: Options) -> Floats:
+    if group.outcomes is None:
+        raise InputError(f"cost={options.cost!r} needs the outcomes y.")
+    if options.cost == "observed":
+        return group.cell_means(group.outcomes, n_ranks)
+    return group.concomitants(group.outcomes, n_ranks)

@@ -1,0 +1,109 @@
+"""The tolerance held within each segment: every segment is solved alone, with the same ε."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairviz.inputs.groups import Groups, Rows
+from fairviz.numerics.curves import Floats, Indices, rows_by_group
+from fairviz.numerics.distances import pair_places
+from fairviz.numerics.maps import GroupMap
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
+
+_UNCHANGED = GroupMap(np.zeros(1), np.zeros(1), 1.0, (0.0, 0.0), (-np.inf, np.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    groups: tuple[int, ...]  # those with enough rows here, of which there are at least two
+    calibration: QuantileCalibration  # of those groups, in that order
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SegmentedCalibration(Calibration):
+    segments: dict[int, Segment]  # by code in the segment index; the others are left alone
+
+    @cached_property
+    def baseline_pairs(self) -> Floats:
+        return self.widest({code: one.calibration.baseline_pairs for code, one in self.segments.items()})
+
+    @property
+    def is_quick(self) -> bool:
+        return len(self.segments) <= 20 and all(one.calibration.is_quick for one in self.segments.values())
+
+    @cached_property
+    def least_epsilon(self) -> float:
+        return max(one.calibration.least_epsilon for one in self.segments.values())
+
+    def solve(self, epsilon: float, rough: bool = False) -> "SegmentedRule":
+        rules = {code: one.calibration.solve(epsilon, rough) for code, one in self.segments.items()}
+        return SegmentedRule(calibration=self, epsilon=epsilon, rules=rules)
+
+    def adjusts(self, segment: int, group: int) -> bool:
+        return segment in self.segments and group in self.segments[segment].groups
+
+    def knots_for(self, segment: int, group: int) -> GroupMap:
+        if not self.adjusts(segment, group):
+            return _UNCHANGED
+        return self.segments[segment].calibration.knots[self.segments[segment].groups.index(group)]
+
+    def draws(self, rows: Rows, batch: int = 0) -> Indices | None:
+        if self.options.ties == "keep":
+            return None
+        draws = np.full(len(rows.scores), -1)
+        for code, places, own in self.split(rows):
+            draws[places] = self.segments[code].calibration.draws(own, batch)
+        return draws
+
+    def split(self, rows: Rows) -> Iterator[tuple[int, Indices, Rows]]:
+        """For each adjusted segment: its code, the places of its adjusted rows, and those under its codes."""
+        assert rows.segments is not None
+        for code, places in enumerate(rows_by_group(rows.segments.codes, len(rows.segments.labels))):
+            if segment := self.segments.get(code):
+                recode = np.full(len(rows.groups.labels), -1, np.int8)
+                recode[list(segment.groups)] = range(len(segment.groups))
+                codes = recode[rows.groups.codes[places]]
+                kept, labels = places[codes >= 0], segment.calibration.group_index.labels
+                yield code, kept, Rows(rows.scores[kept], Groups(codes[codes >= 0], labels))
+
+    def widest(self, by_segment: dict[int, np.ndarray]) -> np.ndarray:
+        """Per pair of groups, the largest of the segments' values."""
+        n_groups = len(self.group_index.labels)
+        widest = np.zeros(n_groups * (n_groups - 1) // 2)
+        for code, values in by_segment.items():
+            np.maximum.at(widest, pair_places(self.segments[code].groups, n_groups), values)
+        return widest
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SegmentedRule(Rule):
+    calibration: SegmentedCalibration
+    rules: dict[int, QuantileRule]  # by segment code
+
+    @cached_property
+    def calibration_pairs(self) -> Floats:
+        return self.calibration.widest({code: rule.calibration_pairs for code, rule in self.rules.items()})
+
+    @property
+    def binds(self) -> NDArray[np.bool_]:
+        return self.calibration.widest({code: rule.binds for code, rule in self.rules.items()}) > 0
+
+    def adjust(self, rows: Rows, batch: int = 0) -> Floats:
+        adjusted = rows.scores.copy()
+        for code, places, own in self.calibration.split(rows):
+            adjusted[places] = self.rules[code].adjust(own, batch)
+        return adjusted
+
+    def map_for(self, segment: int, group: int) -> GroupMap:
+        if not self.calibration.adjusts(segment, group):
+            return _UNCHANGED
+        return self.rules[segment].maps[self.calibration.segments[segment].groups.index(group)]
+
+    def blend(self, other: Self, share: float) -> Self:
+        rules = {code: rule.blend(other.rules[code], share) for code, rule in self.rules.items()}
+        return replace(self, epsilon=self.epsilon + share * (other.epsilon - self.epsilon), rules=rules)
