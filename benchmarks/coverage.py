@@ -4,14 +4,11 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from fairviz.evaluation.measuring import HeldOut
 from joblib import Parallel, delayed
 from scipy import stats
 
 from fairviz import FairAdjuster
-from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.recommendation import loosest_within_gap
-from fairviz.inputs.checks import check_rows
 from fairviz.numerics.curves import Floats, ranks
 from fairviz.numerics.distances import central_ranks, gap
 
@@ -42,7 +39,9 @@ def one_run(seed: int, norm: float, n_groups: int, n_rows: int) -> dict[str, flo
     adjuster = FairAdjuster(norm).fit(fitting, sensitive_features=groups, sample_weight=fitting_weights)
     calibration = adjuster.rule_.calibration
     outcomes = testing + generator.normal(size=len(testing))
-    uncertainty = Uncertainty(HeldOut.of(check_rows(testing, outcomes, groups, weights), calibration))
+    uncertainty = adjuster.evaluate(
+        testing, outcomes, sensitive_features=groups, sample_weight=weights
+    ).sweep.uncertainty
     population = np.array([law.ppf(RANKS) for law in laws])
 
     def adjusted(tau: float) -> Floats:

@@ -28,7 +28,7 @@ def group_table(evaluation: Evaluation) -> pd.DataFrame:
         {
             "Group": evaluation.names,
             **({"Calibration rows": scored.sizes[0]} if (scored := evaluation.sweep.scored) else {}),
-            "Rows measured": list(map(len, evaluation.sample.groups)),
+            f"{evaluation.role.capitalize()} rows": list(map(len, evaluation.sample.groups)),
             "Typical change": measurement.moves,
         }
     )

@@ -47,7 +47,7 @@ def score_kind(chosen: ScoreKind | None, scores: Floats | None, outcomes: Floats
             return "value"
         return "probability" if in_unit_range else "logit" if _are_logits(scores, outcomes) else "ranking"
     if chosen in ("probability", "logit", "ranking") and outcomes is not None and not binary:
-        need = "an outcome y of 0 or 1"
+        need = "an outcome of 0 and 1"
     elif chosen == "probability" and not in_unit_range:
         need = "scores between 0 and 1"
     elif chosen == "mean" and (negative or (outcomes is not None and outcomes.min() < 0)):
