@@ -45,7 +45,9 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("module", ["fairviz.estimators.adjuster", "fairviz.evaluation.gap"])
+@pytest.mark.parametrize(
+    "module", ["fairviz.estimators.adjuster", "fairviz.evaluation.result", "fairviz.evaluation.gap"]
+)
 def test_docstring_examples(module):
     result = doctest.testmod(import_module(module))
     assert result.attempted and not result.failed

@@ -3,11 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-
 from fairviz.estimators.base import BaseAdjuster
-from fairviz.evaluation.impact import impact
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.checks import check_rows
@@ -38,6 +34,19 @@ class FairAdjuster(BaseAdjuster):
     link : "identity", "logit", "log" or "sigmoid"
         Applied to scores before they are measured and adjusted, and undone afterwards. The gap,
         ``epsilon`` and ``bounds`` are on the linked scale.
+    kind : "value", "money", "log_money", "probability", "logit", "mean", "log_mean" or "ranking", optional
+        What a score is, which decides how accuracy is measured. By default it is worked out.
+
+    Attributes
+    ----------
+    epsilon_ : float
+        The tolerance in the score's units.
+    baseline_gap_ : float
+        The calibration rows' gap before adjustment; with segments, the widest segment's.
+    groups_ : list
+        The labels seen at fit.
+    n_quantiles_ : int or None
+        The ranks per group. None with segments, where each has its own.
 
     Examples
     --------
@@ -82,7 +91,29 @@ class FairAdjuster(BaseAdjuster):
         control_features: Any = None,
         sample_weight: Any = None,
     ) -> Self:
-        """Calibrate on scores of shape (n,), from rows that the model did not train on."""
+        """Learn the adjustment from calibration rows, which the model did not train on.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,)
+        y : array-like of shape (n,), optional
+            The outcomes. Only a cost from outcomes uses them.
+        sensitive_features : array-like of shape (n,) or (n, columns)
+            Each row's group. Labels may be of any type, and several columns are crossed.
+        control_features : array-like of shape (n,) or (n, columns), optional
+            Each row's segment, such as a job family. The tolerance then holds within every segment. A group
+            with under 10 rows in a segment is left alone there.
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        ValueError
+            For bad input, or a tolerance that the limits put out of reach. The message names the cause.
+        """
         settings = self.get_params()
         tau, epsilon = settings.pop("tau"), settings.pop("epsilon")
         options = Options.checked(**settings)
@@ -93,7 +124,17 @@ class FairAdjuster(BaseAdjuster):
         return self._adopt(calibration.rule(tau, epsilon))
 
     def transform(self, scores: Any, *, sensitive_features: Any, control_features: Any = None) -> Any:
-        """Adjusted scores: an array, or a Series with the input's index."""
+        """Adjust new scores.
+
+        Parameters
+        ----------
+        scores, sensitive_features, control_features
+            As for ``fit``. Named columns are matched by name. An unseen group or segment is an error.
+
+        Returns
+        -------
+        ndarray, or a Series with the index of ``scores``
+        """
         rows = check_rows(scores, None, sensitive_features, None, control_features)
         return self._apply(self._fitted_rule().calibration.matched(rows), scores)
 
@@ -106,6 +147,7 @@ class FairAdjuster(BaseAdjuster):
         control_features: Any = None,
         sample_weight: Any = None,
     ) -> Any:
+        """``fit``, then ``transform`` of the same rows."""
         groups = {"sensitive_features": sensitive_features, "control_features": control_features}
         return self.fit(scores, y, **groups, sample_weight=sample_weight).transform(scores, **groups)
 
@@ -121,54 +163,30 @@ class FairAdjuster(BaseAdjuster):
         confidence: float = 0.95,
         threshold: float | None = None,
     ) -> Evaluation:
-        """Measure the fitted rule on these rows. Nothing is refitted."""
+        """Measure the fitted rule on some rows. Nothing is refitted.
+
+        Parameters
+        ----------
+        scores, y, sensitive_features, sample_weight
+            As for ``fit``, from rows that the adjuster was not fitted on. ``y`` adds accuracy.
+        control_features : array-like, optional
+            Each row's segment. A rule fitted without segments can still be measured within them.
+        clusters : array-like of shape (n,), optional
+            The person or household behind each row, where some have several. Intervals allow for it.
+        confidence : float
+            Of the intervals and recommendations.
+        threshold : float, optional
+            The prediction from which a row counts as selected: 0.5, or the median of ranks or points.
+
+        Returns
+        -------
+        Evaluation
+        """
         rule, rows = (
             self._fitted_rule(),
             check_rows(scores, y, sensitive_features, sample_weight, control_features, clusters),
         )
         return evaluate(rule, rows, threshold=threshold, confidence=confidence)
-
-    def frontier(
-        self,
-        scores: Any,
-        y: Any = None,
-        *,
-        taus: Any = None,
-        threshold: float | None = 0.5,
-        confidence: float | None = None,
-        **rows: Any,
-    ) -> pd.DataFrame:
-        """One row per τ (101 by default) with the gaps and, given ``y``, the accuracy on these rows."""
-        return self.evaluate(scores, y, threshold=threshold, **rows).frontier(taus, confidence)
-
-    def recommend(
-        self,
-        scores: Any,
-        y: Any = None,
-        *,
-        max_gap: float | None = None,
-        max_extra_error: float | None = None,
-        max_total_change: float | None = None,
-        **rows: Any,
-    ) -> float | None:
-        """The loosest τ that keeps the population's gap within ``max_gap``, or None if too few rows."""
-        limits = {
-            "max_gap": max_gap,
-            "max_extra_error": max_extra_error,
-            "max_total_change": max_total_change,
-        }
-        return self.evaluate(scores, y, **rows).recommend(**limits).tau
-
-    def pair_gaps(self, scores: Any, *, taus: Any = None, **rows: Any) -> pd.DataFrame:
-        """Each pair's calibration gap and gap on these rows, and whether it binds, at each τ or as fitted."""
-        fitted = self.evaluate(scores, **rows)
-        results = [fitted] if taus is None else map(fitted.at, np.atleast_1d(taus))
-        return pd.concat([result.by_pair for result in results], ignore_index=True)
-
-    def impact(self, scores: Any, y: Any = None, *, log_money: bool = False, **rows: Any) -> pd.DataFrame:
-        """The mean change in prediction and in error, by group and by fifth of rank."""
-        result = self.evaluate(scores, y, **rows)
-        return impact(result.sample, result.rule, log_money or result.about.log_money)
 
     def _adopt(self, rule: Rule) -> Self:
         self.n_quantiles_ = rule.curves.shape[1] if isinstance(rule, QuantileRule) else None

@@ -1,7 +1,7 @@
 """What the adjusters share: a fitted rule, and the ways to measure and export it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from fairviz.evaluation.impact import impact
+from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
 from fairviz.rules.base import Rule
 
@@ -16,6 +18,109 @@ FilePath = str | os.PathLike[str]
 
 
 class BaseAdjuster(BaseEstimator):
+    """Subclasses give ``fit``, ``transform`` and ``evaluate``. Keywords named ``rows`` go to ``evaluate``."""
+
+    evaluate: Callable[..., Evaluation]
+
+    def frontier(
+        self,
+        scores: Any,
+        y: Any = None,
+        *,
+        taus: Any = None,
+        threshold: float | None = 0.5,
+        confidence: float | None = None,
+        **rows: Any,
+    ) -> pd.DataFrame:
+        """The gaps and, given ``y``, the accuracy on these rows at each tolerance.
+
+        Parameters
+        ----------
+        scores, y, **rows
+            As for ``evaluate``: ``sensitive_features``, and any weights, segments or clusters.
+        taus : array-like, optional
+            By default 101 from 0 to 1. Those out of reach are left out.
+        threshold : float
+            The probability from which a row counts as selected.
+        confidence : float, optional
+            Adds intervals and the noise floor, for the ranks from ``rank_low`` to ``rank_high``.
+
+        Returns
+        -------
+        DataFrame with a row per τ
+        """
+        return self.evaluate(scores, y, threshold=threshold, **rows).frontier(taus, confidence)
+
+    def recommend(
+        self,
+        scores: Any,
+        y: Any = None,
+        *,
+        max_gap: float | None = None,
+        max_extra_error: float | None = None,
+        max_total_change: float | None = None,
+        **rows: Any,
+    ) -> float | None:
+        """The τ that suits one of three limits.
+
+        The rows must not be the calibration rows, and are no untouched test of the τ that they chose.
+
+        Parameters
+        ----------
+        scores, y, **rows
+            As for ``evaluate``, ``confidence`` included.
+        max_gap : float, optional
+            Gives the loosest τ that keeps the population's gap, over the central ranks, within this.
+        max_extra_error : float, optional
+            Gives the τ of least gap that adds at most this share to the error: 0.02 for 2%.
+        max_total_change : float, optional
+            Gives the τ of least gap that moves these rows' total by at most this share.
+
+        Returns
+        -------
+        float or None
+            None if no τ can be promised. ``evaluate(...).recommend(...)`` then gives the reason.
+        """
+        result = self.evaluate(scores, y, **rows)
+        return result.recommend(
+            max_gap=max_gap, max_extra_error=max_extra_error, max_total_change=max_total_change
+        ).tau
+
+    def pair_gaps(self, scores: Any, *, taus: Any = None, **rows: Any) -> pd.DataFrame:
+        """Each pair's calibration gap and gap on these rows, and whether it binds.
+
+        Parameters
+        ----------
+        scores, **rows
+            As for ``evaluate``.
+        taus : array-like, optional
+            By default, the fitted tolerance.
+
+        Returns
+        -------
+        DataFrame with a row per pair and τ
+        """
+        fitted = self.evaluate(scores, **rows)
+        results = [fitted] if taus is None else map(fitted.at, np.atleast_1d(taus).tolist())
+        return pd.concat([result.by_pair for result in results], ignore_index=True)
+
+    def impact(self, scores: Any, y: Any = None, *, log_money: bool = False, **rows: Any) -> pd.DataFrame:
+        """The mean change in prediction and in error, by group and by fifth of rank.
+
+        Parameters
+        ----------
+        scores, y, **rows
+            As for ``evaluate``.
+        log_money : bool
+            The scores are logs of money, as with ``kind="log_money"``. Adds the change in money and percent.
+
+        Returns
+        -------
+        DataFrame
+        """
+        result = self.evaluate(scores, y, **rows)
+        return impact(result.sample, result.rule, log_money or result.about.log_money)
+
     def save(self, path: FilePath) -> None:
         """Write the rule as versioned JSON. Its knots are real calibration scores, with no identifiers."""
         from fairviz.rules.json_format import save_rule  # these imports are slow, and seldom needed

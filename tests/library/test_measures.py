@@ -118,5 +118,5 @@ def test_impact_by_group_and_rank():
             ((adjusted - outcomes) ** 2 - (scores - outcomes) ** 2)[members].mean()
         )
         assert row.money_change == pytest.approx(
-            np.exp(adjusted[members].mean()) - np.exp(scores[members].mean())
+            np.exp(adjusted[members]).mean() - np.exp(scores[members]).mean()
         )

@@ -1,0 +1,193 @@
+"""The audit by group and by segment, against Fairlearn, pandas and POT on the rows that users get back."""
+
+import numpy as np
+import ot
+import pandas as pd
+import pytest
+from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
+from scipy.special import expit, logit
+from sklearn.metrics import log_loss, r2_score, root_mean_squared_error
+
+from fairviz import FairAdjuster, wasserstein_gap
+from tests.library.samples import NORMS, sample
+
+
+def payroll(seed, n_rows=4_000):
+    """Women are paid less in two job families and more in one, and are mostly in the lowest paid."""
+    random = np.random.default_rng(seed)
+    sex = random.choice(["F", "M"], n_rows)
+    job = np.where(random.random(n_rows) < np.where(sex == "F", 0.5, 0.15), 0, random.integers(1, 3, n_rows))
+    level = np.array([30e3, 60e3, 90e3])[job] * np.where(sex == "F", np.array([1.05, 0.9, 0.75])[job], 1)
+    pay = (level * random.lognormal(0, 0.3, n_rows)).round(-2)
+    columns = {"sex": sex, "job": np.array(["care", "office", "medical"])[job], "pay": pay}
+    return pd.DataFrame(
+        columns | {"paid": pay * random.lognormal(0, 0.1, n_rows), "w": random.uniform(1, 5, n_rows)}
+    )
+
+
+@pytest.mark.parametrize("within", [False, True])
+@pytest.mark.parametrize("options", [{}, {"link": "log"}, {"norm": 1, "ties": "split"}])
+def test_amounts_by_group(options, within):
+    old, new = payroll(0), payroll(1)
+    adjuster = FairAdjuster(tau=0.2, kind="money", **options)
+    adjuster.fit(
+        old.pay, sensitive_features=old.sex, control_features=old.job if within else None, sample_weight=old.w
+    )
+    rows = {"sensitive_features": new.sex, "control_features": new.job}
+    new["after"] = adjuster.transform(new.pay, **rows)
+    result = adjuster.evaluate(new.pay, new.paid, **rows, sample_weight=new.w)
+    for sex, own in new.groupby("sex"):
+        found = result.by_group.loc[sex]
+        assert found.rows == len(own)
+        assert found.mean_before == pytest.approx(np.average(own.pay, weights=own.w))
+        assert found.mean_after == pytest.approx(np.average(own.after, weights=own.w))
+        assert found.total_after == pytest.approx(own.after @ own.w)
+        assert found.outcome_ratio_after == pytest.approx((own.paid @ own.w) / (own.after @ own.w))
+        assert found.rmse_after == pytest.approx(
+            root_mean_squared_error(own.paid, own.after, sample_weight=own.w)
+        )
+        assert found.raised == pytest.approx(np.average(own.after > own.pay + 1, weights=own.w), abs=0.01)
+        assert found.lowered == pytest.approx(np.average(own.after < own.pay - 1, weights=own.w), abs=0.01)
+    means = result.by_group.mean_after
+    assert result.by_group.mean_ratio_after["F"] == pytest.approx(means["F"] / means["M"])
+    assert result.total_change == pytest.approx((new.after - new.pay) @ new.w)
+    assert result.metrics["r2"] == pytest.approx(r2_score(new.paid, new.after, sample_weight=new.w))
+    assert result.audit.largest_cut == pytest.approx((new.pay - new.after).max())
+    sizes = (new.after - new.pay).abs()
+    assert result.audit.median_change == pytest.approx(
+        np.quantile(sizes, 0.5, weights=new.w, method="inverted_cdf"), abs=2
+    )
+
+
+@pytest.mark.parametrize("link", ["identity", "logit"])
+def test_yes_or_no_outcomes_against_fairlearn(link):
+    logits, noisy, groups = sample(3, (500, 700, 300))
+    chances, outcomes = expit(logits - 0.7), (noisy > 0.7).astype(int)
+    weights = np.random.default_rng(0).uniform(1, 3, len(groups))
+    adjuster = FairAdjuster(tau=0.3, link=link).fit(chances, sensitive_features=groups)
+    table = adjuster.evaluate(
+        chances, outcomes, sensitive_features=groups, sample_weight=weights, threshold=0.4
+    ).by_group
+    rates = {one.__name__: one for one in (selection_rate, true_positive_rate, false_positive_rate)}
+    for side, scores in (
+        ("before", chances),
+        ("after", adjuster.transform(chances, sensitive_features=groups)),
+    ):
+        frame = MetricFrame(
+            metrics=rates,
+            y_true=outcomes,
+            y_pred=(scores >= 0.4).astype(int),
+            sensitive_features=groups,
+            sample_params={name: {"sample_weight": weights} for name in rates},
+        )
+        for name in rates:
+            np.testing.assert_allclose(table[f"{name}_{side}"], frame.by_group[name])
+        assert table[f"selection_ratio_{side}"].min() == pytest.approx(frame.ratio()["selection_rate"])
+        own = groups == 1
+        assert table[f"log_loss_{side}"][1] == pytest.approx(
+            log_loss(outcomes[own], scores[own], sample_weight=weights[own])
+        )
+
+
+def test_logits_are_recognised_without_being_named():
+    random = np.random.default_rng(0)
+    groups = random.integers(2, size=4_000)
+    chances = expit(random.normal(-1 + groups, 2))
+    outcomes = random.random(4_000) < chances
+    adjuster = FairAdjuster().fit(logit(chances), sensitive_features=groups)
+    before = adjuster.evaluate(logit(chances), outcomes, sensitive_features=groups).metrics_before
+    assert before["r2"] == pytest.approx(r2_score(outcomes, chances))
+    assert before["log_loss"] == pytest.approx(log_loss(outcomes, chances))
+
+
+@pytest.mark.parametrize("decimals", [None, 1])
+@pytest.mark.parametrize("sizes", [(3_000, 3_000), (2_000, 2_500, 1_500)])
+def test_nobody_who_stays_put_counts_as_raised_or_lowered(sizes, decimals):
+    random = np.random.default_rng(4)
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    scores = random.normal(size=len(groups))
+    scores += 3 * (groups == 1) * (scores > 1)  # only the top differs, so W∞ leaves the rest alone
+    scores = scores if decimals is None else scores.round(decimals)
+    result = (
+        FairAdjuster("inf").fit(scores, sensitive_features=groups).evaluate(scores, sensitive_features=groups)
+    )
+    lower = result.by_rank.query("ranks in ('lowest fifth', 'second fifth', 'middle fifth')")
+    assert not lower[["share_raised", "share_lowered", "change"]].to_numpy().any()
+    assert 0.1 < result.by_group.lowered[1] < 0.2
+
+
+def test_log_money_is_audited_in_money():
+    table = payroll(2)
+    logs = np.log(table.pay)
+    adjuster = FairAdjuster(kind="log_money").fit(logs, sensitive_features=table.sex)
+    result = adjuster.evaluate(logs, np.log(table.paid), sensitive_features=table.sex)
+    after = np.exp(adjuster.transform(logs, sensitive_features=table.sex))
+    np.testing.assert_allclose(result.by_group.mean_before, table.groupby("sex").pay.mean())
+    np.testing.assert_allclose(result.by_group.mean_after, after.groupby(table.sex).mean())
+    np.testing.assert_allclose(result.by_group.mean_outcome, table.groupby("sex").paid.mean())
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("within", [False, True])
+def test_any_rule_is_seen_by_segment(norm, within):
+    table = payroll(5)
+    rows = {"sensitive_features": table.sex, "control_features": table.job}
+    adjuster = FairAdjuster(norm, tau=0).fit(
+        table.pay, **rows if within else {"sensitive_features": table.sex}
+    )
+    table["after"] = adjuster.transform(table.pay, **rows)
+    result = adjuster.evaluate(table.pay, **rows)
+    for job, own in table.groupby("job"):
+        found, means = result.by_segment.loc[job], own.groupby("sex")[["pay", "after"]].mean()
+        assert found.rows == len(own)
+        for side, column in (("before", "pay"), ("after", "after")):
+            assert found[f"gap_{side}"] == pytest.approx(
+                wasserstein_gap(own[column], sensitive_features=own.sex, norm=norm), abs=1e-6
+            )
+            assert found[f"difference_{side}"] == pytest.approx(
+                means[column]["F"] - means[column]["M"], abs=1e-6
+            )
+        if norm == 1:
+            exact = ot.wasserstein_1d(*(part.to_numpy() for _, part in own.groupby("sex").pay))
+            assert found.gap_before == pytest.approx(exact, rel=0.05)
+    overall = wasserstein_gap(table.after, sensitive_features=table.sex, norm=norm)
+    assert result.overall_gap == pytest.approx(overall, abs=1e-6)
+    assert result.gap == pytest.approx(result.by_segment.gap_after.max() if within else overall, abs=1e-6)
+    # Overall parity pushes women ahead in care; parity within jobs leaves only the mix of jobs.
+    figures = result.segment_figures
+    if within:
+        assert abs(figures.within_difference) < 0.03 * abs(figures.mix_difference)
+    else:
+        assert (
+            result.by_segment.difference_after["care"] > 3 * result.by_segment.difference_before["care"] > 0
+        )
+
+
+def test_thin_segments_are_counted_and_left_alone():
+    table = payroll(6)
+    table.loc[[*table.index[table.sex == "F"][:4], *table.index[table.sex == "M"][:30]], "job"] = "board"
+    rows = {"sensitive_features": table.sex, "control_features": table.job}
+    adjuster = FairAdjuster(tau=0).fit(table.pay, **rows)
+    board = adjuster.evaluate(table.pay, **rows).by_segment.loc["board"]
+    assert (board.rows, board.rows_left_alone) == (34, 34) and np.isnan(board.gap_after)
+    assert board.difference_after == board.difference_before
+
+
+def test_evaluating_never_refits_and_other_tolerances_match_new_fits():
+    old, new = payroll(7), payroll(8)
+    adjuster = FairAdjuster(epsilon=9_000).fit(old.pay, sensitive_features=old.sex)
+    result = adjuster.evaluate(new.pay, new.paid, sensitive_features=new.sex)
+    assert result.epsilon == adjuster.epsilon_ == 9_000
+    tight = (
+        FairAdjuster(tau=0.3)
+        .fit(old.pay, sensitive_features=old.sex)
+        .transform(new.pay, sensitive_features=new.sex)
+    )
+    pd.testing.assert_series_equal(
+        result.at(tau=0.3).adjuster.transform(new.pay, sensitive_features=new.sex), tight
+    )
+    assert result.at(tau=0.3).gap == pytest.approx(wasserstein_gap(tight, sensitive_features=new.sex))
+    assert result.frontier().gap[30] == pytest.approx(result.at(tau=0.3).gap)
+    assert result.sketch(0.3).total_change == pytest.approx(
+        result.at(tau=0.3).total_change, abs=1e-3 * new.pay.sum()
+    )
