@@ -14,6 +14,7 @@ from fairviz.evaluation.audit import Audit, audit, group_frame
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Estimate
 from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.proxies import reordered_share
 from fairviz.evaluation.recommendation import Recommendation, recommend
 from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentFigures
@@ -228,6 +229,16 @@ class Evaluation:
     @property
     def segment_figures(self) -> SegmentFigures:
         return self._number("segment_figures", lambda: self.sweep.segment_auditor.figures(self.rule))
+
+    @property
+    def reordered(self) -> float:
+        """The share of pairs within a group whose order is reversed. Only a blind rule has any."""
+        return self._number("reordered", lambda: reordered_share(self.sample, self.rule))
+
+    @property
+    def proxy_auc(self) -> float | None:
+        """How well the group probabilities, if there are any, predict the group: from 0.5 to 1."""
+        return self.sweep.proxy_auc
 
     @property
     def by_group(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from fairviz.datasets.dataset import About, Scored
 from fairviz.errors import InputError
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.measurement import Measurement, Meter
+from fairviz.evaluation.proxies import proxy_auc
 from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentAuditor
 from fairviz.inputs.groups import Rows
@@ -79,6 +80,10 @@ class Sweep:
         if not sample.by_segment:
             sample = Sample(self.rows, self.calibration, sample.scale, self.n_ranks, by_segment=True)
         return SegmentAuditor(sample, self.about.log_money)
+
+    @cached_property
+    def proxy_auc(self) -> float | None:
+        return proxy_auc(self.sample)
 
     @cached_property
     def of_everyone(self) -> "Sweep":
