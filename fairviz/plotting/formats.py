@@ -1,12 +1,15 @@
 """Numbers and names as people read them."""
 
-from math import floor, inf, log10
+from math import floor, inf, isfinite, log10
 
 NORM_NAMES = {1.0: "W1", 2.0: "W2", inf: "W∞"}
+MISSING = "–"
 
 
 def number(value: float, like: float | None = None, digits: int = 3, signed: bool = False) -> str:
     """Round to the places that give ``like`` its digits, so that a moving number keeps its width."""
+    if not isfinite(value):
+        return MISSING
     size = abs(value if like is None else like) or abs(value)
     sign = "+" if signed else ""
     if (size and not 1e-5 <= size < 1e9) or abs(value) >= 1e9:
@@ -19,6 +22,8 @@ def decimal_places(size: float, digits: int = 3) -> int:
 
 
 def percent(share: float, signed: bool = False) -> str:
+    if not isfinite(share):
+        return MISSING
     if abs(share) >= 1e4:
         return f"{100 * share:{'+' if signed else ''}.2g}%".replace("-", "−")
     places = 0 if abs(share) >= 0.0995 or abs(share) < 5e-5 else 1 if abs(share) >= 0.00095 else 2
@@ -27,6 +32,11 @@ def percent(share: float, signed: bool = False) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:,.0f}"
+
+
+def tau_text(tau: float) -> str:
+    """Two places, or as many as it takes not to pass for a neighbour: 0.50, 0.004."""
+    return f"{tau:.2f}" if abs(tau - round(tau, 2)) < 1e-9 else f"{tau:.3g}"
 
 
 def sentence_case(text: str) -> str:
