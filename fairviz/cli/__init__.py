@@ -27,7 +27,11 @@ def command(context: click.Context) -> None:
 
 def main() -> None:
     # Exiting by exception lets a half-written output remove itself.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in signal.Signals:
+        if (
+            stop.name in ("SIGTERM", "SIGHUP", "SIGQUIT") and signal.getsignal(stop) != signal.SIG_IGN
+        ):  # nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))
 
 

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from fairviz.tables.cells import as_text, decoded, holds_any, is_number_type
 from fairviz.tables.numerals import Mark, is_numeral
 
-_ROWS_AT_ONCE = 65_536
+_BYTES_AT_ONCE = 1 << 23
 
 
 def write_csv(
     file: BinaryIO, cells: pa.Table, separator: str, mark: Mark, *, header: bool, guard_formulas: bool
 ) -> None:
-    """``mark`` is for columns stored as numbers. ``guard_formulas`` is for files that spreadsheets open."""
+    """``mark`` is for cells stored as numbers. ``guard_formulas`` is for files that spreadsheets open."""
 
     def write_rows(columns: list[pa.ChunkedArray]) -> None:
         fields = [_fields(column, separator, mark, guard_formulas) for column in columns]
@@ -24,19 +24,42 @@ def write_csv(
 
     if header:
         write_rows([pa.chunked_array([[name]]) for name in cells.column_names])
-    for start in range(0, len(cells), _ROWS_AT_ONCE):
-        write_rows(cells.slice(start, _ROWS_AT_ONCE).columns)
+    step = _BYTES_AT_ONCE * len(cells) // (cells.nbytes + 1) + 1
+    for start in range(0, len(cells), step):
+        write_rows(cells.slice(start, step).columns)
+
+
+def guarded(text: str) -> str:
+    """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
+    return _guarded(pa.chunked_array([[text]]))[0].as_py()
+
+
+def count_guarded(cells: pa.Table) -> int:
+    """How many cells and headers ``guard_formulas`` changes."""
+    texts = [as_text(column) for column in cells.columns if not is_number_type(decoded(column).type)]
+    found = map(_like_formulas, [pa.chunked_array([cells.column_names]), *texts])
+    return sum(pc.sum(risky).as_py() for risky in found if risky is not None)
+
+
+def _like_formulas(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """Which cells start like a formula and are no number. None if it is plain that there are none."""
+    if not holds_any(text, "=+-@\t\r"):
+        return None
+    risky = pc.match_substring_regex(text, r"(?s)^(?:[\t\r]|[\s\p{Z}]*(?:[=@]|[-+].))")
+    return pc.and_not(risky, is_numeral(pc.utf8_trim_whitespace(text))) if pc.any(risky).as_py() else None
+
+
+def _guarded(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    risky = _like_formulas(text)
+    return text if risky is None else pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
 
 
 def _fields(column: pa.ChunkedArray, separator: str, mark: Mark, guard_formulas: bool) -> pa.ChunkedArray:
     text = as_text(column).fill_null("")
     if is_number_type(decoded(column).type):
         text = text if mark == "." else pc.replace_substring(text, ".", mark)
-    elif guard_formulas and holds_any(text, "=+-@\t\r"):
-        risky = pc.match_substring_regex(text, r"(?s)^(?:[\t\r]|[\s\p{Z}]*(?:[=@]|[-+].))")
-        if pc.any(risky).as_py():
-            risky = pc.and_not(risky, is_numeral(pc.utf8_trim_whitespace(text)))
-            text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    elif guard_formulas:
+        text = _guarded(text)
     special = f'"\r\n{separator}'
     if not holds_any(text, special):
         return text
