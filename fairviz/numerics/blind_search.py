@@ -53,7 +53,9 @@ class BlindSearch:
         self.norm, self.loss = norm, loss
         self.groups = [SortedGroup(group.scores, weights=group.weights) for group in groups]
         self.knots = _knots(self.groups)
-        self.terms = [shift_terms(self.knots, g.scores, p) for g, p in zip(groups, probabilities, strict=True)]
+        self.terms = [
+            shift_terms(self.knots, g.scores, p) for g, p in zip(groups, probabilities, strict=True)
+        ]
         self.means = [loss.mean(group.scores) for group in groups]
 
     def pair_gaps(self, shifts: Floats) -> Floats:
@@ -77,7 +79,11 @@ class BlindSearch:
     def _trials(self, trial: Trial) -> Iterator[Trial]:
         first, second = pairs(len(self.groups))
         cost = self._cost_matrix()
-        stand_ins = [(g.scores[at], t[at].toarray()) for g, t in zip(self.groups, self.terms, strict=True) for at in [g.rows_at(STAND_INS)]]
+        stand_ins = [
+            (g.scores[at], t[at].toarray())
+            for g, t in zip(self.groups, self.terms, strict=True)
+            for at in [g.rows_at(STAND_INS)]
+        ]
         starts = np.searchsorted(ranks(STAND_INS), _EDGES[:-1])
         sizes = np.diff(starts, append=STAND_INS)
         masses = sizes / STAND_INS
@@ -85,7 +91,15 @@ class BlindSearch:
         radii = np.append(np.linspace(1, 0, N_STEPS + 1)[1:], np.zeros(EXTRA_STEPS)) * trial.pair_gaps.max()
         stiffness = None
         for radius in radii:
-            responses = np.array([np.add.reduceat(terms.take(np.argsort(scores + terms @ shifts), axis=0), starts) for scores, terms in stand_ins]) / sizes[:, None]
+            responses = (
+                np.array(
+                    [
+                        np.add.reduceat(terms.take(np.argsort(scores + terms @ shifts), axis=0), starts)
+                        for scores, terms in stand_ins
+                    ]
+                )
+                / sizes[:, None]
+            )
             differences, seen = self._differences(trial.groups)
             slopes = ((responses[first] - responses[second]) * seen[..., None]).reshape(-1, len(shifts))
             weighted = slopes.T * np.tile(masses, len(first))
@@ -95,7 +109,9 @@ class BlindSearch:
             fixed = differences - (slopes @ shifts).reshape(prices.shape)
             for _ in range(SPLITTING_ROUNDS):
                 wanted = differences + prices
-                prices = (wanted - project(wanted, radius, self.norm, masses)[0] if radius else wanted) * (HARDNESS / (1 + HARDNESS))
+                prices = (wanted - project(wanted, radius, self.norm, masses)[0] if radius else wanted) * (
+                    HARDNESS / (1 + HARDNESS)
+                )
                 best = solver @ (wanted - 2 * prices - fixed).ravel()
                 differences = fixed + (slopes @ best).reshape(prices.shape)
             shifts = shifts + STRIDE * (best - shifts)
@@ -133,9 +149,14 @@ class BlindSearch:
         loss, groups = self.loss, self.groups
         means = list(map(loss.mean, self._results(shifts)))
         lost = sum(g.total_of(old - new) for g, old, new in zip(groups, self.means, means, strict=True))
-        shifts = shifts + lost / sum(g.total_of(loss.curvature(m)) for g, m in zip(groups, means, strict=True))
+        shifts = shifts + lost / sum(
+            g.total_of(loss.curvature(m)) for g, m in zip(groups, means, strict=True)
+        )
         results = self._results(shifts)
-        cost = sum(g.total_of(loss.excess(r, g.scores, m)) for g, r, m in zip(groups, results, self.means, strict=True))
+        cost = sum(
+            g.total_of(loss.excess(r, g.scores, m))
+            for g, r, m in zip(groups, results, self.means, strict=True)
+        )
         adjusted = self._sorted(results)
         return Trial(shifts, adjusted, self._gaps(adjusted), cost)
 
@@ -147,7 +168,9 @@ class BlindSearch:
 
     def _sorted(self, results: Sequence[Floats]) -> list[SortedGroup]:
         return [
-            SortedGroup(np.sort(new)) if group.weights is None else replace(group, scores=new).take(np.argsort(new))
+            SortedGroup(np.sort(new))
+            if group.weights is None
+            else replace(group, scores=new).take(np.argsort(new))
             for group, new in zip(self.groups, results, strict=True)
         ]
 
@@ -158,11 +181,15 @@ class BlindSearch:
 
 def _knots(groups: Sequence[SortedGroup]) -> Floats:
     curves = np.concatenate([group.curve(STAND_INS) for group in groups])
-    inner = np.quantile(curves, KNOT_RANKS[1:-1], weights=np.repeat(shares_of(groups), STAND_INS), method="inverted_cdf")
+    inner = np.quantile(
+        curves, KNOT_RANKS[1:-1], weights=np.repeat(shares_of(groups), STAND_INS), method="inverted_cdf"
+    )
     low, high = min(g.scores[0] for g in groups), max(g.scores[-1] for g in groups)
     return np.unique([low, *inner, max(high, np.nextafter(low, np.inf))])
 
 
 def _spread(groups: Sequence[SortedGroup]) -> float:
     """The mean distance of a row from its group's mean."""
-    return sum(g.total_of(np.abs(g.scores - g.total_of(g.scores) / g.total)) for g in groups) / sum(g.total for g in groups)
+    return sum(g.total_of(np.abs(g.scores - g.total_of(g.scores) / g.total)) for g in groups) / sum(
+        g.total for g in groups
+    )
