@@ -1,17 +1,23 @@
 """What every data source produces, before and after a base model scores it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fairviz.datasets.account import RowAccount
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
+from fairviz.numerics.curves import Floats, Indices
 from fairviz.rules.kinds import ScoreKind
 
 if TYPE_CHECKING:
     import pandas as pd
+
+PARTS = ("training", "calibration", "test", "left out")
+TRAINING, CALIBRATION, TEST, LEFT_OUT = range(len(PARTS))
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,9 @@ class About:
     higher_is_better: bool = True  # for the person scored
     model_name: str = "Scores as given"
     columns: FileColumns | None = None  # when the rows came from the user's file
+    account: RowAccount | None = None  # always there once the rows are split
+    weighted_by: str | None = None  # the weights' column, if the analysis is weighted
+    uses_group: bool | None = None  # whether the model saw the group; unknown for the user's own scores
 
     @property
     def log_money(self) -> bool:
@@ -36,17 +45,20 @@ class About:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Complete rows: each has a group, and a finite outcome, score and weight where there are any."""
+    """The rows that can be scored. All values are finite, except that a row may lack its outcome (NaN)."""
 
     about: About
     groups: Groups
     features: "pd.DataFrame | None" = None
-    outcomes: NDArray[np.float64] | None = None
-    weights: NDArray[np.float64] | None = None
-    scores: NDArray[np.float64] | None = None  # the user's own, or a simulation's true mean
+    outcomes: Floats | None = None
+    weights: Floats | None = None
+    scores: Floats | None = None  # the user's own, a bundled model's, or a simulation's true mean
     is_calibration: NDArray[np.bool_] | None = None  # the user's own split of their scores
     segments: Groups | None = None  # a legitimate factor, such as job family
-    clusters: NDArray[np.intp] | None = None  # the person or household behind each row, coded from 0
+    clusters: Indices | None = None  # the person or household behind each row, coded from 0
+    other_scores: Mapping[str, Floats] = field(default_factory=dict)  # of other models, by column
+    group_probabilities: Floats | None = None  # a column for each of the groups' labels
+    table_mask: NDArray[np.bool_] | None = None  # the source table's rows that are here, if it had others
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +69,16 @@ class Scored:
     calibration: Rows
     test: Rows  # the calibration rows themselves, when none are held out
     members: Members
-    # Per row of the Dataset, training and left-out rows included, for exports.
-    all_scores: NDArray[np.float64]
+    # Per row of the Dataset, training and left-out rows included. A group that was left out has the code -1.
+    all_rows: Rows
     parts: NDArray[np.int8]  # an index into PARTS
-    everyone: Rows  # all the rows that get an adjusted score, training rows included
+    everyone: Rows  # all the rows that get an adjusted score; without outcomes if any lacks one
+
+    @property
+    def all_scores(self) -> Floats:
+        return self.all_rows.scores
 
     @cached_property
-    def sizes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def sizes(self) -> tuple[Indices, Indices]:
         """Each group's calibration rows, and its test rows."""
         return self.calibration.groups.sizes(), self.test.groups.sizes()
-
-
-PARTS = ("training", "calibration", "test", "left out")

@@ -1,17 +1,18 @@
 """A data set from the user's own table."""
 
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairviz.datasets.account import RowAccount
 from fairviz.datasets.dataset import About, Dataset
+from fairviz.datasets.probability_columns import columns_by_group, probability_matrix
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import MAX_GROUPS, FileColumns, Groups, fold
-from fairviz.numerics.curves import Floats
-from fairviz.rules.kinds import score_kind
+from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, FileColumns, Groups, fold
+from fairviz.numerics.curves import Floats, Indices
+from fairviz.rules.kinds import ScoreKind, score_kind
 from fairviz.tables.cells import as_text
 from fairviz.tables.numerals import MISSING_MARKERS
 from fairviz.tables.outcomes import read_outcomes
@@ -20,93 +21,157 @@ from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
 from fairviz.tables.table import Table
 
 MODEL_SCORE = "model_score"  # the exported column of a model trained here
+_LABEL_LIMITS = {"group": (MAX_GROUPS, "sex or region"), "segment": (MAX_SEGMENTS, "job family or grade")}
 
 
 def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.bool_]]:
-    """The complete rows as a data set, and a mask of the table's rows that it holds."""
-    columns = resolved(table, columns)
-    notes = list(table.notes)
-    _check_group_count(table.sample(20_000).groups(columns.groups), columns, allowance=2)
-    groups = table.groups(columns.groups)
-    scores = table.numbers(columns.score) if columns.score else None
-    outcomes = read_outcomes(table, columns.outcome, scores, notes) if columns.outcome else None
+    dataset = dataset_of(table, columns)
+    assert dataset.table_mask is not None
+    return dataset, dataset.table_mask
+
+
+def dataset_of(table: Table, columns: Columns) -> Dataset:
+    """The table's rows that can be scored, with an account of the others."""
+    columns, notes = resolved(table, columns), list(table.notes)
+    groups = _labels(table, columns.groups, "group", notes)
+    segments = _labels(table, columns.segments, "segment", notes) if columns.segments else None
+    clusters = table.identifiers(columns.cluster) if columns.cluster else None
+    scores = {name: table.numbers(name) for name in (columns.score, *columns.other_scores) if name}
+    probabilities = {name: table.numbers(name) for name in columns.probabilities}
     weights = _weights(table, columns.weight) if columns.weight else None
     split = _split(table, columns.split) if columns.split else None
 
-    kept = np.ones(table.n_rows, dtype=bool)
-    totals = _totals_row(table)
-    causes = {"of totals": totals, "with no group": groups.codes < 0}
-    for role, values in {
-        "score": scores,
-        "outcome": outcomes,
-        "weight": weights,
-        "split value": split,
-    }.items():
+    causes = {"of totals": table.totals_row(), "with no group": groups.codes < 0}
+    needed = {f"score in {name!r}" if len(scores) > 1 else "score": scores[name] for name in scores}
+    needed |= {f"probability in {name!r}": probabilities[name] for name in probabilities}
+    for role, values in (needed | {"weight": weights, "split value": split}).items():
         if values is not None:
             causes[f"with no {role}"] = np.isnan(values)
-    reasons = []
-    for cause, lacking in causes.items():
-        if lost := np.count_nonzero(kept & lacking):
-            reasons.append(f"{count(int(lost))} {cause}")
-            kept &= ~lacking
+    if segments is not None:
+        causes["with no segment"] = segments.codes < 0
+    if clusters is not None:
+        causes[f"with nothing in {columns.cluster!r}"] = clusters < 0
+    account, kept = RowAccount(table.n_rows).without(causes, np.ones(table.n_rows, dtype=bool))
     if not kept.any():
-        raise InputError(f"{table.name} has no complete rows: it has {', '.join(reasons)}.")
-    notes += [f"Left out {reason}." for reason in reasons]
+        reasons = ", ".join(f"{count(rows)} {cause}" for cause, rows in account.left_out)
+        raise InputError(f"{table.name} has no complete rows: it has {reasons or 'none at all'}.")
+    notes += account.notes
 
-    scores, outcomes, weights, split = (
-        v if v is None else v[kept] for v in (scores, outcomes, weights, split)
-    )
-    emptied = (groups.take(~totals).sizes() > 0) & (groups.take(kept).sizes() == 0)
+    scores, probabilities = ({name: v[kept] for name, v in part.items()} for part in (scores, probabilities))
+    main_scores = scores.pop(columns.score) if columns.score else None
+    outcomes = None
+    if columns.outcome:
+        outcomes = read_outcomes(
+            table, columns.outcome, kept, main_scores, columns.kind, columns.event, notes
+        )
+    if weights is not None and not weights[kept].any():
+        raise InputError(f"Every weight in column {columns.weight!r} is zero.")
+    if split is not None:
+        _check_split(table, columns, np.where(kept, split, np.nan), clusters)
+    emptied = (groups.take(~causes["of totals"]).sizes() > 0) & (groups.take(kept).sizes() == 0)
     if names := list(compress(groups.names, emptied)):
         notes.append(f"No rows are left in {count(len(names), 'group')}: {', '.join(names[:10])}.")
-    groups = replace(groups.take(kept).without_empty(), columns=columns.groups)
-    _check_group_count(groups, columns)
-    if weights is not None and not weights.any():
-        raise InputError(f"Every weight in column {columns.weight!r} is zero.")
-    if split is not None and split.min() == split.max():
-        raise InputError(
-            f"The split column {columns.split!r} has no {'test' if split[0] else 'calibration'} rows."
-        )
-    features = _features(table, columns.features, kept) if columns.features else None
-    kind = score_kind(columns.kind, scores, outcomes)
+    groups = _check_label_count(groups.take(kept).without_empty(), "group")
+    by_group = columns_by_group(columns.probabilities, groups, notes) if probabilities else ()
+
+    currency = table.currency(columns.score or columns.outcome or "")
+    kind = _kind(columns, main_scores, scores, outcomes, is_money=bool(currency))
     if kind == "logit" and columns.kind is None:
         notes.append("The scores are taken as log-odds, since that fits the outcomes.")
     about = About(
-        title=table.name,
-        provenance=f"Your file {table.name}: {np.count_nonzero(kept):,} of its {count(table.n_rows)}.",
-        score_name=columns.score or f"predicted {columns.outcome}",
+        title=columns.title or table.name,
+        provenance=f"Your file {table.name}.",
+        score_name=columns.score_name or columns.score or f"predicted {columns.outcome}",
         kind=kind,
         notes=tuple(notes),
-        columns=FileColumns(columns.score or table.free_name(MODEL_SCORE), columns.outcome, columns.weight),
+        unit=columns.unit or (currency if kind == "money" else ""),
+        higher_is_better=columns.higher_is_better,
+        model_name=columns.score if columns.score and scores else About.model_name,
+        columns=_file_columns(table, columns),
+        account=account,
+        weighted_by=columns.weight,
     )
     return Dataset(
-        about, groups, features, outcomes, weights, scores, None if split is None else split == 1
-    ), kept
+        about,
+        groups,
+        features=_features(table, columns.features, kept) if columns.features else None,
+        outcomes=outcomes,
+        weights=None if weights is None else weights[kept],
+        scores=main_scores,
+        is_calibration=None if split is None else split[kept] == 1,
+        segments=segments and _check_label_count(segments.take(kept).without_empty(), "segment"),
+        clusters=None if clusters is None else pd.factorize(clusters[kept])[0],
+        other_scores=scores,
+        group_probabilities=probability_matrix(by_group, probabilities) if probabilities else None,
+        table_mask=kept,
+    )
 
 
-def _check_group_count(groups: Groups, columns: Columns, allowance: int = 1) -> None:
+def _file_columns(table: Table, columns: Columns) -> FileColumns:
+    score, outcome, weight, cluster = (
+        name and table.header(name)
+        for name in (columns.score, columns.outcome, columns.weight, columns.cluster)
+    )
+    return FileColumns(score or table.free_name(MODEL_SCORE), outcome, weight, cluster)
+
+
+def _kind(
+    columns: Columns,
+    scores: Floats | None,
+    others: dict[str, Floats],
+    outcomes: Floats | None,
+    is_money: bool,
+) -> ScoreKind:
+    known = slice(None) if outcomes is None else ~np.isnan(outcomes)
+
+    def kind_of(values: Floats | None) -> ScoreKind:
+        return score_kind(columns.kind, *(v if v is None else v[known] for v in (values, outcomes)))
+
+    kind = kind_of(scores)
+    for name, values in others.items():
+        if (other := kind_of(values)) != kind:
+            raise InputError(
+                f"{columns.score!r} looks like a score of kind {kind!r} and {name!r} like {other!r}. "
+                "Scores to compare must be on one scale."
+            )
+    return "money" if is_money and kind == "value" and columns.kind is None else kind
+
+
+def _labels(table: Table, names: tuple[str, ...], role: str, notes: list[str]) -> Groups:
+    _check_label_count(table.sample(20_000).groups(names), role, allowance=2)
+    return table.groups(names, notes)
+
+
+def _check_label_count(labels: Groups, role: str, allowance: int = 1) -> Groups:
     """``allowance`` is for a first look at a sample, whose incomplete rows are still in."""
-    found, names = len(groups.labels), " × ".join(map(repr, columns.groups))
-    if found > max(len(groups.codes) / 2, 10):
+    found, names = len(labels.labels), " × ".join(map(repr, labels.columns))
+    limit, examples = _LABEL_LIMITS[role]
+    if found > max(len(labels.codes) / 2, 10):
         raise InputError(
             f"{names} has a different value in most rows, like an ID or a measurement. "
-            "Choose a column of a few shared labels, such as sex or region, as the group."
+            f"Choose a column of a few shared labels, such as {examples}, as the {role}."
         )
-    if found > MAX_GROUPS * allowance:
+    if found > limit * allowance:
         raise InputError(
-            f"{names} gives at least {found:,} groups, and the limit is {MAX_GROUPS}. "
+            f"{names} gives at least {found:,} {role}s, and the limit is {limit}. "
             "Choose a column with fewer labels, or merge the rare ones."
         )
+    return labels
 
 
-def _totals_row(table: Table) -> NDArray[np.bool_]:
-    """Marks the last row if it alone is headed 'Total'."""
-    is_total = np.zeros(table.n_rows, dtype=bool)
-    for column in table.cells.columns:
-        text = as_text(column[-1:])[0].as_py() or ""
-        if fold(text).rstrip(":") in ("total", "totals", "grand total", "sum"):
-            is_total[-1] = as_text(column).index(text).as_py() == table.n_rows - 1
-    return is_total
+def _check_split(table: Table, columns: Columns, split: Floats, clusters: Indices | None) -> None:
+    if not (split == 0).any() or not (split == 1).any():
+        lacking = "test" if (split == 1).any() else "calibration"
+        raise InputError(f"The split column {columns.split!r} has no {lacking} rows.")
+    if clusters is None or columns.cluster is None:
+        return
+    if len(shared := np.intersect1d(clusters[split == 0], clusters[split == 1])):
+        example = as_text(table.column(columns.cluster))[int((clusters == shared[0]).argmax())].as_py()
+        raise InputError(
+            f"The split column {columns.split!r} puts {count(len(shared), 'value')} of {columns.cluster!r}, "
+            f"such as {example[:40]!r}, on both sides, so the test rows would not be new people. "
+            "Mend it, or leave the split to fairviz."
+        )
 
 
 def _weights(table: Table, name: str) -> Floats:

@@ -119,8 +119,8 @@ def simulate(settings: Simulation) -> Dataset:
     features = pd.DataFrame(columns.T, columns=[f"x{j + 1}" for j in range(_N_FEATURES)], copy=False)
     features["group"] = pd.Categorical.from_codes(codes, labels)  # so that every model sees the group
     provenance = f"Simulated from {process.origin}: {settings.n_rows:,} rows, seed {settings.seed}."
-    about = About(process.title, provenance, process.score_name, process.kind)
-    return Dataset(about, Groups(codes, labels), features, outcomes, scores=means)
+    about = About(process.title, provenance, process.score_name, process.kind, uses_group=True)
+    return Dataset(about, Groups(codes, labels, ("group",)), features, outcomes, scores=means)
 
 
 def _means_and_outcomes(

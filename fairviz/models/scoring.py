@@ -1,104 +1,163 @@
 """From a data set to scores on rows that the base model has not seen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from fairviz.datasets.dataset import Dataset, Rows, Scored
+from fairviz.datasets.dataset import CALIBRATION, TEST, TRAINING, About, Dataset, Scored
 from fairviz.errors import InputError, count
-from fairviz.inputs.checks import check_seed
-from fairviz.models.partition import groups_with_weight, split_dataset
-from fairviz.models.pooling import SmallGroups, pool_small_groups
-from fairviz.models.splitting import (
-    CALIBRATION,
-    LEFT_OUT,
-    TEST,
-    TRAINING,
-)
+from fairviz.inputs.groups import Members, Rows
+from fairviz.models.base_models import MODELS, BaseModel, available_models  # noqa: F401
+from fairviz.models.partition import Partition, measurable_groups, partition_rows
+from fairviz.models.pooling import SmallGroups
+from fairviz.numerics.curves import Floats
 from fairviz.rules.fitting import FEWEST_ROWS
 from fairviz.system.progress import Progress, silent
 
-MODELS = {
-    "given": "Scores as given",
-    "linear": "Linear model",
-    "forest": "Random forest per group",
-    "boosting": "Histogram gradient boosting",
-    "paper_boosting": "The paper's gradient boosting",
-}
 # These models would take hours on millions of rows. The paper's largest study trains on 83,000.
 _ROW_BUDGETS = {"forest": 100_000, "paper_boosting": 100_000}
 _ROWS_KEPT_PER_GROUP = 1_000
 
 
-def available_models(dataset: Dataset) -> tuple[str, ...]:
-    """The keys of ``MODELS`` that can score this data set."""
-    can_train = dataset.features is not None and dataset.outcomes is not None
-    return tuple(key for key in MODELS if (dataset.scores is not None if key == "given" else can_train))
-
-
 def score_dataset(
     dataset: Dataset,
-    model: str,
+    model: str | BaseModel,
     *,
     seed: int = 42,
     small_groups: SmallGroups = "pool",
+    hold_out: bool | None = None,
     progress: Progress = silent,
 ) -> Scored:
-    """Split the rows, settle small groups, and score with ``model``, a key of ``MODELS``."""
-    check_seed(seed)
-    if model not in MODELS:
-        raise InputError(f"Unknown base model {model!r}: choose from {', '.join(MODELS)}.")
-    if model not in available_models(dataset):
-        needs = "a column of scores" if model == "given" else "features and an outcome"
-        raise InputError(f"“{MODELS[model]}” needs {needs}, which this data set lacks.")
+    """Split the rows, settle small groups, and score the rows with a base model.
 
+    Parameters
+    ----------
+    dataset : Dataset
+        From a simulation, a bundled table, Census records or the user's table.
+    model : str or BaseModel
+        ``"given"``, ``"linear"``, ``"forest"``, ``"boosting"`` or ``"paper_boosting"``. A ``BaseModel``
+        can also give or deny the model the group, or name another score column.
+    seed : int, default 42
+        Decides the split and the model's random draws. The split does not depend on the model.
+    small_groups : {"pool", "drop"}, default "pool"
+        What to do with groups that have too few calibration rows.
+    hold_out : bool, optional
+        Whether to keep test rows apart. If not, they join the calibration rows and the rule is measured
+        in sample. By default they are kept apart, unless that would cost a small file its groups.
+    progress : callable, optional
+        Called with the share that is done, and the name of the step.
+
+    Returns
+    -------
+    Scored
+        The calibration and test rows, and in ``about.account`` what became of every row.
+    """
     progress(0, "Splitting rows")
-    dataset, parts, members = split_dataset(dataset, seed, small_groups)
-    if model != "given":
-        dataset = _with_trained_scores(dataset, model, parts == TRAINING, seed, progress)
-    assert dataset.scores is not None
+    return score_partition(partition_rows(dataset, seed, small_groups, hold_out), model, progress)
+
+
+def score_partition(partition: Partition, model: str | BaseModel, progress: Progress = silent) -> Scored:
+    dataset, model = partition.dataset, BaseModel(model) if isinstance(model, str) else model
+    model.check(dataset)
+    about = replace(dataset.about, model_name=model.name(dataset), uses_group=model.uses_group(dataset))
+    if model.key != "given":
+        scores, about = _trained_scores(partition, model.key, about, progress)
+    elif model.column is not None:
+        scores = dataset.other_scores[model.column]
+        about = replace(about, columns=about.columns and replace(about.columns, score=model.column))
+    else:
+        assert dataset.scores is not None
+        scores = dataset.scores
     rows = Rows(
-        dataset.scores, dataset.groups, dataset.outcomes, dataset.weights, dataset.segments, dataset.clusters
+        scores,
+        dataset.groups,
+        dataset.outcomes,
+        dataset.weights,
+        dataset.segments,
+        dataset.clusters,
+        dataset.group_probabilities,
     )
-    calibration, test = (rows.take(parts == part) for part in (CALIBRATION, TEST))
+    about = replace(about, notes=about.notes + _outlier_notes(scores))
     progress(1, "Scored")
-    about = replace(dataset.about, notes=dataset.about.notes + _outlier_notes(dataset.scores))
-    if model != "given":
-        about = replace(about, model_name=MODELS[model])
-    everyone = rows.take(dataset.groups.codes >= 0) if dataset.groups.codes.min() < 0 else rows
-    return Scored(about, calibration, test, members, dataset.scores, parts, everyone)
+    return _divided(about, rows, partition.parts, partition.members, partition.holds_out)
+
+
+def score_alternatives(
+    dataset: Dataset,
+    models: Sequence[str | BaseModel] | None = None,
+    *,
+    seed: int = 42,
+    small_groups: SmallGroups = "pool",
+    hold_out: bool | None = None,
+    progress: Progress = silent,
+) -> dict[str, Scored]:
+    """Several models' scores on the same rows and split, by name. By default, the data's score columns."""
+    partition = partition_rows(dataset, seed, small_groups, hold_out)
+    models = models or [BaseModel(column=name) for name in (None, *dataset.other_scores)]
+    results = {}
+    for number, model in enumerate(models):
+
+        def report(share: float, step: str, done: int = number) -> None:
+            progress((done + share) / len(models), step)
+
+        scored = score_partition(partition, model, report)
+        results[scored.about.model_name] = scored
+    return results
 
 
 def score_in_sample(dataset: Dataset, small_groups: SmallGroups | None) -> Scored:
-    """The given scores, with every row used to fit and none held out. Small groups stop it by default."""
-    assert dataset.scores is not None
-    counted, notes = groups_with_weight(dataset)
-    sizes = counted.sizes()
-    if len(sizes) < 2:
-        raise InputError(
-            f"There must be at least two groups, but every row is in {dataset.groups.names[0]!r}."
+    """The given scores, with no rows held out. Small groups stop it by default."""
+    sizes = measurable_groups(dataset).sizes()
+    if small_groups is None and len(sizes) > 1 and sizes.min() < FEWEST_ROWS:
+        usable = (
+            "" if sizes.sum() == len(dataset.groups.codes) else " with an outcome and a weight above zero"
         )
-    if small_groups is None and sizes.min() < FEWEST_ROWS:
         raise InputError(
-            f"The group {dataset.groups.names[sizes.argmin()]!r} has {count(sizes.min())}"
-            f"{'' if counted is dataset.groups else ' with a weight above zero'}, "
-            f"and each needs {FEWEST_ROWS}. "
-            "Give --small-groups pool or --small-groups drop."
+            f"The group {dataset.groups.names[sizes.argmin()]!r} has {count(sizes.min())}{usable}, "
+            f"and each needs {FEWEST_ROWS}. Give --small-groups pool or --small-groups drop."
         )
-    parts = np.full(len(dataset.scores), CALIBRATION, np.int8)
-    pooling = pool_small_groups(counted, parts, small_groups or "drop", FEWEST_ROWS, tested=False)
-    usable = pooling.groups.codes >= 0
-    parts[~usable] = LEFT_OUT
-    rows = Rows(
-        dataset.scores, pooling.groups, dataset.outcomes, dataset.weights, dataset.segments, dataset.clusters
-    ).take(usable)
-    about = replace(dataset.about, notes=notes + pooling.notes)
-    return Scored(about, rows, rows, pooling.members, dataset.scores, parts, rows)
+    return score_dataset(dataset, "given", small_groups=small_groups or "drop", hold_out=False)
 
 
-def _outlier_notes(scores: NDArray[np.float64]) -> tuple[str, ...]:
+def can_estimate_groups(dataset: Dataset) -> bool:
+    """Whether ``with_group_probabilities`` has anything to go on."""
+    return dataset.group_probabilities is not None or dataset.features is not None
+
+
+def with_group_probabilities(scored: Scored, dataset: Dataset, seed: int = 42) -> Scored:
+    """The same rows with the user's probabilities, or else those of a classifier of the training rows."""
+    rows = scored.all_rows
+    if rows.group_probabilities is not None:
+        return scored
+    if dataset.features is None:
+        raise InputError(
+            "A rule without the group needs each person's group probabilities: name their columns, "
+            "or features to estimate them from."
+        )
+    from fairviz.models.training import estimate_group_probabilities  # scikit-learn takes a second to load
+
+    weights = np.where(scored.parts == TRAINING, 1.0 if rows.weights is None else rows.weights, 0.0)
+    probabilities = estimate_group_probabilities(dataset.features, rows.groups, weights, seed)
+    rows = replace(rows, group_probabilities=probabilities)
+    return _divided(scored.about, rows, scored.parts, scored.members, scored.test is not scored.calibration)
+
+
+def _divided(about: About, rows: Rows, parts: NDArray[np.int8], members: Members, holds_out: bool) -> Scored:
+    def where(marked: NDArray[np.bool_]) -> Rows:
+        return rows if marked.all() else rows.take(marked)
+
+    calibration = where(parts == CALIBRATION)
+    test = where(parts == TEST) if holds_out else calibration
+    adjusted = (rows.groups.codes >= 0) & (True if rows.weights is None else rows.weights > 0)
+    everyone = calibration if adjusted.sum() == len(calibration.scores) else where(adjusted)
+    if everyone.outcomes is not None and np.isnan(everyone.outcomes).any():
+        everyone = replace(everyone, outcomes=None)
+    return Scored(about, calibration, test, members, rows, parts, everyone)
+
+
+def _outlier_notes(scores: Floats) -> tuple[str, ...]:
     low, high = np.nanquantile(scores[:: len(scores) // 10_000 + 1], [0.02, 0.98], method="nearest")
     lowest, highest = np.nanmin(scores), np.nanmax(scores)
     if not max(low - lowest, highest - high) > 1000 * (high - low) > 0:
@@ -109,24 +168,19 @@ def _outlier_notes(scores: NDArray[np.float64]) -> tuple[str, ...]:
     )
 
 
-def _with_trained_scores(
-    dataset: Dataset, model: str, is_training: NDArray[np.bool_], seed: int, progress: Progress
-) -> Dataset:
+def _trained_scores(
+    partition: Partition, model: str, about: About, progress: Progress
+) -> tuple[Floats, About]:
     from fairviz.models.training import train_and_predict  # scikit-learn takes a second to load
 
-    assert dataset.features is not None and dataset.outcomes is not None
-    about, groups, n_training = dataset.about, dataset.groups, int(is_training.sum())
+    dataset, is_training = partition.dataset, partition.parts == TRAINING
+    groups, n_training = dataset.groups, int(is_training.sum())
     weights = np.where(is_training, 1.0 if dataset.weights is None else dataset.weights, 0.0)
     if n_training > (budget := _ROW_BUDGETS.get(model, n_training)):
         # Small groups keep their rows, and the weights undo the uneven sampling.
         chances = np.clip(_ROWS_KEPT_PER_GROUP / groups.take(is_training).sizes(), budget / n_training, 1)
-        random = np.random.default_rng(seed).spawn(2)[1]  # the first child made the split
+        random = np.random.default_rng(partition.seed).spawn(2)[1]  # the first child made the split
         weights *= (random.random(len(weights)) < chances[groups.codes]) / chances[groups.codes]
         note = f"To save time, the model used {np.count_nonzero(weights):,} of {n_training:,} training rows."
         about = replace(about, notes=(*about.notes, note))
-    # OpenMP's threads wait on each other, and crawl when other visitors or studies share the cores.
-    with threadpool_limits(1, user_api="openmp"):
-        scores = train_and_predict(
-            model, about.kind, dataset.features, groups, dataset.outcomes, weights, seed, progress
-        )
-    return replace(dataset, about=about, scores=scores)
+    return train_and_predict(model, dataset, bool(about.uses_group), weights, partition.seed, progress), about

@@ -11,7 +11,9 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
+from fairviz.datasets.dataset import Dataset
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
 from fairviz.numerics import metrics
@@ -27,49 +29,46 @@ _LARGEST_FEATURE = 1e30  # trees work in 32-bit floats
 
 
 def train_and_predict(
-    model: str,
-    kind: ScoreKind,
-    features: pd.DataFrame,
-    groups: Groups,
-    outcomes: Floats,
-    weights: Floats,
-    seed: int,
-    progress: Progress,
+    model: str, dataset: Dataset, use_group: bool, weights: Floats, seed: int, progress: Progress
 ) -> Floats:
     """Fit on the rows of positive weight, and score every row that has a group. The rest get NaN."""
+    assert dataset.features is not None and dataset.outcomes is not None
+    features, groups, outcomes, kind = dataset.features, dataset.groups, dataset.outcomes, dataset.about.kind
     is_training = weights > 0
-    _check_outcomes(outcomes, is_training, kind)
+    _check_outcomes(outcomes[~np.isnan(outcomes)], outcomes[is_training], kind)
+    if kind == "money" and outcomes[is_training].min() >= 0 and outcomes[is_training].any():
+        kind = "mean"  # Poisson loss keeps the total, and every prediction above zero
+    if not use_group:
+        features = _without_group(features, groups)
     table, categories = _numbers_and_codes(features, is_training)
-    if model == "linear":
+    per_group = use_group and model == "forest"
+    if use_group and not per_group and (model == "linear" or not set(groups.columns) & set(features)):
         table["group"] = groups.codes
         categories.append("group")
-    if table.columns.empty:
-        raise InputError("No feature varies among the training rows, so there is nothing to learn from.")
+    _check_features(table)
 
-    has_group = groups.codes >= 0
-    segments = (
-        [groups.codes == code for code in range(len(groups.labels))] if model == "forest" else [has_group]
-    )
+    masks = [groups.codes == code for code in range(len(groups.labels))] if per_group else [groups.codes >= 0]
     scores = np.full(len(table), np.nan)
-    for number, segment in enumerate(segments):
+    for number, mask in enumerate(masks):
 
         def report(share: float, step: str, done: int = number) -> None:
-            progress((done + share) / len(segments), step)
+            progress((done + share) / len(masks), step)
 
         report(0, "Training the base model")
-        rows, training = np.flatnonzero(segment), segment & is_training
+        rows, training = np.flatnonzero(mask), mask & is_training
         encoder = _encoder(model, list(table.columns), categories)
         estimator = _estimator(model, kind, len(categories), seed)
         options: dict[str, Any] = {"sample_weight": weights[training] / weights[training].mean()}
         if model == "paper_boosting":
             options["monitor"] = lambda tree, *_: report(0.8 * tree / _TREES, "Training the base model")
-        estimator.fit(encoder.fit_transform(table[training]), outcomes[training], **options)
-        if model == "forest":
-            estimator.set_params(n_jobs=1)  # threads would add the trees up in a varying order
-        for start in range(0, len(rows), _CHUNK_ROWS):
-            report(0.8 + 0.2 * start / len(rows), "Scoring rows")
-            chunk = rows[start : start + _CHUNK_ROWS]
-            scores[chunk] = _predict(estimator, encoder.transform(table.iloc[chunk]))
+        with _one_thread():
+            estimator.fit(encoder.fit_transform(table[training]), outcomes[training], **options)
+            if model == "forest":
+                estimator.set_params(n_jobs=1)  # threads would add the trees up in a varying order
+            for start in range(0, len(rows), _CHUNK_ROWS):
+                report(0.8 + 0.2 * start / len(rows), "Scoring rows")
+                chunk = rows[start : start + _CHUNK_ROWS]
+                scores[chunk] = _predict(estimator, encoder.transform(table.iloc[chunk]))
 
     if kind in _BINARY_KINDS:
         scores = scores.clip(_MARGIN, 1 - _MARGIN)
@@ -78,8 +77,46 @@ def train_and_predict(
     return logit(scores) if kind == "logit" else scores
 
 
-def _check_outcomes(outcomes: Floats, is_training: NDArray[np.bool_], kind: ScoreKind) -> None:
-    seen = outcomes[is_training]
+def estimate_group_probabilities(
+    features: pd.DataFrame, groups: Groups, weights: Floats, seed: int
+) -> Floats:
+    """Each row's chance of each group, from a classifier of the rows of positive weight."""
+    is_training = weights > 0
+    table, categories = _numbers_and_codes(_without_group(features, groups), is_training)
+    _check_features(table)
+    encoder = _encoder("boosting", list(table.columns), categories)
+    # Few, shallow trees: overconfident probabilities would do more harm here than blunt ones.
+    classifier = ensemble.HistGradientBoostingClassifier(
+        max_iter=60,
+        max_depth=4,
+        l2_regularization=5,
+        categorical_features=list(range(len(categories))) or None,
+        early_stopping=False,
+        random_state=seed,
+    )
+    probabilities = np.zeros((len(table), len(groups.labels)))
+    with _one_thread():
+        relative = weights[is_training] / weights[is_training].mean()
+        classifier.fit(encoder.fit_transform(table[is_training]), groups.codes[is_training], relative)
+        probabilities[:, classifier.classes_] = classifier.predict_proba(encoder.transform(table))
+    return probabilities
+
+
+def _one_thread() -> threadpool_limits:
+    """OpenMP's threads wait on each other, and crawl when other visitors or studies share the cores."""
+    return threadpool_limits(1, user_api="openmp")
+
+
+def _without_group(features: pd.DataFrame, groups: Groups) -> pd.DataFrame:
+    return features.drop(columns=list(groups.columns), errors="ignore")
+
+
+def _check_features(table: pd.DataFrame) -> None:
+    if table.columns.empty:
+        raise InputError("No feature varies among the training rows, so there is nothing to learn from.")
+
+
+def _check_outcomes(outcomes: Floats, seen: Floats, kind: ScoreKind) -> None:
     if kind in _BINARY_KINDS:
         if not metrics.is_binary(outcomes):
             raise InputError("A model of probabilities needs outcomes that are all 0 or 1.")

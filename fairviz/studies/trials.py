@@ -96,11 +96,11 @@ def rate(seed: int) -> Record:
 
 
 def _simulated(process: str, model: str, seed: int) -> Scored:
-    return score_dataset(simulate(replace(PROCESSES[process], seed=seed)), model, seed=seed)
+    return score_dataset(simulate(replace(PROCESSES[process], seed=seed)), model, seed=seed, hold_out=True)
 
 
 def _incomes(dataset: Dataset, grouping: str, model: str, seed: int) -> Record:
-    scored = score_dataset(dataset, model, seed=seed, small_groups="drop")
+    scored = score_dataset(dataset, model, seed=seed, small_groups="drop", hold_out=True)
     if grouping == TWO_RACES:
         choices, taus = [Options(1.0), Options(2.0)], np.linspace(0, 1, 30)
     elif len(names := scored.calibration.groups.names) == 3:

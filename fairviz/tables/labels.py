@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,23 +13,28 @@ from fairviz.inputs.groups import Groups, fold
 from fairviz.tables.cells import as_text
 
 
-def column_groups(column: pa.ChunkedArray) -> Groups:
+def column_groups(column: pa.ChunkedArray, *, tidy: bool) -> tuple[Groups, list[str]]:
+    """``tidy`` makes labels text, whatever their case or spacing. Also returns those merged by case."""
     if pa.types.is_dictionary(column.type):  # the chunks' joint dictionary may outgrow narrow indices
         column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
-    elif not pa.types.is_floating(column.type):
+    elif not pa.types.is_floating(column.type) and (tidy or not pa.types.is_primitive(column.type)):
         column = as_text(column)
     encoded = pc.dictionary_encode(column).combine_chunks()
-    spellings = [_spelling(value) for value in encoded.dictionary.to_pylist()] + [""]
-    rows = encoded.indices.fill_null(len(spellings) - 1).to_numpy()
+    values = [*encoded.dictionary.to_pylist(), None]
+    rows = encoded.indices.fill_null(len(values) - 1).to_numpy()
+    spellings = [
+        (_spelling(value) or None) if tidy else value if value == value else None for value in values
+    ]
+    keys = [spelling and fold(spelling) for spelling in spellings] if tidy else spellings
 
-    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for spelling, size in zip(spellings, np.bincount(rows).tolist(), strict=False):
-        if spelling and size:
-            uses[fold(spelling)][spelling] += size
-    keys = sorted(uses, key=_natural_order)
-    code_of = {key: code for code, key in enumerate(keys)}
-    codes = np.array([code_of.get(fold(spelling), -1) for spelling in spellings], dtype=np.int32)
-    return Groups(codes[rows], tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in keys))
+    uses: defaultdict[Any, Counter[Any]] = defaultdict(Counter)
+    for key, spelling, size in zip(keys, spellings, np.bincount(rows).tolist(), strict=False):
+        if key is not None and size:
+            uses[key][spelling] += size
+    code_of = {key: code for code, key in enumerate(sorted(uses, key=_natural_order if tidy else None))}
+    codes = np.array([code_of.get(key, -1) for key in keys], dtype=np.int32)
+    labels = tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in code_of)
+    return Groups(codes[rows], labels), [" / ".join(sorted(use)) for use in uses.values() if len(use) > 1]
 
 
 def _spelling(value: object) -> str:

@@ -65,5 +65,12 @@ def parse_numerals(text: pa.ChunkedArray, mark: Mark) -> pa.ChunkedArray:
     return pc.if_else(negative, pc.negate(size), size)
 
 
+def currency_of(text: pa.ChunkedArray) -> str:
+    """The one currency in a column of amounts, or an empty string."""
+    found = pc.struct_field(pc.extract_regex(text, f"(?P<mark>{_CURRENCY})"), "mark")
+    marks = found.filter(is_numeral(pc.utf8_trim_whitespace(text))).drop_null().unique().to_pylist()
+    return marks[0] if len(marks) == 1 else ""
+
+
 def _with_point(text: pa.ChunkedArray, mark: Mark) -> pa.ChunkedArray:
     return text if mark == "." else pc.replace_substring(text, ",", ".")

@@ -7,10 +7,12 @@ from fairviz.rules.kinds import ScoreKind
 from fairviz.tables.suggesting import Profile
 from fairviz.tables.table import Table
 
+MAX_SCORES = 8
+
 
 @dataclass(frozen=True)
 class Columns:
-    """Which columns play which part: a score, or else features with an outcome."""
+    """Which columns play which part (a score, or else features with an outcome), and what they mean."""
 
     groups: tuple[str, ...]
     score: str | None = None
@@ -19,6 +21,16 @@ class Columns:
     split: str | None = None
     features: tuple[str, ...] = ()
     kind: ScoreKind | None = None
+    segments: tuple[str, ...] = ()  # a legitimate factor; several are crossed
+    cluster: str | None = None  # the person or household
+    event: str | None = None  # which of an outcome's two values the scores predict
+    other_scores: tuple[str, ...] = ()  # other models' scores, to compare
+    probabilities: tuple[str, ...] = ()  # of belonging to each group
+    # For presentation. What is blank comes from the file.
+    title: str = ""
+    score_name: str = ""
+    unit: str = ""
+    higher_is_better: bool = True
 
 
 def suggest_columns(table: Table) -> Columns:
@@ -34,20 +46,38 @@ def suggest_columns(table: Table) -> Columns:
 
 
 def resolved(table: Table, columns: Columns) -> Columns:
-    """The columns under the table's own names, with features only where a model is to be trained."""
-    groups = tuple(dict.fromkeys(map(table.find, columns.groups)))
-    given = (columns.score, columns.outcome, columns.weight, columns.split)
-    score, outcome, weight, split = (name and table.find(name) for name in given)
-    roles = [*groups, *filter(None, (score, outcome, weight, split))]
-    if repeated := [name for name in roles if roles.count(name) > 1]:
+    """The columns under the table's own names, each in one role."""
+
+    def found(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(table.find, names)))
+
+    given = (columns.score, columns.outcome, columns.weight, columns.split, columns.cluster)
+    score, outcome, weight, split, cluster = (table.find(name) if name else None for name in given)
+    groups, segments, probabilities = map(found, (columns.groups, columns.segments, columns.probabilities))
+    other_scores = tuple(name for name in found(columns.other_scores) if name != score)
+    single = filter(None, (score, outcome, weight, split, cluster))
+    roles = [*groups, *single, *other_scores, *probabilities]
+    if repeated := [name for name in roles if [*roles, *segments].count(name) > 1]:
         raise InputError(f"Column {repeated[0]!r} is chosen for two roles. Give each role its own column.")
-    if score:
-        return Columns(groups, score, outcome, weight, split, (), columns.kind)
-    features = tuple(name for name in dict.fromkeys(map(table.find, columns.features)) if name not in roles)
-    if not (outcome and features):
+    features = tuple(name for name in found(columns.features) if name not in roles)
+    if not score and (other_scores or not (outcome and features)):
         raise InputError("Choose a score column, or an outcome and at least one feature to train a model on.")
-    if split:
+    if split and features:
         raise InputError(
             "A split column goes with existing scores. A model trained here makes its own split."
         )
-    return replace(columns, groups=groups, outcome=outcome, weight=weight, features=features)
+    if len(other_scores) >= MAX_SCORES:
+        raise InputError(f"At most {MAX_SCORES} score columns can be compared, not {len(other_scores) + 1}.")
+    return replace(
+        columns,
+        groups=groups,
+        score=score,
+        outcome=outcome,
+        weight=weight,
+        split=split,
+        features=features,
+        segments=segments,
+        cluster=cluster,
+        other_scores=other_scores,
+        probabilities=probabilities,
+    )

@@ -61,11 +61,11 @@ class Profile:
         return self._pick(name for name in self._free if self._distinct(name) < 10 and is_split(name))
 
     def pick_weight(self) -> str | None:
-        named = (name for word in _WEIGHTS for name in self._free if _words(name) == word.split())
+        named = (name for word in _WEIGHTS for name in self._free if name_words(name) == word.split())
         return self._pick(filter(self._numeric, named))
 
     def pick_score(self) -> str | None:
-        named = (name for name in self._named(_SCORES) if not _IDENTIFIERS & set(_words(name)))
+        named = (name for name in self._named(_SCORES) if not _IDENTIFIERS & set(name_words(name)))
         return self._pick(filter(self._numeric, named))
 
     def pick_group(self) -> str | None:
@@ -91,18 +91,18 @@ class Profile:
             for name in self._free
             if self._distinct(name) > 1
             and not self._is_id(name)
-            and " ".join(_words(name)) not in _WEIGHTS
-            and not set(_words(outcome)) < set(_words(name))
+            and " ".join(name_words(name)) not in _WEIGHTS
+            and not set(name_words(outcome)) < set(name_words(name))
         )
 
     def _is_id(self, name: str) -> bool:
         unique_text = not self._numeric(name) and self._distinct(name) > max(self._sample.n_rows / 2, 10)
-        return unique_text or name == "column 1" or bool(_IDENTIFIERS & set(_words(name)))
+        return unique_text or name == "column 1" or bool(_IDENTIFIERS & set(name_words(name)))
 
     def _named(self, words: tuple[str, ...]) -> list[str]:
         """Columns called just one of the words, then those with one in their name."""
-        exact = [name for word in words for name in self._free if _words(name) == [word]]
-        return exact + [name for word in words for name in self._free if word in _words(name)]
+        exact = [name for word in words for name in self._free if name_words(name) == [word]]
+        return exact + [name for word in words for name in self._free if word in name_words(name)]
 
     def _pick(self, candidates: Iterable[str]) -> str | None:
         name = next(iter(candidates), None)
@@ -111,5 +111,5 @@ class Profile:
         return name
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

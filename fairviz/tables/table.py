@@ -18,7 +18,7 @@ from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numb
 from fairviz.tables.header import column_names
 from fairviz.tables.labels import column_groups
 from fairviz.tables.marks import DecimalMarks
-from fairviz.tables.numerals import is_numeral, parse_numerals, without_missing
+from fairviz.tables.numerals import currency_of, is_numeral, parse_numerals, without_missing
 
 _COLUMNS_LISTED = 40
 _ROWS_SAMPLED = 2_000
@@ -32,6 +32,7 @@ class Table:
     file_marks: DecimalMarks | None = None  # shared by all the batches of a file
     sheets: tuple[str, ...] = ()  # all the sheets of a workbook
     rows_before: int = 0  # in earlier batches
+    typed_by_hand: bool = True  # false for a frame in memory, whose labels are taken exactly as they are
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -47,7 +48,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """The column of this name, or else the only one that differs from it just in case or spacing."""
-        if name in self.columns:
+        if (name := str(name)) in self.columns:
             return name
         matches = [column for column in self.columns if fold(column) == fold(name)]
         if len(matches) == 1:
@@ -60,6 +61,12 @@ class Table:
         """This lower-case name, with a number if a column has it already."""
         taken = set(map(fold, self.columns))
         return next(free for free in chain([name], (f"{name}_{n}" for n in count(2))) if free not in taken)
+
+    def header(self, name: str) -> str:
+        """A column's name as the file spells it, which a database goes by."""
+        name = self.find(name)
+        saved = self.cells.column_names[self.columns.index(name)]
+        return saved if fold(saved) == fold(name) else name
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(self.columns.index(self.find(name)))
@@ -92,12 +99,37 @@ class Table:
         sample = text[:: max(len(text) // _ROWS_SAMPLED, 1)]
         return len(sample) > 0 and pc.mean(is_numeral(sample)).as_py() >= 0.8
 
-    def groups(self, columns: Sequence[str]) -> Groups:
-        """Labels as text, or tuples of text for several columns. Blank cells have no group."""
+    def groups(self, columns: Sequence[str], notes: list[str] | None = None) -> Groups:
+        """Labels, or tuples of them for several columns. Blank cells have no group."""
         if not columns:
             raise InputError("Choose at least one group column.")
-        parts = [column_groups(self.column(name)) for name in columns]
-        return parts[0] if len(parts) == 1 else crossed_groups(parts)
+        parts = []
+        for name in columns:
+            groups, merged = column_groups(self.column(name), tidy=self.typed_by_hand)
+            parts.append(groups)
+            if merged and notes is not None:
+                notes.append(f"In {name!r}, labels that differ only in case count as one: {_listed(merged)}.")
+        groups = parts[0] if len(parts) == 1 else crossed_groups(parts)
+        return replace(groups, columns=tuple(map(self.header, columns)))
+
+    def identifiers(self, column: str) -> NDArray[np.intp]:
+        """A code for each different value, and -1 for a blank. Unlike labels, they may be millions."""
+        text = pc.utf8_trim_whitespace(as_text(self.column(column)))
+        encoded = pc.dictionary_encode(pc.if_else(pc.is_in(text, pa.array(["", "nan"])), None, text))
+        return encoded.combine_chunks().indices.fill_null(-1).to_numpy().astype(np.intp)
+
+    def currency(self, column: str) -> str:
+        """The currency that a column's amounts are marked with, if any."""
+        return currency_of(typed_text(self.sample(_ROWS_SAMPLED).column(column)))
+
+    def totals_row(self) -> NDArray[np.bool_]:
+        """Marks the last row if it alone is headed 'Total'."""
+        is_total = np.zeros(self.n_rows, dtype=bool)
+        for column in self.cells.columns if self.n_rows else ():
+            text = as_text(column[-1:])[0].as_py() or ""
+            if fold(text).rstrip(":") in ("total", "totals", "grand total", "sum"):
+                is_total[-1] = as_text(column).index(text).as_py() == self.n_rows - 1
+        return is_total
 
     def sample(self, n: int) -> "Table":
         """About ``n`` evenly spaced rows, so that a sorted table shows all its kinds."""

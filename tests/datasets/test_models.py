@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from fairviz.datasets.dataset import LEFT_OUT, TRAINING
 from fairviz.datasets.synthetic import PROCESSES, simulate
 from fairviz.errors import InputError
 from fairviz.models import scoring, training
 from fairviz.models.scoring import MODELS, available_models, score_dataset
-from fairviz.models.splitting import LEFT_OUT, TRAINING
 
 TRAINED = [key for key in MODELS if key != "given"]
 

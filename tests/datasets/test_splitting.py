@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairviz.datasets.dataset import About, Dataset
+from fairviz.datasets.dataset import CALIBRATION, LEFT_OUT, TEST, About, Dataset
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
 from fairviz.models.scoring import score_dataset
-from fairviz.models.splitting import CALIBRATION, LEFT_OUT, TEST
 
 
 def scores_of(sizes):
