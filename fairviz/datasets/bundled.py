@@ -1,11 +1,13 @@
-"""The two survey tables that ship with fairviz."""
+"""The survey tables that ship with fairviz."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fairviz.datasets.census_codes import GROUPINGS, SEGMENTS
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.datasets.survey import (
     HIGH_INCOME,
@@ -25,12 +27,17 @@ class BundledTable:
     provenance: str
     features: tuple[str, ...]
     definitions: Mapping[str, Grouping]
+    segment_definitions: Mapping[str, Grouping]
     has_over_50k: bool = False
 
     @property
     def groupings(self) -> tuple[str, ...]:
         """Readable names. The first is the default."""
         return tuple(self.definitions)
+
+    @property
+    def segments(self) -> tuple[str, ...]:
+        return tuple(self.segment_definitions)
 
 
 _ETHNICITY = {"ethnicity": {"cauc": "White", "afam": "Black"}}
@@ -44,8 +51,28 @@ _AGE = {
     }
 }
 _MARRIED = {"married": {"yes": "Married", "no": "Not married"}}
+_YEARS_OF_SCHOOL = {
+    "education": dict.fromkeys(range(12), "Under 12 years")
+    | {12: "12 years"}
+    | dict.fromkeys(range(13, 16), "13 to 15 years")
+    | dict.fromkeys(range(16, 19), "16 years or more")
+}
+_DEGREE = {"edu": {"hs or lower": "High school or less", "college": "College", "grad": "Graduate degree"}}
 
+CALIFORNIA = "california2018"
+PREDICTED_INCOME = "PREDICTED_PINCP"
 BUNDLED = {
+    CALIFORNIA: BundledTable(
+        "California incomes (ACS 2018)",
+        "34,425 Californians at work, from the US Census Bureau's 2018 American Community Survey, without "
+        "survey weights. Not the paper's sample. The bundled predictions come from Poisson gradient boosting "
+        "on age, education, occupation, class of worker, marital status and birthplace, but not sex or race. "
+        "Each is made by a model that did not see that person (five-fold cross-fitting).",
+        ("AGEP", "COW", "SCHL", "MAR", "OCCP", "POBP", "SEX"),
+        {"Sex": GROUPINGS["Sex"]} | GROUPINGS,
+        SEGMENTS,
+        has_over_50k=True,
+    ),
     "cps1988": BundledTable(
         "US men's wages (CPS 1988)",
         "28,155 men aged 18 to 70 in the US Census Bureau's March 1988 Current Population Survey, with "
@@ -57,6 +84,7 @@ BUNDLED = {
             "Metropolitan or not": _METRO,
             "Race × region": _ETHNICITY | _REGION,
         },
+        {"Education": _YEARS_OF_SCHOOL},
     ),
     "acs2012": BundledTable(
         "US incomes (ACS 2012 sample)",
@@ -80,29 +108,42 @@ BUNDLED = {
             "Age": _AGE,
             "Sex × marital status": _SEX | _MARRIED,
         },
+        {"Education": _DEGREE},
         has_over_50k=True,
     ),
 }
 
 
-def load_bundled(key: str, grouping: str, over_50k: bool = False) -> Dataset:
-    """Load a table of ``BUNDLED``, with log pay as the outcome or else income over $50,000."""
+def bundled_path(key: str) -> Path:
+    return storage.SITE / "data" / f"{key}.csv.gz"
+
+
+def load_bundled(key: str, grouping: str, over_50k: bool = False, segments: str | None = None) -> Dataset:
+    """Load a table of ``BUNDLED``, with pay as the outcome or else income over $50,000."""
     if key not in BUNDLED:
         raise InputError(f"Unknown bundled table {key!r}: choose from {', '.join(BUNDLED)}.")
     table = BUNDLED[key]
     if over_50k and not table.has_over_50k:
         raise InputError(f"{table.title} has no yearly income to compare with ${HIGH_INCOME:,}.")
-    frame = pd.read_csv(storage.SITE / "data" / f"{key}.csv.gz")
-    if key == "cps1988":
-        target, filters = Target(np.log(frame["wage"]), "log weekly wage"), {}
+    frame, about = pd.read_csv(bundled_path(key)), About(table.title, table.provenance)
+    filters: dict[str, pd.Series] = {}
+    scores = None
+    if key == CALIFORNIA:
+        target = income_target(frame["PINCP"], over_50k, in_dollars=True)
+        scores = None if over_50k else frame[PREDICTED_INCOME]
+        about = replace(about, model_name="Bundled gradient boosting", uses_group=False)
+    elif key == "cps1988":
+        target = Target(np.log(frame["wage"]), "predicted weekly wage")
     else:
         target = income_target(frame["income"], over_50k)
         filters = {"aged 18 or under": frame["age"] > 18, "with no positive income": frame["income"] > 0}
     return survey_dataset(
         frame,
-        About(table.title, table.provenance),
+        about,
         grouping=choose_grouping(table.definitions, grouping),
         target=target,
         features=list(table.features),
         filters=filters,
+        segments=choose_grouping(table.segment_definitions, segments, "segments") if segments else None,
+        scores=scores,
     )

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairviz.datasets.census_codes import GROUPINGS, SEGMENTS
 from fairviz.datasets.census_file import INCOME, OVER_50K, RENAMED, WEIGHT, census_features
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.datasets.survey import (
-    Grouping,
     choose_grouping,
     high_income_target,
     income_target,
@@ -15,25 +15,6 @@ from fairviz.datasets.survey import (
 )
 from fairviz.errors import InputError
 
-_RACES = {
-    1: "White",
-    2: "Black",
-    3: "American Indian",
-    4: "Alaska Native",
-    5: "American Indian or Alaska Native, other",
-    6: "Asian",
-    7: "Pacific Islander",
-    8: "Some other race",
-    9: "Two or more races",
-}
-_SEXES = {1: "Male", 2: "Female"}
-GROUPINGS: dict[str, Grouping] = {
-    "White / non-White": {"RAC1P": dict.fromkeys(_RACES, "Non-White") | {1: "White"}},
-    "White / Black / Asian": {"RAC1P": {code: _RACES[code] for code in (1, 2, 6)}},
-    "All races": {"RAC1P": _RACES},
-    "Sex": {"SEX": _SEXES},
-    "Race × sex": {"RAC1P": _RACES, "SEX": _SEXES},
-}
 # The paper's filter: a column, the value it must exceed, and the words for a row that fails.
 _FILTERS = (
     ("AGEP", 18, "aged 18 or under"),
@@ -47,20 +28,30 @@ class CensusOptions:
     groupings: tuple[str, ...]
     has_weights: bool
     has_income: bool  # without it, the only target is over_50k, which every table supports
+    segments: tuple[str, ...]
 
 
 def census_options(frame: pd.DataFrame) -> CensusOptions:
     """What ``census_dataset`` can be asked of this table."""
-    groupings = tuple(name for name, columns in GROUPINGS.items() if set(columns) <= set(frame))
-    return CensusOptions(groupings, WEIGHT in frame, INCOME in frame)
+    groupings, segments = (
+        tuple(name for name, columns in definitions.items() if set(columns) <= set(frame))
+        for definitions in (GROUPINGS, SEGMENTS)
+    )
+    return CensusOptions(groupings, WEIGHT in frame, INCOME in frame, segments)
 
 
 def census_dataset(
-    frame: pd.DataFrame, title: str, grouping: str, weighted: bool = False, over_50k: bool = False
+    frame: pd.DataFrame,
+    title: str,
+    grouping: str,
+    weighted: bool = False,
+    over_50k: bool = False,
+    segments: str | None = None,
 ) -> Dataset:
     """Apply the paper's filter, with log income as the outcome or else income over $50,000."""
     options = census_options(frame)
     definition = choose_grouping({name: GROUPINGS[name] for name in options.groupings}, grouping)
+    known_segments = {name: SEGMENTS[name] for name in options.segments}
     if weighted and not options.has_weights:
         raise InputError(f"{title} has no survey weights: the column {WEIGHT} is missing.")
     if not over_50k and not options.has_income:
@@ -91,4 +82,5 @@ def census_dataset(
         features=[name for name in features if name in frame],
         filters=filters,
         weights=frame[WEIGHT] if weighted else None,
+        segments=choose_grouping(known_segments, segments, "segments") if segments else None,
     )

@@ -31,9 +31,7 @@ def columns_by_group(names: tuple[str, ...], groups: Groups, notes: list[str]) -
         listed = ", ".join(
             f"{name!r} for {groups.names[code]}" for code, name in enumerate(names, min(by_owner))
         )
-        notes.append(
-            f"The probabilities' columns do not name the groups, so they are taken in order: {listed}."
-        )
+        notes.append(f"The probability columns do not name the groups, and are taken in order: {listed}.")
     return tuple(map(by_owner.get, range(len(groups.labels))))
 
 
@@ -46,7 +44,5 @@ def probability_matrix(names: tuple[str | None, ...], columns: dict[str, Floats]
     matrix = np.column_stack([columns[name] if name else rest for name in names])
     totals = matrix.sum(axis=1, keepdims=True)
     if abs((worst := totals.flat[np.abs(totals - 1).argmax()]) - 1) > _ROUNDING:
-        raise InputError(
-            f"Each row's group probabilities must add up to 1, but one row's come to {worst:.3g}."
-        )
+        raise InputError(f"Group probabilities must add up to 1, but one row's come to {worst:.3g}.")
     return matrix / totals

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairviz.datasets.account import RowAccount
 from fairviz.datasets.dataset import About, Dataset
-from fairviz.errors import InputError, count
+from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
+from fairviz.rules.kinds import ScoreKind
 
 HIGH_INCOME = 50_000
 
@@ -24,22 +26,24 @@ class Target:
 
     values: pd.Series
     score_name: str
-    is_binary: bool = False  # otherwise the values are logs of dollars
+    kind: ScoreKind = "log_money"
 
 
 def high_income_target(is_high: pd.Series) -> Target:
-    return Target(is_high, f"probability of income over ${HIGH_INCOME:,}", is_binary=True)
+    return Target(is_high, f"probability of income over ${HIGH_INCOME:,}", "probability")
 
 
-def income_target(income: pd.Series, over_50k: bool) -> Target:
+def income_target(income: pd.Series, over_50k: bool, in_dollars: bool = False) -> Target:
     if over_50k:
         return high_income_target(income > HIGH_INCOME)
-    return Target(np.log1p(income.clip(lower=0)), "log income")
+    if in_dollars:
+        return Target(income, "predicted income", "money")
+    return Target(np.log1p(income.clip(lower=0)), "predicted income")
 
 
-def choose_grouping(groupings: Mapping[str, Grouping], name: str) -> Grouping:
+def choose_grouping(groupings: Mapping[str, Grouping], name: str, noun: str = "grouping") -> Grouping:
     if name not in groupings:
-        raise InputError(f"This data has no grouping {name!r}: choose from {'; '.join(groupings)}.")
+        raise InputError(f"This data has no {noun} {name!r}: choose from {'; '.join(groupings) or 'none'}.")
     return groupings[name]
 
 
@@ -52,31 +56,31 @@ def survey_dataset(
     features: list[str],
     filters: Mapping[str, pd.Series],
     weights: pd.Series | None = None,
+    segments: Grouping | None = None,
+    scores: pd.Series | None = None,
 ) -> Dataset:
     """Keep the rows that pass ``filters`` (the reason for leaving a row out → the rows that stay)."""
-    groups, notes = _groups(frame, grouping), list(about.notes)
-    kept = np.ones(len(frame), dtype=bool)
-    for reason, passes in {**filters, "outside the chosen groups": groups.codes >= 0}.items():
-        fails = kept & ~np.asarray(passes)
-        if fails.any():
-            notes.append(f"Left out {count(int(fails.sum()))} {reason}.")
-            kept &= ~fails
+    groups, segment_labels = _groups(frame, grouping), _groups(frame, segments) if segments else None
+    causes = {reason: ~np.asarray(passes) for reason, passes in filters.items()}
+    causes["outside the chosen groups"] = groups.codes < 0
+    if segment_labels:
+        causes["with no segment"] = segment_labels.codes < 0
+    account, kept = RowAccount(len(frame)).without(causes, np.ones(len(frame), dtype=bool))
     if not kept.any():
-        raise InputError(" ".join([f"No rows of {about.title} are left.", *notes[len(about.notes) :]]))
+        raise InputError(" ".join([f"No rows of {about.title} are left.", *account.notes]))
 
     # The paper keeps the sensitive attribute from the model.
-    notes += [
-        f"The column {name} defines the groups, so it is no feature." for name in grouping if name in features
-    ]
     features = [name for name in features if name not in grouping]
     if not features:
         raise InputError(f"{about.title} has no feature to predict from, apart from the groups.")
     about = replace(
         about,
         score_name=target.score_name,
-        kind="probability" if target.is_binary else "log_money",
-        unit="" if target.is_binary else "$",
-        notes=tuple(notes),
+        kind=target.kind,
+        unit="" if target.kind == "probability" else "$",
+        notes=about.notes + account.notes,
+        account=account,
+        weighted_by=None if weights is None else str(weights.name),
     )
     return Dataset(
         about,
@@ -84,6 +88,9 @@ def survey_dataset(
         features=frame.loc[kept, features].reset_index(drop=True),
         outcomes=target.values.to_numpy(dtype=float)[kept],
         weights=None if weights is None else weights.to_numpy(dtype=float)[kept],
+        scores=None if scores is None else scores.to_numpy(dtype=float)[kept],
+        segments=segment_labels and segment_labels.take(kept).without_empty(),
+        table_mask=kept,
     )
 
 

@@ -46,9 +46,8 @@ class BaseModel:
             return self.column or dataset.about.model_name
         if self.uses_group(dataset) == BaseModel(self.key).uses_group(dataset):
             return MODELS[self.key]
-        return (
-            f"{MODELS[self.key].removesuffix(' per group')}, with{'' if self.use_group else 'out'} the group"
-        )
+        plain = MODELS[self.key].removesuffix(" per group")
+        return f"{plain}, {'with' if self.use_group else 'without'} the group"
 
 
 def available_models(dataset: Dataset) -> tuple[str, ...]:

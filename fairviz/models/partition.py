@@ -105,9 +105,9 @@ def _in_sample_note(pooling: Pooling) -> str:
     sizes = pooling.groups.sizes()
     code = max(pooling.small, key=sizes.__getitem__, default=0)
     return (
-        f"No rows are held out, as {pooling.groups.names[code]} ({count(sizes[code])}) is too small to split. "
-        "Today's gap is measured as usual. Results after adjustment are a what-if for these same people: "
-        "how the rule would do on others cannot be measured."
+        f"No rows are held out, as {pooling.groups.names[code]} ({count(sizes[code])}) is too small "
+        "to split. Today's gap is measured as usual. Results after adjustment are a what-if for these "
+        "same people: how the rule would do on others cannot be measured."
     )
 
 

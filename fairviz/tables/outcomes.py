@@ -46,7 +46,7 @@ def read_outcomes(
     event: str | None,
     notes: list[str],
 ) -> Floats:
-    """For the ``kept`` rows, which ``scores`` are of: numbers, or 1 for the event and 0 for the other class."""
+    """Numbers, or 1 for the event and 0 otherwise. Like ``scores``, only for the ``kept`` rows."""
     classes = outcome_classes(table, name)
     if classes is None:
         if event is not None:
@@ -70,9 +70,7 @@ def read_outcomes(
         return table.numbers(name)[kept]
     one = _likely_event(name, classes, scores) if event is None else _named_event(name, labels, event)
     if (labels[1 - one], labels[one]) != ("0", "1"):
-        notes.append(
-            f"In {name!r}, {labels[one]!r} is the event and counts as 1, and {labels[1 - one]!r} as 0."
-        )
+        notes.append(f"In {name!r}, {labels[one]!r} is the event (1), and {labels[1 - one]!r} is not (0).")
     return np.where(classes.codes < 0, np.nan, classes.codes == one)
 
 

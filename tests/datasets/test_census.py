@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairviz.datasets.census import GROUPINGS, CensusOptions, census_dataset, census_options
+from fairviz.datasets.census import CensusOptions, census_dataset, census_options
+from fairviz.datasets.census_codes import GROUPINGS
 from fairviz.datasets.census_file import read_census_file
 from fairviz.errors import InputError
 from fairviz.models.scoring import score_dataset
