@@ -25,7 +25,7 @@ from benchmarks.measuring import Row
 from fairviz import BlindAdjuster, wasserstein_gap
 from fairviz.numerics.curves import Floats
 
-SEEDS = range(5)
+SEEDS = range(5, 10)  # the search's constants were chosen on seeds 0 to 4
 CALIBRATION_ROWS, TRAINING_ROWS = 5_000, 10_000  # the rest are held out
 FRONTIER_POINTS = 25
 # The peer's λ, times the variance of d. A shift along d would keep 1 / (1 + this) of a gap in means.
@@ -65,7 +65,9 @@ def scored(features: pd.DataFrame, outcomes: pd.Series, groups: pd.Series, seed:
     settings = {"max_iter": 60, "max_leaf_nodes": 15, "early_stopping": False}
     model = HistGradientBoostingRegressor(**settings).fit(X[training], y[training])
     proxy = HistGradientBoostingClassifier(**settings).fit(X[training], g[training])
-    return [Part(model.predict(X[at]), proxy.predict_proba(X[at]), g[at], y[at]) for at in (calibration, test)]
+    return [
+        Part(model.predict(X[at]), proxy.predict_proba(X[at]), g[at], y[at]) for at in (calibration, test)
+    ]
 
 
 def peer_point(fitting: Part, test: Part, penalty: float) -> tuple[float, float]:

@@ -17,21 +17,26 @@ from fairviz.numerics.distances import pairs, project
 from fairviz.numerics.losses import Loss
 from fairviz.numerics.pair_grid import PairGrid
 
-KNOT_RANKS = np.array([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])
+KNOT_RANKS = np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1])
 N_CELLS = 48
-STAND_INS = 4_000  # rows of equal weight that say how a group's curve answers to the shifts
-N_STEPS = 64
+STAND_INS = 4_000
+N_STEPS = 64  # from the whole gap to none
 EXTRA_STEPS = 16  # at a tolerance of zero
+STRIDE = 0.5  # a whole step overshoots, since rows change order
+RIDGE = 1e-4  # keeps shifts small where no calibration row has such a score and probability
 SPLITTING_ROUNDS = 12
-STRIDE = 0.5
-RIDGE = 1e-4
 STIFFNESS = 3.0
-HARDNESS = 100.0
+FIRMNESS = 0.99  # below 1, so that prices stay finite where a tolerance is out of reach
+MOST_TRUST = 0.75
+AGREEMENT = 20  # in sampling variances of a group's mean
+TINY = 1e-300
 # Any gap closes if everyone gets the same score. That is no remedy, so the search stops short of it.
 LEAST_SPREAD = 0.5
 
 # Narrow in the tails, where W∞ and skewed money are decided.
 _EDGES = np.sin(np.linspace(0, np.pi / 2, N_CELLS + 1)) ** 2
+_STARTS = np.searchsorted(ranks(STAND_INS), _EDGES[:-1])
+_SIZES = np.diff(_STARTS, append=STAND_INS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,51 @@ class Trial:
     groups: list[SortedGroup]  # of results
     pair_gaps: Floats
     cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class _StandIns:
+    """Rows of equal weight that represent a group, so that a step's work does not grow with the table."""
+
+    scores: Floats
+    terms: Floats
+
+    def moved(self, shifts: Floats) -> tuple[SortedGroup, Floats]:
+        """Their results, and how the mean result in each cell of rank answers to each shift."""
+        results = self.scores + self.terms @ shifts
+        order = np.argsort(results)
+        sums = np.add.reduceat(self.terms.take(order, axis=0), _STARTS)
+        return SortedGroup(results[order]), sums / _SIZES[:, None]
+
+
+class _Narrowing:
+    """The convex problem of one step, by ADMM. Its prices carry over to the next step."""
+
+    def __init__(self, cost: Floats, n_groups: int, norm: float) -> None:
+        self.cost, self.norm, self.pairs = cost, norm, pairs(n_groups)
+        self.prices = np.zeros((len(self.pairs[0]), N_CELLS))
+        self.stiffness = 0.0
+
+    def best(self, shifts: Floats, responses: Floats, differences: Floats, radius: float) -> Floats:
+        """The cheapest shifts that bring every pair within ``radius``, if its ``differences`` are linear."""
+        (first, second), masses, shape = self.pairs, _SIZES / STAND_INS, self.prices.shape
+        seen, differences = ~np.isnan(differences), np.nan_to_num(differences)
+        slopes = ((responses[first] - responses[second]) * seen[..., None]).reshape(-1, len(shifts))
+        weighted = slopes.T * np.tile(masses, len(first))
+        pull = weighted @ slopes
+        if not self.stiffness:
+            self.stiffness = (
+                STIFFNESS * len(first) ** 0.5 / (eigh(pull, self.cost, eigvals_only=True)[-1] + RIDGE)
+            )
+        solver = np.linalg.solve(self.cost / self.stiffness + pull, weighted)
+        unshifted = differences - (slopes @ shifts).reshape(shape)
+        for _ in range(SPLITTING_ROUNDS):
+            wanted = differences + self.prices
+            allowed = project(wanted, radius, self.norm, masses)[0] if radius else 0
+            self.prices = FIRMNESS * (wanted - allowed)
+            shifts = solver @ (wanted - 2 * self.prices - unshifted).ravel()
+            differences = unshifted + (slopes @ shifts).reshape(shape)
+        return shifts
 
 
 class BlindSearch:
@@ -77,46 +127,51 @@ class BlindSearch:
         return np.array(shifts), np.array(gaps)
 
     def _trials(self, trial: Trial) -> Iterator[Trial]:
-        first, second = pairs(len(self.groups))
-        cost = self._cost_matrix()
-        stand_ins = [
-            (g.scores[at], t[at].toarray())
-            for g, t in zip(self.groups, self.terms, strict=True)
-            for at in [g.rows_at(STAND_INS)]
-        ]
-        starts = np.searchsorted(ranks(STAND_INS), _EDGES[:-1])
-        sizes = np.diff(starts, append=STAND_INS)
-        masses = sizes / STAND_INS
-        shifts, prices = trial.shifts.ravel(), np.zeros((len(first), N_CELLS))
-        radii = np.append(np.linspace(1, 0, N_STEPS + 1)[1:], np.zeros(EXTRA_STEPS)) * trial.pair_gaps.max()
-        stiffness = None
-        for radius in radii:
-            responses = (
-                np.array(
-                    [
-                        np.add.reduceat(terms.take(np.argsort(scores + terms @ shifts), axis=0), starts)
-                        for scores, terms in stand_ins
-                    ]
-                )
-                / sizes[:, None]
+        narrowing = _Narrowing(self._cost_matrix(), len(self.groups), self.norm)
+        own, likely = self._stand_ins()
+        shifts, baseline = trial.shifts.ravel(), trial.pair_gaps.max()
+        # W∞ hangs on single rows, and the last steps serve the calibration gap alone.
+        for step in range(1, N_STEPS + EXTRA_STEPS + 1):
+            smooth = self.norm != np.inf and step <= N_STEPS + 2
+            moved = [rows.moved(shifts) for rows in (likely if smooth else own)]
+            curves, responses = zip(*moved, strict=True)
+            differences = _differences(curves if smooth else trial.groups, self.norm)
+            radius = max(1 - step / N_STEPS, 0) * baseline
+            shifts = shifts + STRIDE * (
+                narrowing.best(shifts, np.array(responses), differences, radius) - shifts
             )
-            differences, seen = self._differences(trial.groups)
-            slopes = ((responses[first] - responses[second]) * seen[..., None]).reshape(-1, len(shifts))
-            weighted = slopes.T * np.tile(masses, len(first))
-            pull = weighted @ slopes
-            stiffness = stiffness or STIFFNESS * len(first) ** 0.5 / eigh(pull, cost, eigvals_only=True)[-1]
-            solver = np.linalg.solve(cost / stiffness + pull, weighted)
-            fixed = differences - (slopes @ shifts).reshape(prices.shape)
-            for _ in range(SPLITTING_ROUNDS):
-                wanted = differences + prices
-                prices = (wanted - project(wanted, radius, self.norm, masses)[0] if radius else wanted) * (
-                    HARDNESS / (1 + HARDNESS)
-                )
-                best = solver @ (wanted - 2 * prices - fixed).ravel()
-                differences = fixed + (slopes @ best).reshape(prices.shape)
-            shifts = shifts + STRIDE * (best - shifts)
             trial = self._trial(shifts.reshape(trial.shifts.shape))
             yield trial
+
+    def _stand_ins(self) -> tuple[list[_StandIns], list[_StandIns]]:
+        """For each group its own rows, and then those mixed with everyone's by their probability of it.
+
+        The mixture is less noisy, so rules that it steers do better on new people. It is trusted only as far
+        as it agrees with the group's own scores.
+        """
+        rows = [group.rows_at(STAND_INS) for group in self.groups]
+        own = [
+            _StandIns(g.scores[at], t[at].toarray())
+            for g, t, at in zip(self.groups, self.terms, rows, strict=True)
+        ]
+        scores = np.concatenate([part.scores for part in own])
+        order = np.argsort(scores)
+        scores, terms, codes = (
+            scores[order],
+            np.vstack([part.terms for part in own])[order],
+            order // STAND_INS,
+        )
+        probabilities = terms.reshape(len(scores), len(own), -1).sum(axis=2)
+        likely = []
+        for code, group in enumerate(self.groups):
+            chances = shares_of(self.groups)[codes] * probabilities[:, code] + TINY
+            expected = SortedGroup(scores, weights=chances).curve(STAND_INS)
+            noise = AGREEMENT * own[code].scores.var() / min(group.effective_size, STAND_INS)
+            trust = MOST_TRUST * noise / max(np.mean((expected - own[code].scores) ** 2), noise, TINY)
+            weights = trust * chances / chances.sum() + (1 - trust) * (codes == code) / STAND_INS
+            at = SortedGroup(scores, weights=weights).rows_at(STAND_INS)
+            likely.append(_StandIns(scores[at], terms[at]))
+        return own, likely
 
     def _cost_matrix(self) -> Floats:
         """The cost of a change, to second order."""
@@ -127,22 +182,6 @@ class BlindSearch:
         total = total / total.sum()
         at_knots = total.sum(axis=0).reshape(len(self.groups), -1).sum(axis=0)
         return total + np.diag(np.tile(RIDGE * at_knots + 1e-12, len(self.groups)))
-
-    def _differences(self, groups: Sequence[SortedGroup]) -> tuple[Floats, Floats]:
-        """For each pair and cell, the difference that the gap reads there, and whether it reads any."""
-        differences, seen = np.zeros((2, len(pairs(len(groups))[0]), N_CELLS))
-        for pair, (k, m) in enumerate(zip(*pairs(len(groups)), strict=True)):
-            n_ranks = measuring_ranks([groups[k], groups[m]])
-            apart = groups[k].curve(n_ranks) - groups[m].curve(n_ranks)
-            edges = np.searchsorted(ranks(n_ranks), _EDGES)
-            cells = np.flatnonzero(np.diff(edges))
-            if self.norm == np.inf:
-                low, high = (pick.reduceat(apart, edges[cells]) for pick in (np.minimum, np.maximum))
-                differences[pair, cells] = np.where(high > -low, high, low)
-            else:
-                differences[pair, cells] = np.add.reduceat(apart, edges[cells]) / np.diff(edges)[cells]
-            seen[pair, cells] = 1
-        return differences, seen
 
     def _trial(self, shifts: Floats) -> Trial:
         """The shifts are first levelled, so that the total stays as it was."""
@@ -177,6 +216,23 @@ class BlindSearch:
     def _gaps(self, groups: Sequence[SortedGroup]) -> Floats:
         grid = PairGrid(groups)
         return grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm)
+
+
+def _differences(groups: Sequence[SortedGroup], norm: float) -> Floats:
+    """For each pair and cell, the difference that the gap reads there, or NaN where it reads none."""
+    first, second = pairs(len(groups))
+    differences = np.full((len(first), N_CELLS), np.nan)
+    for row, k, m in zip(differences, first, second, strict=True):
+        n_ranks = measuring_ranks([groups[k], groups[m]])
+        apart = groups[k].curve(n_ranks) - groups[m].curve(n_ranks)
+        edges = np.searchsorted(ranks(n_ranks), _EDGES)
+        cells = np.flatnonzero(np.diff(edges))
+        if norm == np.inf:
+            low, high = (pick.reduceat(apart, edges[cells]) for pick in (np.minimum, np.maximum))
+            row[cells] = np.where(high > -low, high, low)
+        else:
+            row[cells] = np.add.reduceat(apart, edges[cells]) / np.diff(edges)[cells]
+    return differences
 
 
 def _knots(groups: Sequence[SortedGroup]) -> Floats:
