@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import eigh
 
 from fairviz.numerics.blind_shifts import shift_terms
 from fairviz.numerics.curves import Floats, SortedGroup, measuring_ranks, ranks, shares_of
@@ -80,9 +79,8 @@ class _Narrowing:
         weighted = slopes.T * np.tile(masses, len(first))
         pull = weighted @ slopes
         if not self.stiffness:
-            self.stiffness = (
-                STIFFNESS * len(first) ** 0.5 / (eigh(pull, self.cost, eigvals_only=True)[-1] + RIDGE)
-            )
+            strongest = np.linalg.eigvals(np.linalg.solve(self.cost, pull)).real.max()
+            self.stiffness = STIFFNESS * len(first) ** 0.5 / (strongest + RIDGE)
         solver = np.linalg.solve(self.cost / self.stiffness + pull, weighted)
         unshifted = differences - (slopes @ shifts).reshape(shape)
         for _ in range(SPLITTING_ROUNDS):

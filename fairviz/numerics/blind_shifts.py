@@ -1,13 +1,16 @@
 """The formula of a rule that is blind to the group: score + Σ_k P_k·h_k(score), each h_k a broken line."""
 
+from typing import Any
+
 import numpy as np
-from scipy.sparse import csr_array
 
 from fairviz.numerics.curves import Floats
 
 
-def shift_terms(knots: Floats, scores: Floats, probabilities: Floats) -> csr_array:
-    """The matrix that turns ``shifts.ravel()`` into each row's change. ``shifts[k]`` is h_k at the knots."""
+def shift_terms(knots: Floats, scores: Floats, probabilities: Floats) -> Any:
+    """The sparse matrix from ``shifts.ravel()`` to each row's change. ``shifts[k]`` is h_k at the knots."""
+    from scipy.sparse import csr_array  # slow to import
+
     n_rows, n_groups = probabilities.shape
     probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
     position = np.interp(scores, knots, np.arange(len(knots)))
