@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairviz.estimators.adjuster import FairAdjuster
+    from fairviz.estimators.blind import BlindAdjuster
     from fairviz.estimators.loading import load
     from fairviz.estimators.regressor import FairRegressor
     from fairviz.evaluation.gap import wasserstein_gap
     from fairviz.evaluation.result import Evaluation
 
-__all__ = ["Evaluation", "FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
+__all__ = ["BlindAdjuster", "Evaluation", "FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
 
 _HOMES = {
     "FairAdjuster": "estimators.adjuster",
+    "BlindAdjuster": "estimators.blind",
     "FairRegressor": "estimators.regressor",
     "load": "estimators.loading",
     "Evaluation": "evaluation.result",

@@ -9,14 +9,15 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.evaluation.sweep import Sweep
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows
-from fairviz.rules.base import Rule
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.blind_rule import calibrate_blind
 from fairviz.rules.fitting import calibrate
 from fairviz.rules.kinds import default_threshold, implied_kind, scale_of, score_kind
 from fairviz.rules.options import DEFAULT_TAU, Options, check_confidence
 from fairviz.rules.quantile_rule import QuantileCalibration
 
-# Where the tolerance holds: between whole groups, or between the groups in each segment.
-Scope = Literal["overall", "within"]
+# Where the tolerance holds: between whole groups, within each segment, or overall without using the group.
+Scope = Literal["overall", "within", "blind"]
 
 
 def fit_and_evaluate(
@@ -34,7 +35,14 @@ def fit_and_evaluate(
     scale_of(about.kind, options.link)
     if scope == "within" and rows.segments is None:
         raise InputError("To hold the tolerance within segments, name the column that holds them.")
-    calibration = calibrate(rows, options, scored.members, about.columns, within_segments=scope == "within")
+    if scope == "blind":
+        calibration: Calibration = calibrate_blind(
+            replace(rows, segments=None), options, scored.members, about.columns
+        )
+    else:
+        calibration = calibrate(
+            rows, options, scored.members, about.columns, within_segments=scope == "within"
+        )
     if tau is None and epsilon is None:
         tau = max(DEFAULT_TAU, calibration.least_tau)
     sweep = Sweep(

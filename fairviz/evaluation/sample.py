@@ -136,7 +136,8 @@ class Sample:
     def gaps(self, rule: Rule | None, central: bool = False) -> list[Floats]:
         """For each stratum, its pairs' gaps."""
         if not self.calibration.keeps_order:
-            return [self.overall_gaps(rule, central)]
+            cells = self.adjusted_cells(rule)
+            return [self._gaps_among([cells[c] for c in one.cells], central) for one in self.strata]
         return [
             stratum.grid.gaps(
                 [
@@ -151,7 +152,9 @@ class Sample:
 
     def overall_gaps(self, rule: Rule | None, central: bool = False) -> Floats:
         """The pairs' gaps with segments ignored."""
-        groups = self.adjusted_groups(rule)
+        return self._gaps_among(self.adjusted_groups(rule), central)
+
+    def _gaps_among(self, groups: Sequence[SortedGroup], central: bool) -> Floats:
         grid = PairGrid(groups, self.n_ranks)
         return grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm, central)
 
