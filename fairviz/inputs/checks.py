@@ -1,6 +1,8 @@
 """Checks on the arrays that callers pass, made once on entry."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,14 @@ def check_rows(
     control_features: Any = None,
     clusters: Any = None,
 ) -> Rows:
+    check_same_order(
+        scores=scores,
+        y=y,
+        sensitive_features=sensitive_features,
+        sample_weight=sample_weight,
+        control_features=control_features,
+        clusters=clusters,
+    )
     rows = Rows(
         check_numbers("scores", scores),
         check_groups(sensitive_features),
@@ -48,6 +58,31 @@ def check_rows(
     return rows
 
 
+def check_same_order(**inputs: Any) -> None:
+    """Rows pair up by position. Indexes that pair them up otherwise make that ambiguous."""
+    indexes = {name: x.index for name, x in inputs.items() if isinstance(x, pd.Series | pd.DataFrame)}
+    for (first, one), (second, other) in combinations(indexes.items(), 2):
+        if len(one) == len(other) and not one.equals(other) and _same_labels(one, other):
+            raise InputError(
+                f"{first} and {second} have the same index labels in different orders. To pair rows by "
+                f"label, give {second}.reindex({first}.index); by position, give {second}.to_numpy()."
+            )
+
+
+def _same_labels(one: pd.Index, other: pd.Index) -> bool:
+    return one.nlevels == other.nlevels and bool(one.isin(other).all() and other.isin(one).all())
+
+
+def as_pandas(values: Any) -> Any:
+    """A polars or Arrow column or table as a pandas one. Anything else stays as it is."""
+    if type(values).__module__.partition(".")[0] not in ("polars", "pyarrow"):
+        return values
+    import narwhals
+
+    wrapped = narwhals.from_native(values, allow_series=True, eager_only=True, pass_through=True)
+    return values if wrapped is values else wrapped.to_pandas()
+
+
 def check_lengths(reference: str, n_rows: int, **others: np.ndarray | None) -> None:
     for name, values in others.items():
         if values is not None and len(values) != n_rows:
@@ -57,6 +92,7 @@ def check_lengths(reference: str, n_rows: int, **others: np.ndarray | None) -> N
 
 
 def check_numbers(name: str, values: Any) -> Floats:
+    values = as_pandas(values)
     try:
         if isinstance(values, pd.Series | pd.DataFrame):
             values = values.to_numpy(na_value=np.nan) if np.any(values.isna()) else values.to_numpy()
@@ -105,15 +141,18 @@ def check_groups(features: Any, argument: str = "sensitive_features", most: int 
         )
     order = _sorted_order(labels)
     recode = np.argsort(order).astype(np.min_scalar_type(-len(labels) - 1))
-    return Groups(recode[codes], tuple(labels[index] for index in order))
+    return Groups(recode[codes], tuple(labels[index] for index in order), groups.columns)
 
 
 def _labelled(features: Any, argument: str) -> Groups:
-    columns = [_factorize(column, argument) for column in _columns(features, argument)]
+    given = _columns(as_pandas(features), argument)
+    columns = [_factorize(column, argument) for column in given]
     if any(column.codes.min(initial=0) < 0 for column in columns):
         missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
         raise InputError(f"{argument} has a missing label in {count(missing)}.")
-    return columns[0] if len(columns) == 1 else crossed_groups(columns)
+    names: tuple[Any, ...] = tuple(getattr(column, "name", None) for column in given)
+    named = all(isinstance(name, str) and name for name in names) and len(set(names)) == len(names)
+    return replace(columns[0] if len(columns) == 1 else crossed_groups(columns), columns=names if named else ())
 
 
 def crossed_groups(parts: Sequence[Groups]) -> Groups:

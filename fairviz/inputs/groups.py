@@ -27,6 +27,9 @@ class FileColumns:
     outcome: str | None = None
     weight: str | None = None
     cluster: str | None = None
+    event: str | None = None  # the outcome's label that counts as 1
+    result: str | None = None  # for the adjusted scores, where the usual name was taken
+    probabilities: tuple[str, ...] = ()  # a column for each group, in their order
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
 RUN = 8192
@@ -20,6 +21,7 @@ class GroupMap:
     span: tuple[float, float]  # the range of all calibration scores and fitted knots
     bounds: tuple[float, float]
     chances: Floats | None = None  # under a lottery, each knot's chance among those of its score
+    limits: ChangeLimits | None = None
 
     @cached_property
     def is_identity(self) -> bool:
@@ -39,7 +41,11 @@ class GroupMap:
             adjusted[high] = np.minimum(
                 np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
             )
-        return adjusted if draws is None else np.where(draws < 0, adjusted, self.values[draws])
+        if draws is not None:
+            adjusted = np.where(draws < 0, adjusted, self.values[draws])
+        if self.limits is None:
+            return adjusted
+        return adjusted.clip(*self.limits.around_measured(scores)).clip(*self.bounds)
 
     def unsorted(self, scores: Floats, draws: Indices | None = None) -> Floats:
         """The same for scores in no order. Sorting short runs first is quicker than searching for each."""

@@ -1,8 +1,11 @@
 """What every kind of rule offers: overall, within segments, or blind to the group."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, Context
 from functools import cached_property
+from math import inf
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,13 +13,29 @@ from numpy.typing import NDArray
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import FileColumns, Groups, Rows
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.change_limits import ChangeLimits
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.links import Link
 from fairviz.numerics.maps import GroupMap
 from fairviz.numerics.solvers.path import ANCHORS
+from fairviz.rules.declared import DEFAULT_TAU
 from fairviz.rules.group_index import GroupIndex
-from fairviz.rules.options import DEFAULT_TAU, LINKS, Link, Options, check_not_negative
+from fairviz.rules.measured_scale import check_outcomes, measured_scores, on_measured_scale
+from fairviz.rules.options import Options, check_not_negative
+from fairviz.rules.provenance import Provenance, ScoreWords
 
+SIZEABLE_BATCH = 20
 FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
+
+
+def mostly_outside(outside: int, total: int) -> bool:
+    """Whether so many scores lie outside the calibration range that their units are in doubt."""
+    return total >= SIZEABLE_BATCH and 2 * outside > total
+
+
+def rounded_up(value: float) -> str:
+    """Typing this back never asks for less than the value."""
+    return f"{float(Context(6, ROUND_CEILING).create_decimal(repr(float(value)))):.6g}"
 
 
 def bracket(taus: Floats, tau: float) -> tuple[int, float]:
@@ -37,6 +56,9 @@ class Calibration(ABC):
     span: tuple[float, float]  # the range of the calibration scores, on the measured scale
     segment_index: GroupIndex | None = None  # when the tolerance holds within segments
     columns: FileColumns = field(default_factory=FileColumns)
+    link_offset: float = 0.0
+    words: ScoreWords = field(default_factory=ScoreWords)
+    provenance: Provenance = field(default_factory=Provenance)
     _rough_rules: dict[float, "Rule"] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -68,7 +90,52 @@ class Calibration(ABC):
 
     @property
     def link(self) -> Link:
-        return LINKS[self.options.link]
+        return Link(self.options.link, self.link_offset)
+
+    @cached_property
+    def limits(self) -> ChangeLimits | None:
+        options = self.options
+        if not options.has_limits:
+            return None
+        amount, share = (inf if x is None else x for x in (options.max_change, options.max_relative_change))
+        return ChangeLimits(options.direction, amount, share, options.kind == "log_money", self.link)
+
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """On the measured scale. A bound as given knows nothing of the link's offset."""
+        bounds = np.array(self.options.bounds)
+        if self.link_offset:
+            moved = self.link.forward(Link(self.options.link).back(bounds.clip(-700, 700)))
+            bounds = np.where(np.isfinite(bounds), moved, bounds)
+        return float(bounds[0]), float(bounds[1])
+
+    @property
+    def out_of_reach(self) -> str:
+        """Why tolerances below the least cannot be met."""
+        options = self.options
+        caps = {"max_change": options.max_change, "max_relative_change": options.max_relative_change}
+        limits = [f"{name}={cap:g}" for name, cap in caps.items() if cap is not None]
+        limits += [] if options.direction == "both" else [f"direction={options.direction!r}"]
+        return f"out of reach under {' and '.join(limits)}" if limits else "out of reach"
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """The range of the calibration scores, on their own scale."""
+        low, high = self.link.back(np.array(self.span)).tolist()
+        return low, high
+
+    def count_outside(self, scores: Floats) -> int:
+        """How many of these scores, on their own scale, lie outside the calibration range."""
+        measured = measured_scores(scores, self.link)
+        return int(np.count_nonzero(measured < self.span[0]) + np.count_nonzero(measured > self.span[1]))
+
+    def fit_size(self, segment: int, group: int) -> float | None:
+        """The effective calibration rows of a group, in a segment if there are any, where that is known."""
+        return None
+
+    def fit_curve(self, segment: int, group: int) -> Floats | None:
+        """Those rows' scores at evenly spaced ranks, on the measured scale."""
+        return None
 
     def adjusts(self, segment: int, group: int) -> bool:
         """False where a group had too few rows in a segment, and is left alone there."""
@@ -91,8 +158,8 @@ class Calibration(ABC):
         epsilon = check_not_negative("epsilon", epsilon)
         if epsilon < self.least_epsilon * (1 - 1e-9):
             raise InputError(
-                f"A tolerance of {epsilon:.6g} is out of reach. The smallest that can be met is "
-                f"epsilon={self.least_epsilon:.6g}, which is tau={self.least_tau:.6g}."
+                f"A tolerance of {epsilon:.6g} is {self.out_of_reach}. The smallest that can be met is "
+                f"epsilon={rounded_up(self.least_epsilon)}, which is tau={rounded_up(self.least_tau)}."
             )
         return replace(self.solve(max(epsilon, self.least_epsilon)), tau=tau)
 
@@ -124,13 +191,20 @@ class Calibration(ABC):
         if self.segment_index is not None:
             if segments is None:
                 raise InputError("This rule was fitted within segments, so it needs control_features.")
+            if rows.groups.columns == self.segment_index.columns != self.group_index.columns != ():
+                raise InputError("sensitive_features and control_features are swapped, going by their names.")
             segments = recoded(segments, self.segment_index, "control_features")
         unchanged = groups is rows.groups and segments is rows.segments  # and so perhaps sorted already
         return rows if unchanged else replace(rows, groups=groups, segments=segments)
 
     def measured(self, rows: Rows) -> Rows:
         """The rows, with their scores on the scale where the gap is measured."""
-        return replace(rows, scores=self.options.measured(rows.scores))
+        return replace(rows, scores=measured_scores(rows.scores, self.link))
+
+    def measured_groups(self, groups: Sequence[SortedGroup]) -> list[SortedGroup]:
+        """The same for sorted groups, whose outcomes must suit the loss."""
+        check_outcomes(groups, self.options)
+        return on_measured_scale(groups, self.link)
 
     def _rough_rule(self, place: int) -> "Rule":
         epsilon = max(float(self.sketch_taus[place]) * self.baseline_gap, self.least_epsilon)
@@ -144,6 +218,7 @@ class Rule(ABC):
     calibration: Calibration
     epsilon: float
     tau: float | None = None  # when the tolerance was given as τ
+    note: str = ""  # from a saved rule
 
     @property
     @abstractmethod
@@ -174,8 +249,12 @@ class Rule(ABC):
         adjusted = self.adjust(measured, batch)
         if source.options.link == "identity":
             return adjusted
-        # A score that did not move comes back to the last digit.
-        return np.where(adjusted == measured.scores, rows.scores, source.link.back(adjusted))
+        # A score that did not move comes back to the last digit, and no last digit breaks a limit.
+        results = np.where(adjusted == measured.scores, rows.scores, source.link.back(adjusted))
+        if source.limits is None:
+            return results
+        bounded = measured.scores.clip(*source.bounds) != measured.scores
+        return np.where(bounded, results, results.clip(*source.limits.around(rows.scores)))
 
     def _binds_below(self, free_gap: float) -> NDArray[np.bool_]:
         at_limit = self.calibration_pairs >= self.epsilon - 1e-3 * min(self.epsilon, free_gap)

@@ -1,23 +1,30 @@
 """From calibration rows to a calibration. Every interface fits through here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Members, Rows
 from fairviz.numerics.curves import Floats, SortedGroup, curves_of, fitting_ranks, shares_of
+from fairviz.numerics.links import Link
 from fairviz.numerics.maps import lottery_chances
+from fairviz.rules import measured_scale
 from fairviz.rules.base import Calibration
+from fairviz.rules.declared import Scope
 from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import Options
+from fairviz.rules.provenance import Provenance, ScoreWords
 from fairviz.rules.quantile_rule import QuantileCalibration
 from fairviz.rules.segments import Segment, SegmentedCalibration
+from fairviz.rules.support import check_supported
 
 FEWEST_ROWS = 10
 LARGEST_LOG_MEAN = 40
 MOST_KNOTS = 1_000_000
+
+Common = dict[str, Any]  # the fields that every kind of calibration has
 
 
 def calibrate(
@@ -26,34 +33,55 @@ def calibrate(
     members: Members | None = None,
     columns: FileColumns | None = None,
     within_segments: bool = False,
+    words: ScoreWords | None = None,
 ) -> Calibration:
     """``members`` are the labels pooled into each group. ``columns`` says that the rows came from a file."""
+    groups, common = prepare(rows, options, "within" if within_segments else "overall", members, columns, words)
+    return _within_segments(rows, groups, common) if within_segments else _overall(groups, common)
+
+
+def prepare(
+    rows: Rows,
+    options: Options,
+    scope: Scope,
+    members: Members | None = None,
+    columns: FileColumns | None = None,
+    words: ScoreWords | None = None,
+) -> tuple[list[SortedGroup], Common]:
+    """What every fit starts from: the checked groups on the measured scale, and the common fields."""
+    check_supported(options, scope)
     group_index = GroupIndex.of(rows.groups, members, loose=columns is not None)
-    groups = on_measured_scale(rows.sorted_groups, options)
-    _check_sizes(groups, group_index)
+    _check_sizes(rows.sorted_groups, group_index)
+    link = Link.fitted(options.link, [group.scores for group in rows.sorted_groups])
+    groups = measured_scale.on_measured_scale(rows.sorted_groups, link)
     _check_scale(groups, options)
-    if not within_segments:
-        calibration: Calibration = _overall(groups, group_index, options)
-    else:
-        calibration = _within_segments(rows, groups, group_index, options)
-    return replace(calibration, columns=columns or FileColumns())
+    return groups, {
+        "options": options,
+        "group_index": group_index,
+        "span": _span(groups),
+        "link_offset": link.offset,
+        "columns": columns or FileColumns(),
+        "words": words or ScoreWords(),
+        "provenance": Provenance.of(rows.sorted_groups, with_outcomes=options.cost != "plugin"),
+    }
 
 
 def on_measured_scale(groups: Sequence[SortedGroup], options: Options) -> list[SortedGroup]:
-    if options.link == "identity":
-        return list(groups)
-    return [replace(group, scores=options.measured(group.scores)) for group in groups]
+    return measured_scale.on_measured_scale(groups, Link(options.link))
 
 
-def _overall(groups: Sequence[SortedGroup], group_index: GroupIndex, options: Options) -> QuantileCalibration:
+def check_outcomes(groups: Sequence[SortedGroup], loss: str) -> None:
+    measured_scale.check_outcomes(groups, Options(loss=loss))
+
+
+def _overall(groups: Sequence[SortedGroup], common: Common) -> QuantileCalibration:
+    options = common["options"]
     n_ranks = int(options.n_quantiles or fitting_ranks(groups))
     if n_ranks * len(groups) > MOST_KNOTS:
         raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
     curves, plugin = curves_of(groups, n_ranks), options.cost == "plugin"
     return QuantileCalibration(
-        options=options,
-        group_index=group_index,
-        span=_span(groups),
+        **common,
         curves=curves,
         shares=shares_of(groups),
         targets=None if plugin else np.stack([_targets(g, n_ranks, options) for g in groups]),
@@ -61,29 +89,23 @@ def _overall(groups: Sequence[SortedGroup], group_index: GroupIndex, options: Op
     )
 
 
-def _within_segments(
-    rows: Rows, groups: Sequence[SortedGroup], group_index: GroupIndex, options: Options
-) -> SegmentedCalibration:
+def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) -> SegmentedCalibration:
     assert rows.segments is not None
-    segments = {}
+    segments, group_index = {}, common["group_index"]
     for code, cells in enumerate(zip(*map(rows.by_segment, groups), strict=True)):
         kept = tuple(group for group, cell in enumerate(cells) if len(cell) >= FEWEST_ROWS)
         if len(kept) > 1:
+            own = [cells[k] for k in kept]
             segments[code] = Segment(
-                kept, _overall([cells[k] for k in kept], group_index.take(kept), options)
+                kept, _overall(own, common | {"group_index": group_index.take(kept), "span": _span(own)})
             )
     if not segments:
         raise InputError(
             f"No segment in control_features has two groups of {FEWEST_ROWS} rows or more. "
             "Choose broader segments."
         )
-    return SegmentedCalibration(
-        options=options,
-        group_index=group_index,
-        span=_span(groups),
-        segment_index=GroupIndex.of(rows.segments, loose=group_index.loose),
-        segments=segments,
-    )
+    segment_index = GroupIndex.of(rows.segments, loose=group_index.loose)
+    return SegmentedCalibration(**common, segment_index=segment_index, segments=segments)
 
 
 def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:
@@ -91,7 +113,7 @@ def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:
 
 
 def _check_scale(groups: Sequence[SortedGroup], options: Options) -> None:
-    check_outcomes(groups, options.loss)
+    measured_scale.check_outcomes(groups, options)
     if options.loss == "poisson" and (large := sum(int((g.scores > LARGEST_LOG_MEAN).sum()) for g in groups)):
         raise InputError(
             f"scores must be log means for loss='poisson', but exceed {LARGEST_LOG_MEAN} in {count(large)}. "
@@ -99,16 +121,6 @@ def _check_scale(groups: Sequence[SortedGroup], options: Options) -> None:
         )
     if (options.loss == "poisson" or options.link == "log") and options.bounds[0] > LARGEST_LOG_MEAN:
         raise InputError(f"bounds are log means here, so the lower one must be at most {LARGEST_LOG_MEAN}.")
-
-
-def check_outcomes(groups: Sequence[SortedGroup], loss: str) -> None:
-    if loss == "squared":
-        return
-    outcomes = [group.outcomes for group in groups if group.outcomes is not None]
-    if loss == "logistic" and (bad := sum(int(((y != 0) & (y != 1)).sum()) for y in outcomes)):
-        raise InputError(f"y must be 0 or 1 for loss='logistic', but is not in {count(bad)}.")
-    if loss == "poisson" and (bad := sum(int((y < 0).sum()) for y in outcomes)):
-        raise InputError(f"y must not be negative for loss='poisson', but is in {count(bad)}.")
 
 
 def _check_sizes(groups: Sequence[SortedGroup], group_index: GroupIndex) -> None:

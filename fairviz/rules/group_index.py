@@ -50,6 +50,18 @@ class GroupIndex:
                 f"The rule was fitted on {count(self._width, 'group column')}, not {len(columns)}."
             )
 
+    def ordered(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """The given columns in this index's order: by name where they share one, and the rest as given."""
+        self.check_columns(columns)
+        rest = list(columns)
+        named: dict[int, str] = {}
+        for spelt in (str, fold):
+            for place, name in enumerate(self.columns):
+                same = [column for column in rest if spelt(column) == spelt(name)]
+                if same and place not in named:
+                    named[place] = rest.pop(rest.index(same[0]))
+        return tuple(named[place] if place in named else rest.pop(0) for place in range(len(columns)))
+
     def for_file(self, groups: Sequence[str]) -> "GroupIndex":
         """This group_index as it matches a file's labels, wherever it was fitted."""
         self.check_columns(groups)
@@ -67,7 +79,11 @@ class GroupIndex:
         known = [(label, place) for place, members in enumerate(self.members) for label in members]
         exact = {plain_label(label): place for label, place in known}
         folded = {_folded(label): place for label, place in known} if self.loose else {}
-        places = [exact.get(plain_label(label), folded.get(_folded(label), -1)) for label in groups.labels]
+        labels = groups.labels
+        if len(groups.columns) == self._width > 1:
+            order = [groups.columns.index(column) for column in self.ordered(groups.columns)]
+            labels = tuple(tuple(label_parts(label)[part] for part in order) for label in labels)
+        places = [exact.get(plain_label(label), folded.get(_folded(label), -1)) for label in labels]
         return np.array([*places, -1], np.min_scalar_type(-len(self.labels) - 1)).take(groups.codes)
 
     def match(self, groups: Groups, argument: str = "sensitive_features") -> NDArray[np.signedinteger]:
@@ -75,8 +91,9 @@ class GroupIndex:
         codes = self.lookup(groups)
         if codes.min(initial=0) < 0:
             unseen = [repr(groups.labels[code]) for code in np.unique(groups.codes[codes < 0])]
+            noun = "segment" if argument == "control_features" else "group"
             raise InputError(
-                f"{argument} has a group unseen at fit in {count(int((codes < 0).sum()))}: "
+                f"{argument} has a {noun} unseen at fit in {count(int((codes < 0).sum()))}: "
                 f"{_some(unseen)}. The rule knows {_some([repr(label) for label in self.labels])}."
             )
         return codes

@@ -1,6 +1,5 @@
 """Every choice that defines an adjustment, apart from the tolerance."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from math import inf, isfinite, isnan
 from numbers import Integral, Real
@@ -8,72 +7,66 @@ from typing import Any
 
 import numpy as np
 
-from fairviz.errors import InputError, count
-from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats
-from fairviz.numerics.losses import sigmoid
-from fairviz.numerics.metrics import safe_log, safe_logit
-from fairviz.rules.kinds import ScoreKind
+from fairviz.errors import InputError
+from fairviz.numerics.curves import LARGEST_MAGNITUDE
+from fairviz.numerics.links import Link
+from fairviz.rules.declared import DECLARED, ScoreKind
+from fairviz.rules.declared import DEFAULT_TAU as DEFAULT_TAU
 
-NORMS = {"1": 1.0, "2": 2.0, "inf": inf}
-LOSSES = ("squared", "logistic", "poisson")
+NORMS = {name: float(name) for name in DECLARED["norm"].choices}
 LOSS_LINKS = {"logistic": "logit", "poisson": "log"}  # from a mean to the scale that the loss works on
-COSTS = ("plugin", "observed", "concomitant")
-TIES = ("keep", "split")
+TIES = tuple(DECLARED["ties"].choices)
+LINKS = {name: Link(name) for name in DECLARED["link"].choices}
 MOST_QUANTILES = 100_000
-DEFAULT_TAU = 0.5
-
-
-@dataclass(frozen=True)
-class Link:
-    """Carries scores to the scale on which they are measured and adjusted, and back."""
-
-    forward: Callable[[Floats], Floats]
-    back: Callable[[Floats], Floats]
-    domain: tuple[float, float] = (-inf, inf)
-
-
-LINKS = {
-    "identity": Link(np.asarray, np.asarray),
-    "logit": Link(safe_logit, sigmoid, (0, 1)),
-    "log": Link(safe_log, np.exp, (0, inf)),
-    "sigmoid": Link(sigmoid, safe_logit),
-}
 
 
 @dataclass(frozen=True)
 class Options:
     """Build one with ``checked``, which takes the values that users give."""
 
-    norm: float = 2.0
+    norm: float = float(DECLARED["norm"].default)
     loss: str = "squared"
-    cost: str = "plugin"
-    ties: str = "keep"
+    cost: str = DECLARED["cost"].default
+    ties: str = DECLARED["ties"].default
     bounds: tuple[float, float] = (-inf, inf)
     n_quantiles: int | None = None
-    random_state: int = 0
-    link: str = "identity"
+    random_state: int = DECLARED["random_state"].default
+    link: str = DECLARED["link"].default
     kind: ScoreKind | None = None  # None: worked out from the rows that are measured
+    direction: str = DECLARED["direction"].default
+    max_change: float | None = None
+    max_relative_change: float | None = None
 
     @classmethod
-    def checked(cls, norm: Any = 2, bounds: Any = None, random_state: Any = 0, **others: Any) -> "Options":
-        options = cls(
-            check_norm(norm), bounds=_check_bounds(bounds), random_state=_check_seed(random_state), **others
-        )
-        for name, allowed in (("loss", LOSSES), ("cost", COSTS), ("ties", TIES), ("link", tuple(LINKS))):
-            if (value := getattr(options, name)) not in allowed:
+    def checked(cls, norm: Any = DECLARED["norm"].default, bounds: Any = None, **others: Any) -> "Options":
+        """Each value is checked alone. ``support.refusal`` judges them together."""
+        given = {name: option.default for name, option in DECLARED.items()} | others
+        for name, option in DECLARED.items():
+            value, allowed = given[name], tuple(option.choices)
+            if allowed and value is not option.default and not (isinstance(value, str) and value in allowed):
                 raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
-        check_n_quantiles(options.n_quantiles)
-        needed = LOSS_LINKS.get(options.loss)
-        if needed and options.link not in ("identity", needed):
-            raise InputError(
-                f"loss={options.loss!r} works on the {needed} scale, so link cannot be {options.link!r}."
-            )
-        if options.loss == "squared" and options.cost != "plugin" and options.link in ("logit", "log"):
-            raise InputError(
-                f"cost={options.cost!r} with squared loss compares scores with outcomes, which "
-                f"link={options.link!r} puts on another scale. Use logistic or Poisson loss."
-            )
+        check_n_quantiles(given["n_quantiles"])
+        converted = {
+            "norm": check_norm(norm),
+            "loss": given["loss"] or default_loss(given["kind"], given["link"], given["cost"]),
+            "bounds": _check_bounds(bounds),
+            "random_state": _check_seed(given["random_state"]),
+        }
+        caps = ("max_change", "max_relative_change")
+        converted |= {name: check_not_negative(name, given[name]) for name in caps if given[name] is not None}
+        options = cls(**given | converted)
+        if (share := options.max_relative_change or 0) > 1:
+            raise InputError(f"max_relative_change is a share of at most 1 (0.05 for 5%), not {share:g}.")
         return options
+
+    @property
+    def has_cap(self) -> bool:
+        return self.max_change is not None or self.max_relative_change is not None
+
+    @property
+    def has_limits(self) -> bool:
+        """Whether anything limits a person's change."""
+        return self.has_cap or self.direction != "both"
 
     def as_given(self) -> dict[str, Any]:
         """The arguments of ``checked`` that give these options, in forms that JSON can hold."""
@@ -84,15 +77,11 @@ class Options:
             "n_quantiles": self.n_quantiles and int(self.n_quantiles),
         }
 
-    def measured(self, scores: Floats) -> Floats:
-        """Scores on the scale where the gap is measured."""
-        link = LINKS[self.link]
-        low, high = link.domain
-        if isfinite(low) and (outside := int(((scores < low) | (scores > high)).sum())):
-            raise InputError(
-                f"scores must lie in [{low}, {high}] for link={self.link!r}, but {count(outside)} do not."
-            )
-        return link.forward(scores)
+
+def default_loss(kind: ScoreKind | None, link: str, cost: str = "plugin") -> str:
+    """Money that is measured in percent takes Poisson cost, which keeps the total."""
+    in_percent = (kind == "money" and link == "log") or (kind == "log_money" and cost == "plugin")
+    return "poisson" if in_percent else "squared"
 
 
 def check_norm(norm: Any) -> float:

@@ -33,7 +33,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
-        low, high = self.options.bounds
+        low, high = super().bounds
         if self.options.cost == "plugin" or self.options.loss == "squared":
             return low, high
         # An end cell of all zeros or all ones would run off to infinity.
@@ -52,8 +52,13 @@ class QuantileCalibration(Calibration):
             )
         loss = loss_named(options.loss)
         return Path(
-            self.curves, self.shares, options.norm, loss, self.targets, self.bounds, options.ties == "keep"
+            self.curves, self.shares, options.norm, loss, self.targets, self.bounds, options.ties == "keep",
+            limits=self.limits and self.limits.around_measured(self.curves),
         )
+
+    @property
+    def least_epsilon(self) -> float:
+        return self.path.least_epsilon if self.options.has_cap else 0.0
 
     @property
     def is_quick(self) -> bool:
@@ -124,7 +129,7 @@ class QuantileRule(Rule):
         span = min(source.span[0], self.curves[:, 0].min()), max(source.span[1], self.curves[:, -1].max())
         chances = [None] * len(self.curves) if source.chances is None else source.chances
         maps = (
-            GroupMap(z, q, slope, span, source.bounds, c)
+            GroupMap(z, q, slope, span, source.bounds, c, source.limits)
             for z, q, c in zip(source.curves, self.curves, chances, strict=True)
         )
         cut = source.options.cost == "plugin" and np.isfinite(source.bounds).any()
