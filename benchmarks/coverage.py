@@ -1,79 +1,90 @@
-"""How often the intervals and recommendations are right, against known populations."""
+"""How often the intervals and recommendations are right, against known populations.
 
+``FAIRVIZ_RUNS`` sets the runs in each cell.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from scipy import stats
 
-from fairviz import FairAdjuster
-from fairviz.evaluation.recommendation import loosest_within_gap
-from fairviz.numerics.curves import Floats, ranks
-from fairviz.numerics.distances import central_ranks, gap
+from benchmarks.populations import Population
+from fairviz.evaluation.pipeline import evaluate
+from fairviz.rules.base import Calibration
 
-POPULATIONS = {
-    "normal": [stats.norm(0, 1), stats.norm(1, 1.3), stats.norm(0.4, 0.8), stats.norm(0.8, 1.1)],
-    "skewed": [
-        stats.gamma(4, 0, 0.5),
-        stats.gamma(4, 0.5, 0.7),
-        stats.gamma(6, -0.2, 0.4),
-        stats.t(5, 2.8, 0.9),
-    ],
-}
-N_RUNS = 1000
-RANKS = ranks(4000)
+RUNS_PER_FIT = 10
+NORMS = (1, 2, np.inf)
 
 
-def one_run(seed: int, norm: float, n_groups: int, n_rows: int) -> dict[str, float]:
-    """Half the runs use each population, and half of each have survey weights."""
-    generator = np.random.default_rng([seed, n_groups, n_rows])
-    laws = list(POPULATIONS.values())[seed % 2][:n_groups]
-    groups = np.repeat(np.arange(n_groups), n_rows // n_groups)
+@dataclass(frozen=True)
+class Case:
+    population: str
+    norm: float
+    n_groups: int
+    n_rows: int  # in each group, both at the fit and held out
+    design: str = "plain"
 
-    def draw() -> tuple[Floats, Floats | None]:
-        scores = np.concatenate([law.rvs(n_rows // n_groups, random_state=generator) for law in laws])
-        return scores, generator.uniform(1, 3, len(scores)) if seed % 4 >= 2 else None
+    def runs(self, n_runs: int) -> Iterator[dict[str, float]]:
+        """Promises are about a fitted rule, so each fit meets several held-out samples."""
+        for seed in range(n_runs // RUNS_PER_FIT):
+            generator = np.random.default_rng([seed, self.n_groups, self.n_rows])
+            population = self.variant(seed)
+            calibration = population.fit(self.norm, self.n_rows, generator)
+            vars(calibration)["solve"] = cache(calibration.solve)
+            for _ in range(RUNS_PER_FIT):
+                yield _one_run(population, calibration, self.n_rows, generator)
 
-    (fitting, fitting_weights), (testing, weights) = draw(), draw()
-    adjuster = FairAdjuster(norm).fit(fitting, sensitive_features=groups, sample_weight=fitting_weights)
-    calibration = adjuster.rule_.calibration
-    outcomes = testing + generator.normal(size=len(testing))
-    uncertainty = adjuster.evaluate(
-        testing, outcomes, sensitive_features=groups, sample_weight=weights
-    ).sweep.uncertainty
-    population = np.array([law.ppf(RANKS) for law in laws])
+    def variant(self, seed: int) -> Population:
+        """Of the "light" fits, half are normal and half skewed. Half of all plain ones have mild weights."""
+        name = ("normal", "skewed")[seed % 2] if self.population == "light" else self.population
+        design = "mild weights" if self.design == "plain" and seed % 4 >= 2 else self.design
+        return Population(name, self.n_groups, design)
 
-    def adjusted(tau: float) -> Floats:
-        return np.array(
-            [move(curve) for move, curve in zip(calibration.rule(tau).maps, population, strict=True)]
-        )
 
-    def true_gap(tau: float) -> float:
-        return gap(adjusted(tau)[:, central_ranks(len(RANKS)) if norm == np.inf else slice(None)], norm)
-
-    tau = generator.choice([0, 0.25, 0.5, 0.75])
-    gaps, errors = (
-        uncertainty.gap_interval(calibration.rule(tau)),
-        uncertainty.error_change_interval(calibration.rule(tau)),
-    )
-    target = true_gap(1) * generator.uniform(0.3, 0.9)
-    chosen = loosest_within_gap(uncertainty, target)
-    used = np.nan if chosen is None else true_gap(chosen) / target
+def _one_run(
+    population: Population, calibration: Calibration, n_rows: int, generator: np.random.Generator
+) -> dict[str, float]:
+    tau = max(generator.choice([0, 0.25, 0.5, 0.75]), calibration.least_tau)
+    result = evaluate(calibration.rule(tau), population.draw(n_rows, generator))
+    if (found := result.estimate) is None or result.ranks is None:
+        return {}
+    truth = population.truth(calibration, result.ranks[0])
+    max_gap = truth.gap(1) * generator.uniform(0.3, 0.9)
+    for_gap = result.recommend(max_gap=max_gap).tau
+    max_error = truth.extra_error(calibration.least_tau) * generator.uniform(0.2, 0.9)
+    for_error = result.recommend(max_extra_error=max_error).tau
+    gap_used = np.nan if for_gap is None else truth.gap(for_gap) / max_gap
+    error_used = np.nan if for_error is None else truth.extra_error(for_error) / max_error
     return {
-        "gap interval": gaps.low <= true_gap(tau) <= gaps.high,
-        "error interval": errors.low <= np.mean((adjusted(tau) - population) ** 2) <= errors.high,
-        "answered": chosen is not None,
-        "answers right": np.nan if chosen is None else used <= 1,
-        "gap used": used,
+        "gap interval": found.gap_low <= truth.gap(tau) <= found.gap_high,
+        "error interval": found.error_change_low <= truth.error_change(tau) <= found.error_change_high,
+        "gap kept": not gap_used > 1,
+        "error kept": not error_used > 1,
+        "answered": for_gap is not None,
+        "answers right": np.nan if for_gap is None else gap_used <= 1,
+        "gap used": gap_used,
+        "error used": error_used,
     }
 
 
+def cases() -> Iterator[Case]:
+    for norm, n_groups in product(NORMS, (2, 4)):
+        for n_rows in (50, 300 // n_groups, 1000 // n_groups, 3000, 30_000 // n_groups):
+            yield Case("light", norm, n_groups, n_rows)
+    for population, norm, n_rows in product(("lognormal", "Pareto", "outliers"), NORMS, (50, 150, 1000)):
+        yield Case(population, norm, 2, n_rows)
+    for design, norm in product(("clusters", "weights", "segments", "ties", "blind"), NORMS):
+        yield Case("lognormal", norm, 2, 600, design)
+
+
+def summary(case: Case, n_runs: int) -> dict[str, object]:
+    runs = pd.DataFrame(filter(None, case.runs(n_runs)), dtype=float)
+    return {**vars(case), "norm": f"W{case.norm:g}", "runs": len(runs), **(100 * runs.mean()).round(1)}
+
+
 def run() -> list[dict[str, object]]:
-    rows = []
-    for norm, n_groups in product((1, 2, np.inf), (2, 4)):
-        for n_rows in (300, 1000, 3000 * n_groups, 30_000):
-            runs = Parallel(-1)(delayed(one_run)(seed, norm, n_groups, n_rows) for seed in range(N_RUNS))
-            shares = (100 * pd.DataFrame(runs, dtype=float).mean()).round(1)
-            rows.append({"norm": f"W{norm:g}", "groups": n_groups, "rows": n_rows, **shares})
-    return rows
+    return [summary(case, int(os.environ.get("FAIRVIZ_RUNS", 400))) for case in cases()]

@@ -1,24 +1,22 @@
 """How sure the held-out numbers are."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from fairviz.evaluation.sample import Sample
-from fairviz.numerics.curves import Floats, measuring_ranks, ranks
-from fairviz.numerics.distances import central_ranks, gap, largest_gap, pair_gaps
-from fairviz.numerics.resampling import MeanResampler, resampled_ranks, rows_at_ranks, thinned
+from fairviz.errors import count
+from fairviz.evaluation.sample import OVERALL, Cell, Sample
+from fairviz.numerics import metrics
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values
+from fairviz.numerics.resampling import CentralMeans, Resampler, far_quantile, people_in, unseen_share
 from fairviz.rules.base import Rule
 
-RESAMPLES = 400
-FEWEST_ROWS = 20
-
-
-@dataclass(frozen=True)
-class Interval:
-    low: float
-    high: float
+FEWEST_PEOPLE = 20
+LEAST_TAIL_UNDER_WINF = 0.01
+MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -28,132 +26,186 @@ class Estimate:
     central_gap: float
     gap_low: float
     gap_high: float
+    gap_ceiling: float  # one-sided, as recommendations are
     noise_floor: float  # the gap that identical groups of these sizes would typically show
     noise_floor_high: float
     error_change: float
     error_change_low: float
     error_change_high: float
+    central_error_before: float
+    central_variance: float  # of the outcomes, or 0 without them
 
 
 class Uncertainty:
-    """One set of resamples, shared by every tolerance. W∞ is taken over the central 98% of ranks."""
+    """One set of resamples, shared by every tolerance. Every claim covers only the central ``ranks``.
 
-    def __init__(self, sample: Sample, confidence: float = 0.95) -> None:
+    ``fit_sizes`` gives a cell's effective rows at the fit, for claims that involve the calibration rows too.
+    """
+
+    def __init__(
+        self, sample: Sample, confidence: float = 0.95, fit_sizes: Callable[[Cell], float] | None = None
+    ) -> None:
         self.sample, self.confidence = sample, confidence
-        self.norm, self._n_ranks = sample.norm, sample.n_ranks or measuring_ranks(sample.groups)
-        self.ranks = (0.01, 0.99) if self.norm == np.inf else (0.0, 1.0)
-        # A far quantile needs enough resamples beyond it.
-        self._n_resamples = max(RESAMPLES, round(10 / (1 - confidence)))
-        # Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this.
-        self._widening = 1.08 + 1.5 / np.sqrt(min(group.effective_size for group in sample.groups))
-        self._measured = central_ranks(self._n_ranks) if self.norm == np.inf else slice(0, self._n_ranks)
-        self._columns, self._masses = thinned(self._measured)
-        at, generator = ranks(self._n_ranks)[self._columns], self._generator(0)
-        self._ranks = np.array([resampled_ranks(g, at, self._n_resamples, generator) for g in sample.groups])
-        self._rows, self._places = [], []
-        for group, drawn in zip(sample.groups, self._ranks, strict=True):
-            rows = rows_at_ranks(group, drawn)
-            used = np.zeros(len(group), bool)
-            used[rows] = True
-            self._rows.append(group.take(np.flatnonzero(used)))
-            self._places.append((np.cumsum(used) - 1)[rows])
+        self.people = np.array([people_in(cell.rows, sample.rows.clusters) for cell in sample.cells])
+        self._enough = self.people > FEWEST_PEOPLE - 0.5
+        kept = ([place for place in stratum.cells if self._enough[place]] for stratum in sample.strata)
+        self.compared = [
+            cells for cells in kept if len(cells) > 1
+        ]  # in sets, as places in the sample's cells
+        self.fit_people = self.people * [
+            np.inf if fit_sizes is None else fit_sizes(cell) / cell.rows.effective_size
+            for cell in sample.cells
+        ]
+        places = [place for cells in self.compared for place in cells] or range(len(sample.cells))
+        self.smallest = min(places, key=self.people.__getitem__)
+        tail = unseen_share(np.minimum(self.people, self.fit_people)[list(places)].min())
+        self._tail = max(tail, LEAST_TAIL_UNDER_WINF) if sample.norm == np.inf else tail
+        self.ranks = (self._tail, 1 - self._tail)
 
     @cached_property
     def shortage(self) -> str | None:
         """Why these rows can promise nothing, if that is so."""
         sample, names = self.sample, self.sample.calibration.group_index.names
+        unit = "rows" if sample.rows.clusters is None else "people"
+        weighted = "" if sample.rows.weights is None else ", allowing for weights"
+        if sample.by_segment:
+            need = f"Intervals need a segment with two groups of {FEWEST_PEOPLE} held-out {unit}{weighted}."
+            return None if self.compared else need
         sizes = np.zeros(len(names))
-        sizes[sample.present] = [group.effective_size for group in sample.groups]
-        if sizes.min() > FEWEST_ROWS - 0.5:
+        sizes[sample.present] = self.people
+        if len(sample.present) == len(names) and self._enough.all():
             return None
-        weighted = "" if sample.groups[0].weights is None else ", allowing for weights"
         return (
-            f"Intervals need {FEWEST_ROWS} held-out rows in every group, "
+            f"Intervals need {FEWEST_PEOPLE} held-out {unit} in every group, "
             f"but {names[sizes.argmin()]} has {sizes.min():.0f}{weighted}."
         )
 
+    @cached_property
+    def left_out(self) -> str:
+        """A sentence on the segments that claims about the gap leave out, in whole or in part, if any."""
+        cells, index = self.sample.cells, self.sample.calibration.segment_index
+        if index is None:
+            return ""
+        compared = {place for places in self.compared for place in places}
+        thin = [cell for place, cell in enumerate(cells) if place not in compared]
+        covered = {cells[place].segment for place in compared}
+        names = [name for code, name in enumerate(index.names) if code not in covered]
+        names += [self.name_of(cell) for cell in thin if cell.segment in covered]
+        if not names:
+            return ""
+        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+        rows = count(sum(len(cell.rows) for cell in thin))
+        return f"Too thin to judge, and left out: {'; '.join(names[:MOST_NAMED])}{more} ({rows} in all)."
+
+    def name_of(self, cell: Cell) -> str:
+        source = self.sample.calibration
+        group = source.group_index.names[cell.group]
+        if cell.segment == OVERALL or source.segment_index is None:
+            return group
+        return f"{group} in {source.segment_index.names[cell.segment]}"
+
+    def estimate(self, rule: Rule) -> Estimate:
+        adjusted, tail = self.sample.adjust(rule), (1 - self.confidence) / 2
+        bounds, values = self._gaps(adjusted)
+        low, chance = bounds.lower_bound(values, self.confidence)
+        changes = self._errors(adjusted) - self._raw_errors
+        change, resampled = self._means.seen(changes), self._means.resampled(changes)
+        high, ceiling = bounds.ceilings(values, [1 - tail, self.confidence])
+        floor, floor_high = np.quantile(chance, [0.5, self.confidence]).tolist()
+        return Estimate(
+            bounds.seen(values),
+            low,
+            high,
+            ceiling,
+            floor,
+            floor_high,
+            change,
+            min(self._quantile(resampled, tail), change),
+            max(self._quantile(resampled, 1 - tail), change),
+            self._means.seen(self._raw_errors),
+            self._variance,
+        )
+
     def gap(self, rule: Rule) -> float:
-        return gap(self._curves(rule)[:, self._measured], self.norm)
+        bounds, values = self._gaps(self.sample.adjust(rule))
+        return bounds.seen(values)
 
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
-        return self._ceiling(*self._resample(rule), self.confidence)
+        bounds, values = self._gaps(self.sample.adjust(rule))
+        return bounds.ceilings(values, [self.confidence])[0]
 
-    def gap_interval(self, rule: Rule) -> Interval:
-        curves, resampled = self._resample(rule)
-        # Noise only adds to a gap, so percentiles would put the lower end too high. By the triangle
-        # inequality, each pair's true gap is at least the one seen less the size of its noise.
-        noise = pair_gaps(resampled - curves[:, None, self._columns], self.norm, self._masses)
-        typical = np.maximum(noise.mean(axis=1), 1e-300)
-        margin = np.quantile((noise / typical[:, None]).max(axis=0), self.confidence) * typical
-        low = (pair_gaps(curves[:, self._measured], self.norm) - margin).max()
-        return Interval(max(float(low), 0.0), self._ceiling(curves, resampled, (1 + self.confidence) / 2))
+    def gap_low_after_fit(self, rule: Rule) -> float:
+        """The least that the gap can be on rows like the calibration rows, if both are of one population."""
+        bounds, values = self._gaps(self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people))
+        return bounds.lower_bound(values, self.confidence)[0]
 
-    def noise_floor(self, rule: Rule) -> tuple[float, float]:
-        """The gap that identical groups of these sizes would show: its median, and its upper quantile."""
-        curves = self._curves(rule)
-        order = np.argsort(curves, axis=None, kind="stable")
-        running = np.cumsum(np.repeat(self.sample.shares, curves.shape[1])[order]) / curves.shape[1]
-        pooled = curves.ravel()[order][np.searchsorted(running, ranks(20_000))]
-        gaps = largest_gap(
-            pooled[(self._ranks * (len(pooled) - 1e-6)).astype(np.intp)], self.norm, self._masses
-        )
-        return float(np.median(gaps)), float(np.quantile(gaps, self.confidence))
-
-    def error_change_interval(self, rule: Rule) -> Interval:
-        changes, tail = self._errors(rule) - self._raw_errors, (1 - self.confidence) / 2
-        return Interval(self._quantile(changes, tail), self._quantile(changes, 1 - tail))
-
-    def extra_error_ceiling(self, rule: Rule) -> float:
-        """The error grows by at most this share, at the chosen confidence."""
-        growth = (self._errors(rule) - self._raw_errors) / np.maximum(self._raw_errors, 1e-100)
-        return self._quantile(growth, self.confidence)
-
-    def estimate(self, rule: Rule) -> Estimate:
-        gaps, change, sample = self.gap_interval(rule), self.error_change_interval(rule), self.sample
-        raw, after = (
-            sample.cell_sums(np.concatenate(sample.row_errors(sample.adjust(r)))).sum() for r in (None, rule)
-        )
-        seen = float((after - raw) / sample.cell_totals.sum())
-        return Estimate(
-            self.gap(rule), gaps.low, gaps.high, *self.noise_floor(rule), seen, change.low, change.high
+    def extra_error(self, rule: Rule) -> tuple[float, float]:
+        """The share by which the error grows on these rows, and the most in the population."""
+        changes = self._errors(self.sample.adjust(rule)) - self._raw_errors
+        raw, raw_resampled = self._raw_error
+        seen = self._means.seen(changes) / raw
+        return seen, max(
+            self._quantile(self._means.resampled(changes) / raw_resampled, self.confidence), seen
         )
 
-    def _curves(self, rule: Rule) -> Floats:
-        return np.array([group.curve(self._n_ranks) for group in self.sample.adjusted_groups(rule)])
+    def _gaps(self, adjusted: Sequence[Floats], inflations: Floats | None = None) -> tuple[GapBounds, Values]:
+        if self.sample.calibration.keeps_order:
+            bounds = self._shared_bounds if inflations is None else self._bounds(self._cells, inflations)
+        else:
+            cells = [
+                SampledCell(replace(cell.rows, scores=new).take(order), cell.buckets[order])
+                for cell, new, order in zip(self._cells, adjusted, map(np.argsort, adjusted), strict=True)
+            ]
+            bounds, adjusted = self._bounds(cells, inflations), [cell.rows.scores for cell in cells]
+        return bounds, [[adjusted[place] for place in places] for places in self.compared]
 
-    def _resample(self, rule: Rule) -> tuple[Floats, Floats]:
-        adjusted = [
-            self.sample.adjust_some(rule, c, r) for c, r in zip(self.sample.cells, self._rows, strict=True)
-        ]
-        resampled = np.empty(self._ranks.shape)
-        for values, places, out in zip(adjusted, self._places, resampled, strict=True):
-            values.take(places, out=out, mode="clip")
-        return self._curves(rule), resampled
+    def _bounds(self, cells: Sequence[SampledCell], inflations: Floats | None = None) -> GapBounds:
+        if inflations is not None:
+            cells = [replace(cell, inflation=by) for cell, by in zip(cells, inflations, strict=True)]
+        sets = [[cells[place] for place in places] for places in self.compared]
+        return GapBounds(sets, self._resampler, self._tail, self.sample.norm, self.people[self.smallest])
 
-    def _ceiling(self, curves: Floats, resampled: Floats, level: float) -> float:
-        # The resamples use fewer ranks, so they give only the margin.
-        seen = gap(curves[:, self._columns], self.norm, self._masses)
-        margin = self._quantile(largest_gap(resampled, self.norm, self._masses), level) - seen
-        return gap(curves[:, self._measured], self.norm) + max(margin, 0.0)
+    def _errors(self, adjusted: Sequence[Floats]) -> Floats:
+        """Each row's error or, without outcomes, its squared move."""
+        sample, scores = self.sample, np.concatenate(adjusted)
+        if sample.outcomes is None:
+            return (scores - sample.scores) ** 2
+        return metrics.row_errors(scores, sample.outcomes, self._means.weights, sample.scale)
 
     def _quantile(self, resampled: Floats, level: float) -> float:
-        middle, far = np.quantile(resampled, [0.5, level])
-        return float(middle + self._widening * (far - middle))
+        return far_quantile(resampled, level, self.people[self.smallest])
 
-    def _errors(self, rule: Rule | None) -> Floats:
+    @cached_property
+    def _resampler(self) -> Resampler:
         sample = self.sample
-        errors = sample.row_errors(sample.adjust(rule))
-        return sample.shares @ [sampler.means(e) for sampler, e in zip(self._samplers, errors, strict=True)]
+        cells, seed = [cell.rows for cell in sample.cells], sample.calibration.options.random_state
+        return Resampler(cells, sample.rows.clusters, self.confidence, seed)
+
+    @cached_property
+    def _cells(self) -> list[SampledCell]:
+        return list(map(SampledCell, (cell.rows for cell in self.sample.cells), self._resampler.buckets))
+
+    @cached_property
+    def _shared_bounds(self) -> GapBounds:
+        return self._bounds(self._cells)
+
+    @cached_property
+    def _means(self) -> CentralMeans:
+        cells = [cell.rows for cell in self.sample.cells]
+        return CentralMeans(cells, np.concatenate(self._resampler.buckets), self._tail, self._resampler)
 
     @cached_property
     def _raw_errors(self) -> Floats:
-        return self._errors(None)
+        return self._errors(self.sample.adjust(None))
 
     @cached_property
-    def _samplers(self) -> list[MeanResampler]:
-        generator = self._generator(1)
-        return [MeanResampler(group, self._n_resamples, generator) for group in self.sample.groups]
+    def _raw_error(self) -> tuple[float, Floats]:
+        """Seen and resampled, and kept above zero to divide by."""
+        errors = self._raw_errors
+        return max(self._means.seen(errors), 1e-100), np.maximum(self._means.resampled(errors), 1e-100)
 
-    def _generator(self, stream: int) -> np.random.Generator:
-        return np.random.default_rng([self.sample.calibration.options.random_state, stream])
+    @cached_property
+    def _variance(self) -> float:
+        outcomes = self.sample.outcomes
+        return 0.0 if outcomes is None else self._means.seen((outcomes - self._means.seen(outcomes)) ** 2)

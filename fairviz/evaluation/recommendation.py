@@ -1,25 +1,51 @@
 """Which tolerance to pick."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
 
 from fairviz.errors import InputError
+from fairviz.evaluation.audit import amounts
 from fairviz.evaluation.intervals import Uncertainty
+from fairviz.evaluation.refusals import why_gap_stays
 from fairviz.evaluation.sweep import Sweep
-from fairviz.rules.base import Rule
+from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.options import check_not_negative
 
 STEPS, STRIDE = 100, 5
-RISING = [step / STEPS for step in range(STEPS + 1)]
+ROUNDING = 1e-12  # in a share of a total
 
 
 @dataclass(frozen=True)
 class Recommendation:
+    """A tolerance for a limit, or the reason why there is none.
+
+    Attributes
+    ----------
+    tau : float or None
+        In steps of 0.01.
+    reason : str
+        Why there is none.
+    best_limit, best_tau : float or None
+        With no ``tau``: the smallest limit that can be promised, and the τ that gives it.
+    seen, bound : float or None
+        At ``tau`` or ``best_tau``: the limited quantity on these rows, and the most that it can be.
+    ranks : (low, high) or None
+        The ranks that ``seen`` and ``bound`` cover. A total covers every row.
+    left_out : str
+        A sentence on the segments that were too thin to judge, if any.
+    """
+
     tau: float | None
-    reason: str = ""  # why there is none
-    # With no τ for a wanted gap: the smallest limit that can be promised, and the τ that gives it.
+    reason: str = ""
     best_limit: float | None = None
     best_tau: float | None = None
+    seen: float | None = None
+    bound: float | None = None
+    ranks: tuple[float, float] | None = None
+    left_out: str = ""
 
 
 def recommend(
@@ -29,60 +55,120 @@ def recommend(
     max_extra_error: float | None,
     max_total_change: float | None,
 ) -> Recommendation:
-    if sum(limit is not None for limit in (max_gap, max_extra_error, max_total_change)) != 1:
+    limits = {"max_gap": max_gap, "max_extra_error": max_extra_error, "max_total_change": max_total_change}
+    given = [check_not_negative(name, limit) for name, limit in limits.items() if limit is not None]
+    if len(given) != 1:
         raise InputError("Give one of max_gap, max_extra_error and max_total_change.")
-    uncertainty = sweep.uncertainty_at(confidence)
-    if max_gap is not None:
-        tau = loosest_within_gap(uncertainty, check_not_negative("max_gap", max_gap))
-    else:
-        tau = least_gap_within_error(uncertainty, check_not_negative("max_extra_error", max_extra_error))
-    return Recommendation(None, sweep.shortage) if sweep.shortage else Recommendation(tau)
-
-
-def loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> float | None:
-    """The largest τ whose population gap is within ``max_gap`` with confidence, or None."""
-    return _first_passing(uncertainty, RISING[::-1], lambda rule: uncertainty.gap_ceiling(rule) <= max_gap)
-
-
-def least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) -> float | None:
-    """The τ of least gap among those whose error grows by at most the share ``max_extra_error``, or None."""
-    calibration = uncertainty.sample.calibration
-    if not uncertainty.sample.has_outcomes:
+    if max_total_change is not None:
+        return _tightest_within_budget(sweep.of_everyone, *given)
+    if max_extra_error is not None and not sweep.sample.has_outcomes:
         raise InputError("max_extra_error needs the outcomes y.")
-
-    def affordable(rule: Rule) -> bool:
-        return uncertainty.extra_error_ceiling(rule) <= max_extra_error
-
-    tightest = _first_passing(uncertainty, RISING, affordable)
-    if tightest is None:
-        return None
-    # Near parity, a tighter rule can overfit and widen the held-out gap again.
-    taus = [tightest, *(tau for tau in RISING[::STRIDE] if tau > tightest)]
-    taus.sort(key=lambda tau: uncertainty.gap(calibration.sketch(tau)))
-    return next(tau for tau in taus if tau == tightest or affordable(calibration.rule(tau)))
+    if sweep.shortage:
+        return Recommendation(None, sweep.shortage)
+    find = _least_gap_within_error if max_gap is None else _loosest_within_gap
+    return find(sweep.uncertainty_at(confidence), *given)
 
 
-def _first_passing(
-    uncertainty: Uncertainty, taus: list[float], passes: Callable[[Rule], bool]
-) -> float | None:
-    """Sketches find the place, since a solve can be slow. Only an exact rule is ever the answer."""
-    if uncertainty.shortage:
-        return None
+def _loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> Recommendation:
+    search = _Search(uncertainty.sample.calibration, uncertainty.gap_ceiling, loosest_first=True)
+    tau = search.nearest(max_gap)
+    rule, bound = search.rule(tau), search.exact(tau)
+    reason = "" if bound <= max_gap else why_gap_stays(uncertainty, rule, max_gap)
+    return _answer(tau, reason, uncertainty.gap(rule), bound, uncertainty.ranks, uncertainty.left_out)
+
+
+def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) -> Recommendation:
     calibration = uncertainty.sample.calibration
+    search = _Search(calibration, lambda rule: uncertainty.extra_error(rule)[1])
+    tau, reason = search.nearest(max_extra_error), ""
+    if search.exact(tau) <= max_extra_error:
+        # Near parity, a tighter rule can overfit and widen the held-out gap again.
+        taus = [tau, *(looser for looser in search.taus[::STRIDE] if looser > tau)]
+        taus.sort(key=lambda tau: uncertainty.gap(calibration.sketch(tau)))
+        tau = next(tau for tau in taus if search.exact(tau) <= max_extra_error)
+    else:
+        reason = _moves_even_when_loose(calibration)
+    seen, bound = uncertainty.extra_error(search.rule(tau))
+    return _answer(tau, reason, seen, bound, uncertainty.ranks, uncertainty.left_out)
 
-    def sketch_passes(place: int) -> bool:
-        return passes(calibration.sketch(taus[place]))
 
-    def rule_passes(place: int) -> bool:
-        return passes(calibration.rule(taus[place]))
+def _tightest_within_budget(everyone: Sweep, budget: float) -> Recommendation:
+    sample = everyone.sample
 
-    stride = next(filter(sketch_passes, range(0, len(taus), STRIDE)), None)
-    if stride is None:
-        return None
-    guess = next(filter(sketch_passes, range(max(stride - STRIDE + 1, 0), stride)), stride)
-    found = next(filter(rule_passes, range(guess, len(taus))), None)
-    if found is None:
-        return None
-    while 0 < found <= guess and rule_passes(found - 1):
-        found -= 1
-    return taus[found]
+    def total(rule: Rule | None) -> float:
+        values = amounts(sample, np.concatenate(sample.adjust(rule)), everyone.about.log_money)
+        return float(sample.cell_sums(values).sum())
+
+    if not (before := total(None)):
+        return Recommendation(
+            None, "The scores add up to zero, so a change in their total is no share of it."
+        )
+    search = _Search(sample.calibration, lambda rule: abs(total(rule) / before - 1))
+    tau = search.nearest(budget + ROUNDING)
+    reason = "" if search.exact(tau) <= budget + ROUNDING else _moves_even_when_loose(sample.calibration)
+    return _answer(tau, reason, (total(search.rule(tau)) - before) / abs(before), search.exact(tau))
+
+
+def _moves_even_when_loose(calibration: Calibration) -> str:
+    cause = "keep them within the bounds" if calibration.options.cost == "plugin" else "follow the outcomes"
+    return f"Even the loosest rule moves scores, to {cause}."
+
+
+def _answer(
+    tau: float,
+    reason: str,
+    seen: float,
+    bound: float,
+    ranks: tuple[float, float] | None = None,
+    left_out: str = "",
+) -> Recommendation:
+    found = Recommendation(tau, seen=seen, bound=bound, ranks=ranks, left_out=left_out)
+    return replace(found, tau=None, reason=reason, best_limit=bound, best_tau=tau) if reason else found
+
+
+class _Search:
+    """Over the steps of τ that are in reach. Sketches find the place. Only an exact rule is the answer."""
+
+    def __init__(
+        self, calibration: Calibration, measure: Callable[[Rule], float], loosest_first: bool = False
+    ) -> None:
+        least = calibration.least_tau
+        rising = [step / STEPS for step in range(STEPS + 1) if step / STEPS >= least * (1 - 1e-12)] or [least]
+        self.taus = rising[::-1] if loosest_first else rising
+        self.rule = cache(calibration.rule)
+        self.exact = cache(lambda tau: measure(self.rule(tau)))
+        self._rough = cache(lambda tau: measure(calibration.sketch(min(tau, 1.0))))
+        self._strides = [*range(0, len(self.taus) - 1, STRIDE), len(self.taus) - 1]
+
+    def nearest(self, limit: float) -> float:
+        """The first τ whose measure is within the limit or, if there is none, the τ of least measure."""
+        passing = (place for place in self._candidates(limit) if self.exact(self.taus[place]) <= limit)
+        if (place := next(passing, None)) is None:
+            place = self._least()
+        while place and self.exact(self.taus[place]) <= limit and self.exact(self.taus[place - 1]) <= limit:
+            place -= 1
+        return self.taus[place]
+
+    def _candidates(self, limit: float) -> Iterator[int]:
+        """The places whose sketch is within the limit. A stretch is skipped only if no dip in it could be."""
+        for number, start in enumerate(self._strides):
+            ends = self._at_strides(number, number + 2)
+            steepest = np.abs(np.diff(self._at_strides(max(number - 1, 0), number + 3))).max(initial=0)
+            if min(ends) - steepest / 2 <= limit:
+                stop = self._strides[number + 1] if len(ends) > 1 else start + 1
+                yield from (place for place in range(start, stop) if self._rough(self.taus[place]) <= limit)
+
+    def _least(self) -> int:
+        def exact(place: int) -> float:
+            return self.exact(self.taus[place])
+
+        candidates = self._candidates(min(self._at_strides(0, len(self._strides))))
+        place = min(candidates, key=lambda place: self._rough(self.taus[place]))
+        while True:
+            best = min(range(max(place - 2, 0), min(place + 3, len(self.taus))), key=exact)
+            if exact(best) >= exact(place):
+                return place
+            place = best
+
+    def _at_strides(self, start: int, stop: int) -> list[float]:
+        return [self._rough(self.taus[place]) for place in self._strides[start:stop]]

@@ -1,11 +1,16 @@
-"""Resampling within a group, at a cost free of its row count."""
+"""Resamples of people, and what they do to ranks and to means, at a cost nearly free of the row count."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
 MOST_COLUMNS = 120
-MOST_BUCKETS = 200
+BUCKETS = 256
+FEWEST_RESAMPLES = 400
+MOST_ROWS_UNSEEN = 5
+ROUND_SHARES = np.outer(10.0 ** np.arange(-10, 0), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel().round(12)
 
 
 def thinned(columns: slice) -> tuple[Indices, Floats]:
@@ -20,26 +25,80 @@ def thinned(columns: slice) -> tuple[Indices, Floats]:
     return kept + columns.start, np.diff(edges) / length
 
 
-def resampled_ranks(
-    group: SortedGroup, at: Floats, n_resamples: int, generator: np.random.Generator
-) -> Floats:
-    """Where in the sample each resample's quantiles fall: shape (resamples, len(at)).
+def unseen_share(size: float) -> float:
+    """The round share of ranks, at each end, that holds the outermost four or five of ``size`` people."""
+    return float(ROUND_SHARES[np.searchsorted(ROUND_SHARES, min(MOST_ROWS_UNSEEN / size, 0.2), "right") - 1])
 
-    The weight that a resample puts between two ranks is a gamma variable whose shape is the effective
-    number of rows there. Without weights this is the law of uniform order statistics.
+
+def people_in(group: SortedGroup, clusters: Indices | None) -> float:
+    """The independent people of equal weight who would be as precise (Kish's formula)."""
+    if clusters is None:
+        return group.effective_size
+    totals = np.bincount(np.unique(clusters[group.places], return_inverse=True)[1], group.weights)
+    return 1 / float(np.square(totals / group.total).sum())
+
+
+def widening(size: float) -> float:
+    """Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this."""
+    return 1.08 + 1.5 / size**0.5
+
+
+def far_quantile(resampled: Floats, level: float, size: float) -> float:
+    """A percentile of the resamples of ``size`` people, moved out from their median."""
+    middle, far = np.quantile(resampled, [0.5, level])
+    return float(middle + widening(size) * (far - middle))
+
+
+class Resampler:
+    """A Bayesian bootstrap of people: each resample gives each a random weight, for all their rows.
+
+    People are dealt at random into buckets, which are as independent as they are and are weighted whole.
     """
-    edges = np.concatenate([[0], at, [1]])
-    widths = np.diff(edges)
-    if group.weights is None:
-        shapes = widths * len(group)
-    else:
-        squares = np.append(0, np.cumsum((group.weights / group.total) ** 2))
-        variances = np.diff(np.interp(edges, np.append(0, group.cumulative / group.total), squares))
-        shapes = widths**2 / np.maximum(variances, 1e-18)
-    running = np.cumsum(
-        generator.standard_gamma(shapes, (n_resamples, len(shapes))) * (widths / shapes), axis=1
-    )
-    return running[:, :-1] / np.maximum(running[:, -1:], 1e-300)
+
+    def __init__(
+        self, cells: Sequence[SortedGroup], clusters: Indices | None, confidence: float, seed: int
+    ) -> None:
+        generator = np.random.default_rng([seed, 0])
+        # A far quantile needs enough resamples beyond it.
+        self.count = max(FEWEST_RESAMPLES, round(10 / (1 - confidence)))
+        self.buckets = _deal(cells, clusters, generator)  # for each cell, its rows'
+        self._weights = generator.standard_exponential((self.count, BUCKETS))
+
+    def sums(self, buckets: Indices, values: Floats | None) -> Floats:
+        """Each resample's sum of a value per row."""
+        return self._weights @ np.bincount(buckets, values, BUCKETS)
+
+    def ranks(self, cell: SortedGroup, buckets: Indices, at: Floats) -> Floats:
+        """The sample's ranks at which the resamples have the ranks ``at``, of shape (resamples, columns)."""
+        outer = np.geomspace(1, len(cell) / 2, 40).round()
+        even = np.linspace(0, len(cell), 25).round()
+        edges = np.unique([*outer, *even, *(len(cell) - outer)]).astype(np.intp)
+        n_blocks = len(edges) - 1
+        slots = np.repeat(np.arange(n_blocks) * BUCKETS, np.diff(edges)) + buckets
+        blocks = np.bincount(slots, cell.weights, n_blocks * BUCKETS).reshape(n_blocks, BUCKETS)
+        below = np.vstack([np.zeros(BUCKETS), blocks.cumsum(axis=0)])
+        resampled, seen = self._weights @ below.T, below.sum(axis=1)
+        # Laid end to end, all the resamples take one interpolation.
+        apart = 2.0 * np.arange(self.count)[:, None]
+        return np.interp(
+            at + apart, (resampled / resampled[:, -1:] + apart).ravel(), np.tile(seen / seen[-1], self.count)
+        )
+
+
+def _deal(
+    cells: Sequence[SortedGroup], clusters: Indices | None, generator: np.random.Generator
+) -> list[Indices]:
+    """Cell by cell, so that the people of a small one seldom share a bucket."""
+    if clusters is None:
+        starts = np.cumsum([0, *map(len, cells)])
+        return [(generator.permutation(len(c)) + s) % BUCKETS for c, s in zip(cells, starts, strict=False)]
+    buckets, dealt = np.full(clusters.max() + 1, -1), 0
+    for cell in sorted(cells, key=len):
+        people = clusters[cell.places]
+        new = np.unique(people[buckets[people] < 0])
+        buckets[new] = (generator.permutation(len(new)) + dealt) % BUCKETS
+        dealt += len(new)
+    return [buckets[clusters[cell.places]] for cell in cells]
 
 
 def rows_at_ranks(group: SortedGroup, at: Floats) -> Indices:
@@ -48,28 +107,63 @@ def rows_at_ranks(group: SortedGroup, at: Floats) -> Indices:
         if group.weights is None
         else np.searchsorted(group.cumulative, at * group.total)
     )
-    return rows.clip(max=len(group) - 1)
+    return rows.clip(0, len(group) - 1)
 
 
-class MeanResampler:
-    """Resampled weighted means of any per-row value.
+class CentralMeans:
+    """Weighted means over each group's central ranks, seen and resampled. Values come group after group.
 
-    Rows are dealt at random into buckets, and the buckets are resampled. They are as independent as
-    rows are, and a small group has one row in each.
+    A resample has central rows of its own, so the extreme rows widen an interval without moving its centre.
     """
 
-    def __init__(self, group: SortedGroup, n_resamples: int, generator: np.random.Generator) -> None:
-        n_buckets = min(len(group), MOST_BUCKETS)
-        self._weights = group.weights
-        self._buckets = generator.permutation(len(group)) % n_buckets
-        picks = (
-            generator.integers(n_buckets, size=(n_resamples, n_buckets))
-            + n_buckets * np.arange(n_resamples)[:, None]
-        )
-        counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-        self._mix = counts / (counts @ np.bincount(self._buckets, group.weights))[:, None]
+    def __init__(
+        self, groups: Sequence[SortedGroup], buckets: Indices, tail: float, resampler: Resampler
+    ) -> None:
+        self._resampler, self._buckets = resampler, buckets
+        self._weights = np.concatenate([np.ones(len(g)) if g.weights is None else g.weights for g in groups])
+        self.weights = self._weights * np.concatenate([_central_parts(group, tail) for group in groups])
 
-    def means(self, values: Floats) -> Floats:
-        return self._mix @ np.bincount(
-            self._buckets, values if self._weights is None else values * self._weights
-        )
+        # For each group, where its two cuts fall among all rows: as seen, and then in each resample.
+        cuts, scales, start = [], [], 0
+        for group in groups:
+            own = buckets[start : start + len(group)]
+            ends = np.array([tail, 1 - tail])
+            ranks = np.vstack([ends, ends + _outer_shortfall(group, own, tail, resampler)]).clip(0, 1)
+            rows = rows_at_ranks(group, ranks)
+            cuts.append((rows + start, group.cumulative[rows] - ranks * group.total))
+            scales.append(resampler.sums(own, group.weights) / group.total)
+            start += len(group)
+        self._cut_rows, self._cut_excess = (np.array(part) for part in zip(*cuts, strict=True))
+        self._scales = np.array(scales)
+        self._totals = self._sums(np.ones(len(buckets)))
+
+    def seen(self, values: Floats) -> float:
+        return float(values @ self.weights / self.weights.sum())
+
+    def resampled(self, values: Floats) -> Floats:
+        return self._sums(values) / self._totals
+
+    def _sums(self, values: Floats) -> Floats:
+        rows = self._cut_rows
+        below = np.cumsum(values * self._weights)[rows] - values[rows] * self._cut_excess
+        between = below[..., 1] - below[..., 0]
+        taken_in = ((between[:, 1:] - between[:, :1]) * self._scales).sum(axis=0)
+        return self._resampler.sums(self._buckets, values * self.weights) + taken_in
+
+
+def _central_parts(group: SortedGroup, tail: float) -> Floats:
+    """The part of each row that lies within the central ranks. Equal scores share theirs."""
+    ends = group.scores[rows_at_ranks(group, np.array([tail, 1 - tail]))]
+    parts = ((group.scores > ends[0]) & (group.scores < ends[1])).astype(float)
+    for score, below, through in zip(ends, *group.rank_span(ends), strict=True):
+        parts[group.scores == score] = max(min(through, 1 - tail) - max(below, tail), 0) / (through - below)
+    return parts
+
+
+def _outer_shortfall(group: SortedGroup, buckets: Indices, tail: float, resampler: Resampler) -> Floats:
+    """How far each resample moves the two cuts: outward where it gives the outer rows too little weight."""
+    ends = np.array([tail, 1 - tail])
+    weights = np.ones(len(group)) if group.weights is None else group.weights
+    below = [np.clip(end * group.total - (group.cumulative - weights), 0, weights) for end in ends]
+    resampled = np.transpose([resampler.sums(buckets, part) for part in below])
+    return ends - resampled / resampler.sums(buckets, weights)[:, None]

@@ -1,0 +1,49 @@
+"""Why no tolerance can promise a wanted gap."""
+
+import numpy as np
+
+from fairviz.evaluation.intervals import Uncertainty
+from fairviz.numerics.curves import SortedGroup
+from fairviz.rules.base import Rule
+
+
+def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
+    """One sentence on what holds up the bound on the gap under the ``best`` rule."""
+    sample, source = uncertainty.sample, best.calibration
+    found = uncertainty.estimate(best)
+    if source.least_epsilon > max_gap and found.central_gap > max_gap:
+        if source.keeps_order:
+            return "The limits on a person's change allow no smaller gap."
+        return "The group probabilities tell too little about the groups for the gap to close further."
+    if _gap_from_ties(uncertainty, best) > found.gap_ceiling / 2:
+        return (
+            "Many people share each score, so the scores rise in steps that the groups reach at slightly "
+            "different ranks. More rows help little. Splitting ties by lottery, or the W1 gap, would."
+        )
+    thinnest = uncertainty.name_of(sample.cells[uncertainty.smallest])
+    unit = "rows" if sample.rows.clusters is None else "people"
+    weighted = "" if sample.rows.weights is None else ", allowing for weights"
+    if found.gap_low <= max(max_gap, source.least_epsilon):
+        return (
+            f"The held-out rows are too few to show a gap that small: {thinnest} has "
+            f"{uncertainty.people[uncertainty.smallest]:,.0f} {unit}{weighted}."
+        )
+    return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."
+
+
+def _gap_from_ties(uncertainty: Uncertainty, rule: Rule) -> float:
+    """The gap that steps between large ties leave when each is missed by a typical error in rank."""
+    norm, cells = uncertainty.sample.norm, uncertainty.sample.adjusted_cells(rule)
+    if norm == 1:
+        return 0.0
+
+    def left(cell: SortedGroup, slip: float) -> float:
+        lasts = np.flatnonzero(np.diff(cell.scores))
+        ranks = cell.cumulative[lasts] / cell.total
+        is_large = np.diff(ranks, prepend=0, append=1) > max(slip, 2.5 / len(cell))
+        is_central = (ranks > uncertainty.ranks[0]) & (ranks < uncertainty.ranks[1])
+        steps = np.diff(cell.scores)[lasts][is_large[1:] & is_large[:-1] & is_central]
+        return float(steps.max(initial=0) if norm == np.inf else np.sqrt(slip * steps @ steps))
+
+    places = (place for places in uncertainty.compared for place in places)
+    return max(left(cells[place], uncertainty.people[place] ** -0.5) for place in places)

@@ -1,0 +1,235 @@
+"""Bounds on the widest gap over the central ranks, among cells that are compared in sets.
+
+Ranks are handled as angles, arcsin √rank. On that scale their noise is the same in the tails as elsewhere.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.distances import gap, largest_gap, pair_gaps, pairs
+from fairviz.numerics.resampling import Resampler, far_quantile, rows_at_ranks, widening
+
+MOST_RANKS = 1_200
+MOST_COLUMNS, FEWEST_COLUMNS = 100, 20  # the ranks that one resample reads, in each cell
+COLUMNS_IN_ALL = 1_600
+RIGHT_ANGLE = np.pi / 2
+
+Values = Sequence[Sequence[Floats]]  # for each set, each cell's values in order
+
+
+@dataclass(frozen=True, eq=False)
+class SampledCell:
+    rows: SortedGroup
+    buckets: Indices
+    inflation: float = 1.0  # of its ranks' noise
+
+
+class GapBounds:
+    """The rows that each resample reads are found once. They serve any values that keep the rows' order."""
+
+    def __init__(
+        self,
+        sets: Sequence[Sequence[SampledCell]],
+        resampler: Resampler,
+        tail: float,
+        norm: float,
+        size: float,
+    ) -> None:
+        """``tail`` is the share of ranks left out at each end, and ``size`` the smallest cell's people."""
+        n_columns = int(np.clip(COLUMNS_IN_ALL // sum(map(len, sets)), FEWEST_COLUMNS, MOST_COLUMNS))
+        self._sets = [_ComparedSet(cells, resampler, tail, norm, n_columns) for cells in sets]
+        self._norm, self._size = norm, size
+
+    def seen(self, values: Values) -> float:
+        return max(gap(one.curves(own), self._norm, one.masses) for one, own in self._each(values))
+
+    def ceilings(self, values: Values, levels: Sequence[float]) -> list[float]:
+        """The population's gap is at most each of these, with the confidence in ``levels``."""
+        if self._norm == np.inf:
+            # The gap lies at one rank of one pair, so a bound that holds for each alone is enough.
+            reaches = [widening(self._size) * NormalDist().inv_cdf(level) for level in levels]
+            found = [max(one.band_ceiling(own, r) for one, own in self._each(values)) for r in reaches]
+        else:
+            widest = np.max([one.resampled_gaps(own).max(axis=0) for one, own in self._each(values)], axis=0)
+            found = [far_quantile(widest, level, self._size) for level in levels]
+        return np.maximum(found, self.seen(values)).tolist()
+
+    def lower_bound(self, values: Values, confidence: float) -> tuple[float, Floats]:
+        """The least that the population's gap can be, and the gaps that identical groups show by chance."""
+        if self._norm == np.inf:
+            extremes = np.max([one.extremes for one in self._sets], axis=0)
+            reach = float(np.quantile(extremes, confidence))
+            low = max(one.band_floor(own, reach) for one, own in self._each(values))
+            gaps = [largest_gap(one.pooled(own), np.inf) for one, own in self._each(values)]
+            return max(low, 0.0), np.max(gaps, axis=0)
+        seen = np.concatenate([one.pair_gaps(own) for one, own in self._each(values)])
+        noise = np.concatenate([one.noise(own) for one, own in self._each(values)])
+        chance = np.concatenate([one.sizes(one.pooled(own)) for one, own in self._each(values)])
+        # Noise only adds to a gap, so percentiles would put the lower end too high. By the triangle
+        # inequality, a pair's true gap is at least the one seen less the size of its noise. A cell that
+        # missed its tail understates that noise, so the pair must also stand out from chance.
+        lows = np.where(
+            seen > _joint_quantiles(chance, confidence), seen - _joint_quantiles(noise, confidence), 0
+        )
+        return max(float(lows.max()), 0.0), chance.max(axis=0)
+
+    def _each(self, values: Values) -> "zip[tuple[_ComparedSet, Sequence[Floats]]]":
+        return zip(self._sets, values, strict=True)
+
+
+class _ComparedSet:
+    def __init__(
+        self, cells: Sequence[SampledCell], resampler: Resampler, tail: float, norm: float, n_columns: int
+    ) -> None:
+        self._cells, self._norm = [cell.rows for cell in cells], norm
+        most_rows = max(map(len, self._cells))
+        stride = max(min(MOST_RANKS, 8 * most_rows) // n_columns, 1)
+        self._angles, self.masses = _grid(tail, n_columns * stride)
+        ranks = np.sin(self._angles) ** 2
+        self._rows = [rows_at_ranks(cell, ranks) for cell in self._cells]
+
+        # Each resample reads every few ranks from a start of its own, so no step between ties goes unread.
+        self._combs = np.arange(len(ranks)).reshape(n_columns, stride).T
+        self._comb_of = np.arange(resampler.count) % stride
+        self._scales = (self.masses * len(ranks))[self._combs] ** (1 / norm)
+        columns = self._combs[self._comb_of]
+        angles, at = self._angles[columns], ranks[columns]
+        shape = (len(cells), *columns.shape)
+        self._drawn = np.empty(shape, np.min_scalar_type(most_rows))
+        self._n_levels = int(np.clip(40 * most_rows**0.5, 400, 60_000))
+        self._levels = np.empty(shape, np.uint16)  # on an even grid of angles
+        self._spreads, highest, lowest = [], np.full(at.shape, -np.inf), np.full(at.shape, np.inf)
+        for cell, drawn, levels in zip(cells, self._drawn, self._levels, strict=True):
+            resampled = resampler.ranks(cell.rows, cell.buckets, at)
+            moves = cell.inflation * (_angle(resampled) - angles)
+            moved = (angles + moves).clip(0, RIGHT_ANGLE)
+            drawn[:] = rows_at_ranks(cell.rows, resampled if cell.inflation == 1 else np.sin(moved) ** 2)
+            levels[:] = moved * ((self._n_levels - 1) / RIGHT_ANGLE) + 0.5
+            if norm == np.inf:
+                spread = np.maximum(np.sqrt(np.square(moves).mean(axis=0)), 1e-12)
+                self._spreads.append(np.interp(self._angles, angles.mean(axis=0), spread))
+                highest, lowest = np.maximum(highest, moves / spread), np.minimum(lowest, moves / spread)
+        # Under W∞: each resample's furthest move of any cell or pair at any rank, in standard errors.
+        self.extremes = np.max([highest, -lowest, (highest - lowest) / 2**0.5], axis=(0, 2))
+        self._bands: dict[float, list[Indices]] = {}
+
+    def curves(self, values: Sequence[Floats]) -> Floats:
+        return np.array([own[rows] for own, rows in zip(values, self._rows, strict=True)])
+
+    def pair_gaps(self, values: Sequence[Floats]) -> Floats:
+        return pair_gaps(self.curves(values), self._norm, self.masses)
+
+    def resampled_gaps(self, values: Sequence[Floats]) -> Floats:
+        """Shape (pairs, resamples). The resamples read fewer ranks, so they give only the change."""
+        combed = _sizes(self.curves(values)[:, self._combs] * self._scales, self._norm)
+        return (
+            self.sizes(self._resampled(values)) + (self.pair_gaps(values)[:, None] - combed)[:, self._comb_of]
+        )
+
+    def noise(self, values: Sequence[Floats]) -> Floats:
+        resampled = self._resampled(values)
+        resampled -= self.curves(values)[:, self._combs][:, self._comb_of]
+        return self.sizes(resampled)
+
+    def pooled(self, values: Sequence[Floats]) -> Floats:
+        """The resamples' curves if every cell came from the mixture of them all."""
+        rows, masses = self._pool
+        mixed = np.concatenate([own[at] for own, at in zip(values, rows, strict=True)])
+        order = np.argsort(mixed, kind="stable")
+        angles = _angle(np.cumsum(masses[order]) - masses[order] / 2)
+        return np.interp(np.linspace(0, RIGHT_ANGLE, self._n_levels), angles, mixed[order]).take(self._levels)
+
+    def sizes(self, resampled: Floats) -> Floats:
+        """Each pair's distance in each resample. This overwrites ``resampled``."""
+        resampled *= self._scales[self._comb_of]
+        return _sizes(resampled, self._norm)
+
+    def band_ceiling(self, values: Sequence[Floats], reach: float) -> float:
+        curves, falls, rises = self._band(values, reach, bounded=True)
+        return _widest(curves, rises, falls, 1)
+
+    def band_floor(self, values: Sequence[Floats], reach: float) -> float:
+        curves, falls, rises = self._band(values, reach, bounded=False)
+        return _widest(curves, falls, rises, -1)
+
+    def _band(self, values: Sequence[Floats], reach: float, bounded: bool) -> tuple[Floats, Floats, Floats]:
+        """The curves, and how far each falls and rises when its ranks move by ``reach`` standard errors."""
+        if reach not in self._bands:
+            self._bands[reach] = [
+                _band_rows(cell, self._angles, reach * spread)
+                for cell, spread in zip(self._cells, self._spreads, strict=True)
+            ]
+        padded = (np.r_[own[0], own, own[-1]] if bounded else np.r_[-np.inf, own, np.inf] for own in values)
+        ends = np.array([own[rows + 1] for own, rows in zip(padded, self._bands[reach], strict=True)])
+        curves = self.curves(values)
+        return curves, curves - ends[:, 0], ends[:, 1] - curves
+
+    def _resampled(self, values: Sequence[Floats]) -> Floats:
+        resampled = np.empty(self._drawn.shape)
+        for place, own in enumerate(values):
+            own.take(self._drawn[place], out=resampled[place], mode="clip")
+        return resampled
+
+    @cached_property
+    def _pool(self) -> tuple[list[Indices], Floats]:
+        angles, masses = _grid(0, len(self._angles))
+        totals = np.array([cell.total for cell in self._cells])
+        rows = [rows_at_ranks(cell, np.sin(angles) ** 2) for cell in self._cells]
+        return rows, np.outer(totals / totals.sum(), masses).ravel()
+
+
+def _angle(ranks: Floats) -> Floats:
+    return np.arcsin(np.sqrt(ranks.clip(0, 1)))
+
+
+def _grid(tail: float, n_ranks: int) -> tuple[Floats, Floats]:
+    """Even angles over the central ranks, and the share of those ranks that each stands for."""
+    first = np.arcsin(tail**0.5)
+    edges = np.linspace(first, RIGHT_ANGLE - first, n_ranks + 1)
+    return (edges[1:] + edges[:-1]) / 2, np.diff(np.sin(edges) ** 2) / (1 - 2 * tail)
+
+
+def _band_rows(cell: SortedGroup, angles: Floats, reach: Floats) -> Indices:
+    """The rows just outside each rank's band: -1 and len(cell) where the band runs off the rows."""
+    half_row = 0.5 / len(cell)
+    low, high = (
+        np.sin((angles + side * reach).clip(0, RIGHT_ANGLE)) ** 2 + side * half_row for side in (-1, 1)
+    )
+    return np.array(
+        [
+            np.where(low < 0, -1, rows_at_ranks(cell, low)),
+            np.where(high > 1, len(cell), rows_at_ranks(cell, high)),
+        ]
+    )
+
+
+def _widest(curves: Floats, upper_slack: Floats, lower_slack: Floats, sign: int) -> float:
+    """The largest difference of two curves, plus or minus their slacks, which add as independent errors."""
+    upper, lower, widest = np.square(upper_slack), np.square(lower_slack), -np.inf
+    for place, curve in enumerate(curves):
+        differences = curve - curves + sign * np.sqrt(upper[place] + lower)
+        differences[place] = -np.inf
+        widest = max(widest, float(differences.max()))
+    return widest
+
+
+def _sizes(curves: Floats, norm: float) -> Floats:
+    """``pair_gaps`` for shape (cells, resamples, ranks). For many cells, inner products are quicker."""
+    if norm != 2 or len(curves) < 5:
+        return pair_gaps(curves, norm)
+    centred = (curves - curves[0]).swapaxes(0, 1)
+    products, (first, second) = centred @ centred.swapaxes(1, 2), pairs(len(curves))
+    own = np.einsum("bkk->kb", products)
+    squares = own[first] + own[second] - 2 * products[:, first, second].T
+    return np.sqrt(np.maximum(squares, 0) / curves.shape[-1])
+
+
+def _joint_quantiles(sizes: Floats, confidence: float) -> Floats:
+    """For each row, a level that all the rows stay under together, in that share of the columns."""
+    typical = np.maximum(sizes.mean(axis=1), 1e-300)
+    return np.quantile((sizes / typical[:, None]).max(axis=0), confidence) * typical
