@@ -152,7 +152,9 @@ def _labelled(features: Any, argument: str) -> Groups:
         raise InputError(f"{argument} has a missing label in {count(missing)}.")
     names: tuple[Any, ...] = tuple(getattr(column, "name", None) for column in given)
     named = all(isinstance(name, str) and name for name in names) and len(set(names)) == len(names)
-    return replace(columns[0] if len(columns) == 1 else crossed_groups(columns), columns=names if named else ())
+    return replace(
+        columns[0] if len(columns) == 1 else crossed_groups(columns), columns=names if named else ()
+    )
 
 
 def crossed_groups(parts: Sequence[Groups]) -> Groups:

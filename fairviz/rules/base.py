@@ -102,7 +102,11 @@ class Calibration(ABC):
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
-        """On the measured scale. A bound as given knows nothing of the link's offset."""
+        """What no result leaves, on the measured scale."""
+        return self._given_bounds()
+
+    def _given_bounds(self) -> tuple[float, float]:
+        # A bound as given knows nothing of the link's offset.
         bounds = np.array(self.options.bounds)
         if self.link_offset:
             moved = self.link.forward(Link(self.options.link).back(bounds.clip(-700, 700)))

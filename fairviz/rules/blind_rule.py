@@ -5,19 +5,18 @@ from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from fairviz.errors import InputError, count
-from fairviz.inputs.checks import check_groups, check_lengths, check_numbers
+from fairviz.inputs.checks import check_lengths
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
 from fairviz.numerics.blind_search import BlindSearch
 from fairviz.numerics.blind_shifts import shifted
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.losses import loss_named
 from fairviz.rules.base import Calibration, Rule, bracket
-from fairviz.rules.fitting import _check_scale, _check_sizes, on_measured_scale
-from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.fitting import prepare
 from fairviz.rules.options import Options
+from fairviz.rules.provenance import ScoreWords
 
 MOST_BLIND_GROUPS = 10
 ROUNDING = 0.005  # per column: probabilities saved with two decimals need not sum to exactly 1
@@ -26,28 +25,26 @@ MOST_REFINEMENTS = 20
 
 
 def calibrate_blind(
-    rows: Rows, options: Options, members: Members | None = None, columns: FileColumns | None = None
+    rows: Rows,
+    options: Options,
+    members: Members | None = None,
+    columns: FileColumns | None = None,
+    words: ScoreWords | None = None,
 ) -> "BlindCalibration":
     """As ``calibrate``, for rows with a column of probabilities for each of their groups."""
-    group_index = GroupIndex.of(rows.groups, members, loose=columns is not None)
-    if len(group_index.labels) > MOST_BLIND_GROUPS:
+    groups, common = prepare(rows, options, "blind", members, columns, words)
+    if len(groups) > MOST_BLIND_GROUPS:
         raise InputError(
-            f"A blind rule takes at most {MOST_BLIND_GROUPS} groups, not {len(group_index.labels)}. "
+            f"A blind rule takes at most {MOST_BLIND_GROUPS} groups, not {len(groups)}. "
             "Pool the smaller ones."
         )
-    groups = on_measured_scale(rows.sorted_groups, options)
-    _check_sizes(groups, group_index)
-    _check_scale(groups, options)
     probabilities = check_probabilities(rows.group_probabilities, len(groups))
     search = BlindSearch(
         groups, [probabilities[group.places] for group in groups], options.norm, loss_named(options.loss)
     )
     chain, chain_pairs = search.chain()
     return BlindCalibration(
-        options=options,
-        group_index=group_index,
-        span=(float(search.knots[0]), float(search.knots[-1])),
-        columns=columns or FileColumns(),
+        **common,
         knots=search.knots,
         chain=chain,
         chain_pairs=chain_pairs,

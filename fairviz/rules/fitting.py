@@ -36,7 +36,9 @@ def calibrate(
     words: ScoreWords | None = None,
 ) -> Calibration:
     """``members`` are the labels pooled into each group. ``columns`` says that the rows came from a file."""
-    groups, common = prepare(rows, options, "within" if within_segments else "overall", members, columns, words)
+    groups, common = prepare(
+        rows, options, "within" if within_segments else "overall", members, columns, words
+    )
     return _within_segments(rows, groups, common) if within_segments else _overall(groups, common)
 
 

@@ -93,7 +93,9 @@ def rule_json(rule: Rule) -> str:
     return _File(
         format="fairviz-rule",
         version=VERSION,
-        settings=_Settings(**{k: v for k, v in source.options.as_given().items() if k in _Settings.model_fields}),
+        settings=_Settings(
+            **{k: v for k, v in source.options.as_given().items() if k in _Settings.model_fields}
+        ),
         tau=rule.tau,
         epsilon=rule.epsilon,
         score_range=source.span,

@@ -33,7 +33,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
-        low, high = super().bounds
+        low, high = self._given_bounds()
         if self.options.cost == "plugin" or self.options.loss == "squared":
             return low, high
         # An end cell of all zeros or all ones would run off to infinity.
@@ -52,7 +52,13 @@ class QuantileCalibration(Calibration):
             )
         loss = loss_named(options.loss)
         return Path(
-            self.curves, self.shares, options.norm, loss, self.targets, self.bounds, options.ties == "keep",
+            self.curves,
+            self.shares,
+            options.norm,
+            loss,
+            self.targets,
+            self.bounds,
+            options.ties == "keep",
             limits=self.limits and self.limits.around_measured(self.curves),
         )
 
