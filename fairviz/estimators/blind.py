@@ -10,12 +10,20 @@ from fairviz.errors import InputError
 from fairviz.estimators.base import BaseAdjuster
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
-from fairviz.inputs.checks import check_groups, check_lengths, check_numbers, check_rows
-from fairviz.inputs.groups import Groups
+from fairviz.inputs.checks import (
+    as_pandas,
+    check_groups,
+    check_lengths,
+    check_numbers,
+    check_rows,
+    check_same_order,
+)
+from fairviz.inputs.groups import Groups, Rows
 from fairviz.numerics.curves import Floats
 from fairviz.rules.blind_rule import BlindCalibration, calibrate_blind
 from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import Options
+from fairviz.rules.support import check_supported
 
 
 class BlindAdjuster(BaseAdjuster):
@@ -31,7 +39,7 @@ class BlindAdjuster(BaseAdjuster):
     tau, epsilon : float, optional
         The tolerance, as a share of the calibration gap or in the score's units. Neither means tau=0.5.
         It is met on the calibration rows, or ``fit`` names the smallest that can be.
-    loss : "squared", "logistic" or "poisson"
+    loss : "squared", "logistic" or "poisson", optional
         How a change is priced. Poisson loss with ``link="log"`` keeps the total of the amounts.
     link : "identity", "logit", "log" or "sigmoid"
         Applied to scores before they are measured and adjusted, and undone afterwards.
@@ -39,6 +47,8 @@ class BlindAdjuster(BaseAdjuster):
         What the scores are, as for ``FairAdjuster``.
     random_state : int
         Seeds the resamples behind intervals. The fit itself is not random.
+    ties, direction, max_change, max_relative_change
+        Only their defaults: ``fit`` refuses a lottery, and limits on a person's change.
 
     Attributes
     ----------
@@ -64,10 +74,14 @@ class BlindAdjuster(BaseAdjuster):
         tau: float | None = None,
         epsilon: float | None = None,
         *,
-        loss: str = "squared",
+        loss: str | None = None,
         link: str = "identity",
         kind: str | None = None,
         random_state: int | None = 0,
+        ties: str = "keep",
+        direction: str = "both",
+        max_change: float | None = None,
+        max_relative_change: float | None = None,
     ) -> None:
         self.norm = norm
         self.tau = tau
@@ -76,6 +90,10 @@ class BlindAdjuster(BaseAdjuster):
         self.link = link
         self.kind = kind
         self.random_state = random_state
+        self.ties = ties
+        self.direction = direction
+        self.max_change = max_change
+        self.max_relative_change = max_relative_change
 
     def fit(
         self,
@@ -109,7 +127,8 @@ class BlindAdjuster(BaseAdjuster):
         settings = self.get_params()
         tau, epsilon = settings.pop("tau"), settings.pop("epsilon")
         options = Options.checked(**settings)
-        rows = check_rows(scores, y, sensitive_features, sample_weight)
+        check_supported(options, "blind", within_segments=control_features is not None)
+        rows = _checked_rows(scores, y, sensitive_features, group_probabilities, sample_weight=sample_weight)
         probabilities = _by_group(group_probabilities, GroupIndex.of(rows.groups), len(rows.scores))
         rows = replace(rows, outcomes=None, group_probabilities=probabilities)
         return self._adopt(calibrate_blind(rows, options).rule(tau, epsilon))
@@ -126,6 +145,7 @@ class BlindAdjuster(BaseAdjuster):
         -------
         ndarray, or a Series with the index of ``scores``
         """
+        check_same_order(scores=scores, group_probabilities=group_probabilities)
         source, numbers = self._calibration(), check_numbers("scores", scores)
         probabilities = _by_group(group_probabilities, source.group_index, len(numbers))
         return self._apply(source.ungrouped(numbers, probabilities), scores)
@@ -163,7 +183,15 @@ class BlindAdjuster(BaseAdjuster):
             Its ``proxy_auc`` and ``reordered`` say what the blindness rests on, and what it disturbs.
         """
         index = self._calibration().group_index
-        rows = check_rows(scores, y, sensitive_features, sample_weight, control_features, clusters)
+        rows = _checked_rows(
+            scores,
+            y,
+            sensitive_features,
+            group_probabilities,
+            sample_weight=sample_weight,
+            control_features=control_features,
+            clusters=clusters,
+        )
         rows = replace(
             rows,
             groups=Groups(index.match(rows.groups), index.labels, index.columns),
@@ -177,28 +205,36 @@ class BlindAdjuster(BaseAdjuster):
         return calibration
 
 
+def _checked_rows(scores: Any, y: Any, groups: Any, probabilities: Any, **more: Any) -> Rows:
+    check_same_order(scores=scores, y=y, sensitive_features=groups, group_probabilities=probabilities, **more)
+    return check_rows(scores, y, groups, **more)
+
+
 def _by_group(given: Any, index: GroupIndex, n_rows: int) -> Floats:
     """A column for each group of ``index``, in its order."""
-    names = list(getattr(given, "columns", ()))
-    table = np.asarray(given)
-    if table.ndim != 2 or table.shape[1] != len(index.labels):
+    given = as_pandas(given)
+    shape = np.shape(given)
+    if len(shape) != 2 or shape[1] != len(index.labels):
         raise InputError(
             f"group_probabilities must have a column for each of the {len(index.labels)} groups, as "
-            f"predict_proba gives them, but its shape is {table.shape}."
+            f"predict_proba gives them, but its shape is {shape}."
         )
-    check_lengths("scores", n_rows, group_probabilities=table)
-    places = _named_places(names, index)
-    if places is None:
-        if names and not isinstance(given.columns, pd.RangeIndex):
-            raise InputError(
-                f"group_probabilities has the columns {names}, but the groups are {list(index.labels)}. "
-                "Name the columns for the groups, or pass an array in sorted label order."
-            )
-        places = check_groups(list(index.labels)).codes
-    return np.column_stack([check_numbers("group_probabilities", table[:, place]) for place in places])
+    table = pd.DataFrame(given, copy=False)
+    columns = [
+        check_numbers("group_probabilities", table.iloc[:, at]) for at in _places(table.columns, index)
+    ]
+    check_lengths("scores", n_rows, group_probabilities=columns[0])
+    return np.column_stack(columns)
 
 
-def _named_places(names: list[Any], index: GroupIndex) -> Any:
-    """Where each group's column stands, if the names say."""
+def _places(names: pd.Index, index: GroupIndex) -> np.ndarray:
+    """Where each group's column stands."""
+    if isinstance(names, pd.RangeIndex) and names.is_monotonic_increasing:
+        return check_groups(list(index.labels)).codes
     codes = replace(index, loose=True).lookup(Groups(np.arange(len(names)), tuple(names)))
-    return np.argsort(codes) if sorted(codes) == list(range(len(index.labels))) else None
+    if sorted(codes) != list(range(len(names))):
+        raise InputError(
+            f"group_probabilities has the columns {names.tolist()}, but the groups are {list(index.labels)}. "
+            "Name the columns for the groups, or pass an array in sorted label order."
+        )
+    return np.argsort(codes)

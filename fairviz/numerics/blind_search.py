@@ -239,7 +239,7 @@ def _knots(groups: Sequence[SortedGroup]) -> Floats:
         curves, KNOT_RANKS[1:-1], weights=np.repeat(shares_of(groups), STAND_INS), method="inverted_cdf"
     )
     low, high = min(g.scores[0] for g in groups), max(g.scores[-1] for g in groups)
-    return np.unique([low, *inner, max(high, np.nextafter(low, np.inf))])
+    return np.unique([low, *inner, high if high > low else low + 1 + abs(low)])
 
 
 def _spread(groups: Sequence[SortedGroup]) -> float:

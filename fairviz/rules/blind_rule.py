@@ -11,7 +11,7 @@ from fairviz.inputs.checks import check_lengths
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
 from fairviz.numerics.blind_search import BlindSearch
 from fairviz.numerics.blind_shifts import shifted
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, curves_of
 from fairviz.numerics.losses import loss_named
 from fairviz.rules.base import Calibration, Rule, bracket
 from fairviz.rules.fitting import prepare
@@ -22,6 +22,7 @@ MOST_BLIND_GROUPS = 10
 ROUNDING = 0.005  # per column: probabilities saved with two decimals need not sum to exactly 1
 SLACK = 5e-4  # the share of a tolerance that may go unused
 MOST_REFINEMENTS = 20
+CURVE_RANKS = 100
 
 
 def calibrate_blind(
@@ -48,6 +49,8 @@ def calibrate_blind(
         knots=search.knots,
         chain=chain,
         chain_pairs=chain_pairs,
+        sizes=np.array([group.effective_size for group in groups]),
+        curves=curves_of(groups, CURVE_RANKS),
         search=search,
     )
 
@@ -61,6 +64,8 @@ class BlindCalibration(Calibration):
     knots: Floats  # rising, on the measured scale
     chain: Floats  # shape (rules, groups, knots). The first moves nobody.
     chain_pairs: Floats  # shape (rules, pairs): their calibration gaps
+    sizes: Floats  # each group's effective calibration rows
+    curves: Floats  # their scores at evenly spaced ranks
     search: BlindSearch | None = field(default=None, repr=False)  # holds the rows, so it is never saved
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,6 +82,12 @@ class BlindCalibration(Calibration):
     @property
     def least_epsilon(self) -> float:
         return float(self._chain_gaps[-1])
+
+    def fit_size(self, segment: int, group: int) -> float:
+        return float(self.sizes[group])
+
+    def fit_curve(self, segment: int, group: int) -> Floats:
+        return self.curves[group]
 
     def solve(self, epsilon: float, rough: bool = False) -> "BlindRule":
         if epsilon >= self.baseline_gap or len(self.chain) == 1:

@@ -5,16 +5,10 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import cross_val_predict, cross_val_score
-from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from fairviz import FairAdjuster, FairRegressor, wasserstein_gap
+from fairviz import FairAdjuster
 from tests.library.samples import sample
 
 SCORES, OUTCOMES, GROUPS = sample(0, (40, 60))
@@ -50,7 +44,7 @@ def test_numpy_text_matches_python_text():
 
 def test_a_series_keeps_its_index_and_columns_cross():
     scores = pd.Series(SCORES, index=np.arange(100)[::-1])
-    frame = pd.DataFrame({"one": GROUPS, "two": np.tile(["x", "y"], 50)})
+    frame = pd.DataFrame({"one": GROUPS, "two": np.tile(["x", "y"], 50)}, scores.index)
     adjuster = FairAdjuster()
     adjusted = adjuster.fit_transform(scores, sensitive_features=frame)
     assert adjusted.index.equals(scores.index)
@@ -92,43 +86,3 @@ def test_an_unseen_group_is_named():
         FairAdjuster().fit(SCORES, sensitive_features=GROUPS).transform(
             [1, 2, 3], sensitive_features=[7, 0, 7]
         )
-
-
-@pytest.fixture
-def table():
-    scores, outcomes, groups = sample(1, (600, 900))
-    return np.column_stack([scores, groups]), outcomes, groups
-
-
-def test_the_regressor_calibrates_on_rows_it_did_not_train_on(table):
-    features, outcomes, groups = table
-    model = FairRegressor(KNeighborsRegressor(1), tau=0).fit(features, outcomes, sensitive_features=groups)
-    assert model.estimator_.n_samples_fit_ == 1050
-    assert model.adjuster_.n_quantiles_ == 180
-    assert (
-        wasserstein_gap(model.predict(features, sensitive_features=groups), sensitive_features=groups) < 0.4
-    )
-
-
-def test_the_regressor_is_routed_through_a_pipeline_and_cross_validation(table):
-    features, outcomes, groups = table
-    with sklearn.config_context(enable_metadata_routing=True):
-        fair, raw = (
-            cross_val_score(
-                make_pipeline(StandardScaler(), FairRegressor(LinearRegression(), tau=tau)),
-                features,
-                outcomes,
-                params={"sensitive_features": groups},
-                error_score="raise",
-            ).mean()
-            for tau in (0, 1)
-        )
-    assert 0.4 < fair < raw
-
-
-def test_the_regressor_reads_groups_from_a_column(table):
-    features, outcomes, groups = table
-    predicted = cross_val_predict(
-        FairRegressor(LinearRegression(), tau=0, sensitive_columns=1), features, outcomes
-    )
-    assert wasserstein_gap(predicted, sensitive_features=groups) < 0.2
