@@ -7,21 +7,19 @@ import numpy as np
 
 from fairviz.evaluation.measurement import Measurement
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.chart import Chart, colour, line, points, symbol
-from fairviz.plotting.curve_charts import CurveCharts
-from fairviz.plotting.explore_scene import curve_charts
+from fairviz.plotting.cards import three_gaps
+from fairviz.plotting.chart import TAU_TITLE, Chart, colour, line, points, symbol
+from fairviz.plotting.curve_charts import CurveCharts, curve_charts
 from fairviz.plotting.formats import number, percent
 from fairviz.plotting.frontier_chart import FrontierChart
-from fairviz.plotting.live.scene import Look, Position, Scene
-from fairviz.plotting.words import Words, binding_sentence, three_gaps
+from fairviz.plotting.glossary import NORM_RULES
+from fairviz.plotting.live.scene import Look, Position, Scene, Words
+from fairviz.plotting.live.track import Track
+from fairviz.plotting.sentences import binding_sentence
 from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
 
 _LOOK = Look("short", boxes=False)
-_RULES = (
-    ("W1: soft-threshold", "Measures the average difference. Takes the same amount off each."),
-    ("W2: shrink", "Counts large differences more. Shrinks each by the same share."),
-    ("W∞: clip", "Measures the largest difference. Cuts off the peaks."),
-)
+_RULES = ("W1: soft-threshold", "W2: shrink", "W∞: clip")
 
 
 def space_between(evaluation: Evaluation) -> Scene:
@@ -43,7 +41,7 @@ def space_between(evaluation: Evaluation) -> Scene:
         gap = number(position.of(evaluation).after.calibration_gap, 1)
         return Words(sentence=f"People of the same rank now differ by {gap} on average. That is the gap.")
 
-    return Scene(charts, words, evaluation, _LOOK)
+    return Scene(charts, words, Track.of(evaluation), _LOOK)
 
 
 def three_rules(*evaluations: Evaluation) -> Scene:
@@ -51,11 +49,11 @@ def three_rules(*evaluations: Evaluation) -> Scene:
 
     def charts(position: Position) -> list[Chart]:
         return [
-            curves.difference(_adjusted(position.of(a)), *rule, f"difference-w{a.sample.norm:g}")
-            for a, rule in zip(evaluations, _RULES, strict=True)
+            curves.difference(_adjusted(position.of(one)), rule, NORM_RULES[norm], f"difference-w{norm:g}")
+            for one, rule, norm in zip(evaluations, _RULES, NORM_RULES, strict=True)
         ]
 
-    return Scene(charts, lambda _: Words(), None, _LOOK)
+    return Scene(charts, lambda _: Words(), replace(Track.of(evaluations[0]), baseline=None), _LOOK)
 
 
 def share_of_cost(evaluation: Evaluation) -> float:
@@ -73,7 +71,9 @@ def rising_cost(evaluation: Evaluation) -> Scene:
             "exact parity."
         )
 
-    return Scene(lambda position: [frontier.at(position.of(evaluation).after)], words, evaluation, _LOOK)
+    return Scene(
+        lambda position: [frontier.at(position.of(evaluation).after)], words, Track.of(evaluation), _LOOK
+    )
 
 
 def binding_pair(evaluation: Evaluation) -> Scene:
@@ -82,7 +82,11 @@ def binding_pair(evaluation: Evaluation) -> Scene:
         for name, share in zip(evaluation.names, evaluation.sample.shares, strict=True)
     ]
     moves = _by_group(
-        evaluation, lambda measurement: measurement.moves, names, "How far each group moves", "Typical change"
+        evaluation,
+        lambda measurement: measurement.moves,
+        names,
+        "How far each group moves",
+        "Root-mean-square change",
     )
     return _beside_curves(
         evaluation,
@@ -126,7 +130,7 @@ def new_rows(evaluation: Evaluation) -> Scene:
     return Scene(
         charts,
         lambda position: Words(three_gaps(position.of(evaluation))),
-        evaluation,
+        Track.of(evaluation),
         replace(_LOOK, arrangement="shorter", same_heights=True),
     )
 
@@ -149,7 +153,7 @@ def _beside_curves(
     return Scene(
         lambda position: [curves.quantiles(_adjusted(position.of(evaluation))), chart(position)],
         words,
-        evaluation,
+        Track.of(evaluation),
         _LOOK,
     )
 
@@ -182,6 +186,6 @@ def _by_group(
             points(name, [position.tau], [now[k]], colour(k), symbol(k), 13, legend=True)
             for k, name in enumerate(names)
         ]
-        return Chart("by-group", title, summary, lines + marks, "Tolerance τ", y_title)
+        return Chart("by-group", title, summary, lines + marks, TAU_TITLE, y_title)
 
     return chart

@@ -15,7 +15,7 @@ METRIC_NAMES = {
     "deviance": "Poisson deviance",
     "auc": "AUC",
     "accuracy": "Accuracy",
-    "rms_change": "Typical change",
+    "rms_change": "Root-mean-square change",
 }
 
 

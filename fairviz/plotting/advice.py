@@ -2,42 +2,80 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from fairviz.evaluation.recommendation import Recommendation
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
-from fairviz.plotting.formats import number
+from fairviz.plotting.cards import total_card
+from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.units import SHARE, Quantity, units_of
+from fairviz.plotting.wording import all_rows, covered_ranks, level, measured_rows
 
 
 @dataclass(frozen=True)
 class Advice:
     tau: float | None
     text: str
+    # With no τ: the smallest limit that can be promised, held and rounded up as the text gives it, and its τ.
+    best_limit: float | None = None
+    best_tau: float | None = None
 
 
 def gap_advice(evaluation: Evaluation, max_gap: float, confidence: float) -> Advice:
-    found = evaluation.recommend(max_gap=max_gap, confidence=confidence)
-    tau = found.tau
-    promise = f"{_the_gap(evaluation)} under {max_gap:g} with {confidence:.0%} confidence"
-    if tau is not None:
-        return Advice(tau, f"τ = {tau:.2f} is the loosest tolerance that keeps {promise}.")
-    return Advice(None, f"No tolerance keeps {promise}. {found.reason}")
+    found, gap = evaluation.recommend(max_gap=max_gap, confidence=confidence), units_of(evaluation).gap
+    promise = f"keeps the gap under {gap.as_typed(max_gap)} {_how_sure(found, confidence)}"
+    if found.tau is None:
+        return _refusal(promise, found, gap)
+    assert found.seen is not None
+    text = f"τ = {tau_text(found.tau)} is the loosest tolerance that {promise}."
+    return Advice(
+        found.tau, f"{text} There, these rows show {gap(found.seen, max_gap)}. {found.left_out}".strip()
+    )
 
 
 def error_advice(evaluation: Evaluation, max_extra_error: float, confidence: float) -> Advice:
     found = evaluation.recommend(max_extra_error=max_extra_error, confidence=confidence)
-    tau = found.tau
     error = accuracy_of(evaluation.sample).error_name
-    promise = f"adds at most {100 * max_extra_error:g}% to the {error} with {confidence:.0%} confidence"
-    if tau is None:
-        return Advice(None, f"No tolerance {promise}. {found.reason}")
-    gap = number(evaluation.at(tau).after.central_gap)
+    promise = f"adds at most {SHARE.as_typed(max_extra_error)} to the {error} {_how_sure(found, confidence)}"
+    if found.tau is None:
+        return _refusal(promise, found, SHARE)
+    assert found.seen is not None
     return Advice(
-        tau,
-        f"τ = {tau:.2f} gives the smallest gap of any tolerance that {promise}. "
-        f"On these rows it leaves {_the_gap(evaluation)} at {gap}.",
+        found.tau,
+        f"τ = {tau_text(found.tau)} gives the smallest gap of any tolerance that {promise}. "
+        f"There, these rows show {percent(found.seen, signed=True)}. {_gap_bought(evaluation.at(found.tau))}",
     )
 
 
-def _the_gap(evaluation: Evaluation) -> str:
-    return "the gap over the central 98% of ranks" if evaluation.sample.norm == np.inf else "the gap"
+def budget_advice(evaluation: Evaluation, max_total_change: float, confidence: float) -> Advice:
+    """How small a gap a share of the total buys."""
+    found = evaluation.recommend(max_total_change=max_total_change, confidence=confidence)
+    budget = SHARE.as_typed(max_total_change)
+    if found.tau is None:
+        return _refusal(f"changes the total by at most {budget}", found, SHARE)
+    now = evaluation.at(found.tau)
+    share = percent(now.everyone.relative_total_change, signed=True)
+    spent = f"{total_card(now).value} ({share})" if units_of(now).is_money else share
+    return Advice(
+        found.tau,
+        f"A budget of {budget} buys τ = {tau_text(found.tau)}. {_gap_bought(now)} "
+        f"Over {all_rows(now)}, the total changes by {spent}.",
+    )
+
+
+def _how_sure(found: Recommendation, confidence: float) -> str:
+    return f"with {level(confidence)} confidence" + (f", over {covered_ranks(found)}" if found.ranks else "")
+
+
+def _gap_bought(now: Evaluation) -> str:
+    gap = units_of(now).gap
+    before, after = gap(now.gap_before), gap(now.gap, now.gap_before)
+    return f"On the {measured_rows(now)}, the gap goes from {before} to {after}."
+
+
+def _refusal(promise: str, found: Recommendation, quantity: Quantity) -> Advice:
+    text = f"No tolerance {promise}. {found.reason}"
+    if found.best_limit is None or found.best_tau is None:
+        return Advice(None, text)
+    limit = quantity.rounded_up(found.best_limit)  # so that asking for the number on the screen succeeds
+    offer = f"{quantity.as_typed(limit)}, at τ = {tau_text(found.best_tau)}"
+    return Advice(None, f"{text} The smallest limit that can be promised is {offer}.", limit, found.best_tau)

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fairviz.plotting.units import Quantity
+
 Trace = dict[str, Any]
 
 # Okabe and Ito's colour-blind-safe hues and two of Tol's. All read on light and on dark.
@@ -26,14 +28,17 @@ SYMBOLS = {
     "x": "✖",
 }
 # For lines that are not groups, so that none is taken for one.
-OTHER_COLOURS = ("#7c6cf0", "#c2566b", "#2a9d9f", "#a07a3c", "#6b8e23", "#c060c0")
+OTHER_COLOURS = ("#7c6cf0", "#c2566b", "#2a9d9f", "#a07a3c", "#6b8e23", "#c060c0", "#4f7cac", "#e07b39")
 NEUTRAL = "#7d8794"
 ACCENT = "#7c6cf0"  # the current setting; never a group
+TAU_TITLE = "Tolerance τ (share of the original gap)"
 _GRID = "rgba(128,135,148,0.18)"
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Its traces hold the reader's numbers: money and percentages, never logs."""
+
     key: str  # names downloads
     title: str
     summary: str  # what the chart shows, in plain text
@@ -42,6 +47,10 @@ class Chart:
     y_title: str
     x_axis: dict[str, Any] = field(default_factory=dict)
     y_axis: dict[str, Any] = field(default_factory=dict)
+    subject: str = ""  # the data and the norm, for a picture that leaves the page
+    y_labels: Sequence[str] = ()  # where each point of a series is a named row, not a height
+    wide: bool = False  # takes two places in a row
+    least_height: int = 0  # of the plot, in pixels
 
     def figure(self) -> dict[str, Any]:
         def axis(title: str, extra: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +59,8 @@ class Chart:
                 "zeroline": False,
                 "automargin": True,
                 "fixedrange": True,
-                "exponentformat": "SI",
+                "exponentformat": "B",
+                "hoverformat": ",.4~r",
             }
             return look | {"title": {"text": as_text(title), "standoff": 10}} | extra
 
@@ -64,15 +74,36 @@ class Chart:
             "hoverlabel": {"namelength": -1},
             "dragmode": False,
             "showlegend": False,
-            "meta": [self.x_title, self.y_title],  # unescaped, like each trace's, for the CSV
         }
-        traces = [trace | {"name": as_text(trace["name"]), "meta": trace["name"]} for trace in self.traces]
+        traces = [trace | {"name": as_text(trace["name"])} for trace in self.traces]
         return {"data": traces, "layout": layout}
 
 
 def as_text(text: str) -> str:
     """Plotly renders tags and fills %{templates}; users' text must do neither."""
     return html.escape(text, quote=False).replace("%{", "%\u200b{")
+
+
+def ticks(quantity: Quantity, signed: bool = False) -> dict[str, Any]:
+    """An axis's marks. Longer units stay in its title, as does a currency that a minus sign would follow."""
+    return {
+        "tickprefix": "" if signed else as_text(quantity.prefix),
+        "ticksuffix": "%" * quantity.suffix.startswith("%"),
+    }
+
+
+def padded(low: float, high: float) -> list[float]:
+    margin = 0.05 * (high - low) or 0.5 * (abs(high) or 1)
+    return [float(low - margin), float(high + margin)]
+
+
+def decoration(trace: Trace) -> Trace:
+    """Drawn, but neither hovered nor saved as data."""
+    return trace | {"hoverinfo": "skip"}
+
+
+def is_data(trace: Trace) -> bool:
+    return trace.get("hoverinfo") != "skip"
 
 
 def colour(group: int) -> str:
@@ -132,11 +163,8 @@ def area(
     name: str, x: ArrayLike, y: ArrayLike, hue: str, opacity: float = 0.18, legend: bool = False
 ) -> Trace:
     """The inside of an outline."""
-    return line(name, x, y, hue, width=0, legend=legend) | {
-        "fill": "toself",
-        "fillcolor": faded(hue, opacity),
-        "hoverinfo": "skip",
-    }
+    outline = line(name, x, y, hue, width=0, legend=legend)
+    return decoration(outline) | {"fill": "toself", "fillcolor": faded(hue, opacity)}
 
 
 def ribbon(
@@ -160,12 +188,12 @@ def marked_line(name: str, x: ArrayLike, y: ArrayLike, index: int, hue: str | No
     x, y, hue = np.asarray(x), np.asarray(y), hue or colour(index)
     at = np.searchsorted(x, x[0] + (x[-1] - x[0]) * (np.array([0.15, 0.4, 0.65]) + 0.04 * (index % 6)))
     marks = points(name, x[at], y[at], hue, symbol(index), legend=True)
-    return [line(name, x, y, hue), marks | {"hoverinfo": "skip"}]
+    return [line(name, x, y, hue), decoration(marks)]
 
 
 def key_entry(name: str, dash: str) -> Trace:
     """A legend entry for a line style."""
-    return line(name, [np.nan], [np.nan], NEUTRAL, dash, 2, legend=True)
+    return decoration(line(name, [np.nan], [np.nan], NEUTRAL, dash, 2, legend=True))
 
 
 def _trace(name: str, x: ArrayLike, y: ArrayLike, legend: bool) -> Trace:

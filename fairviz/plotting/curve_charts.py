@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats, ranks
 from fairviz.numerics.densities import Smoother
 from fairviz.numerics.resampling import thinned
@@ -16,113 +18,194 @@ from fairviz.plotting.chart import (
     Trace,
     area,
     colours,
+    decoration,
     key_entry,
     line,
     marked_line,
+    padded,
     points,
     ribbon,
     symbol,
+    ticks,
 )
-from fairviz.plotting.formats import number, sentence_case
+from fairviz.plotting.formats import brief, sentence_case
+from fairviz.plotting.units import Quantity, units_of
 
 _PERCENTILES = {"range": [-1, 101], "tickvals": [0, 25, 50, 75, 100]}
+_TAIL = 2  # the percentiles at each end that may run off a chart
+_SKEWED_TAIL = 5  # the same for a difference of skewed amounts, which is far larger at the top
+
+
+def curve_charts(evaluation: Evaluation, shown: Sequence[int]) -> "CurveCharts":
+    units, names = units_of(evaluation), evaluation.short_names
+    return CurveCharts(evaluation.curves_before, names, units.name, shown, units.score, units.gap)
 
 
 @dataclass(frozen=True, eq=False)
 class CurveCharts:
-    """Charts of ``original`` curves beside any adjustment of them."""
+    """Charts of ``original`` curves beside any adjustment of them. Curves are on the measured scale."""
 
     original: Floats
     names: Sequence[str]
-    unit: str
+    score_name: str
     shown: Sequence[int]  # the other groups share a grey band
-    domain: tuple[float, float] = (-np.inf, np.inf)  # where a score can lie
+    score: Quantity = Quantity()  # noqa: RUF009
+    gap: Quantity = Quantity()  # noqa: RUF009
 
     def quantiles(
         self, adjusted: Floats, title: str = "Quantile curves", key: str = "quantile-curves"
     ) -> Chart:
-        x, before, after = self._percentiles, self.original[:, self._columns], adjusted[:, self._columns]
+        x, after = self._percentiles, self._drawn(adjusted)
         traces: list[Trace] = []
-        if others := sorted(set(range(len(before))) - set(self.shown)):
+        if others := sorted(set(range(len(after))) - set(self.shown)):
             low, high = after[others].min(axis=0), after[others].max(axis=0)
             traces.append(ribbon(f"Other groups ({len(others)})", x, low, high, NEUTRAL, 0.25, legend=True))
-        traces += [
-            line(f"{self.names[k]}, original", x, before[k], self._hues[k], "dash", 1.5) for k in self.shown
-        ]
+        traces += self._original_lines
         traces += [
             trace for k in self.shown for trace in marked_line(self.names[k], x, after[k], k, self._hues[k])
         ]
-        traces += [key_entry("Original", "dash"), key_entry("Adjusted", "solid")]
-        summary = f"Each group's calibration predictions, from its lowest to its highest. {self._extremes}"
+        heights = self._on_axis(np.concatenate([self._before, after]))
         return Chart(
-            key, title, summary, traces, "Percentile within the group", sentence_case(self.unit), _PERCENTILES
+            key,
+            title,
+            f"Each group in order. {self._medians}",
+            [*traces, key_entry("Before", "dash")],
+            "Percentile within the group",
+            self._title,
+            _PERCENTILES,
+            self._axis | {"range": self._range(heights)},
         )
 
     def densities(self, adjusted: Floats) -> Chart:
-        grid, traces = self._smoother.grid, []
+        grid, traces = self._grid, []
         # Tied scores can collapse to a spike near parity, which must not flatten every other frame.
         top = 1.25 * max(density.max() for density in self._densities)
         for k, before in zip(self.shown, self._densities, strict=True):
-            after = self._smoother.density(adjusted[k])
+            name, hue, after = self.names[k], self._hues[k], self._density(adjusted[k])
             peak = after.argmax()
             traces += [
-                area(
-                    f"{self.names[k]}, shading",
-                    np.r_[grid[0], grid, grid[-1]],
-                    np.r_[0, after, 0],
-                    self._hues[k],
-                    0.1,
-                ),
-                line(f"{self.names[k]}, original", grid, before, self._hues[k], "dash", 1.5),
-                line(self.names[k], grid, after, self._hues[k]),
-                points(
-                    self.names[k],
-                    [grid[peak]],
-                    [min(after[peak], top)],
-                    self._hues[k],
-                    symbol(k),
-                    legend=True,
-                )
-                | {"hoverinfo": "skip"},
+                area(f"{name}, shading", self._floor, np.concatenate([[0], after, [0]]), hue, 0.1),
+                line(f"{name}, before", grid, before, hue, "dash", 1.5),
+                line(name, grid, after, hue),
+                decoration(points(name, [grid[peak]], [min(after[peak], top)], hue, symbol(k), legend=True)),
             ]
-        summary = "How common each prediction is, smoothed. Dashed is before, solid after."
-        y_axis = {"showticklabels": False, "showgrid": False, "range": [0, top]}
         return Chart(
             "densities",
             "Densities",
-            summary,
-            traces,
-            sentence_case(self.unit),
+            "How common each value is, smoothed.",
+            [*traces, key_entry("Before", "dash")],
+            self._title,
             "Share of group",
-            y_axis=y_axis,
+            self._axis | {"range": self._smoother.grid[[0, -1]].tolist()},
+            {"showticklabels": False, "showgrid": False, "range": [0, top]},
         )
 
-    def difference(self, adjusted: Floats, title: str, summary: str, key: str = "difference") -> Chart:
-        """The second shown group's curve less the first's."""
-        first, second = self.shown[:2]
-        x = self._percentiles
-        before, after = (
-            curves[second, self._columns] - curves[first, self._columns]
-            for curves in (self.original, adjusted)
-        )
+    def difference(
+        self, adjusted: Floats, title: str = "The difference", summary: str = "", key: str = "difference"
+    ) -> Chart:
+        """Between the two shown groups that began furthest apart: the higher's curve less the lower's."""
+        x, before, after = self._percentiles, self._difference_before, self._difference(adjusted)
+        lower, higher = (self.names[k] for k in self._pair)
+        zero, tail = np.zeros(len(x)), _SKEWED_TAIL if self._is_skewed else _TAIL
         traces = [
-            ribbon("What remains", x, np.zeros(len(x)), after, ACCENT),
-            line("Original", x, before, NEUTRAL, "dash", 1.5, legend=True),
-            line("Adjusted", x, after, ACCENT, legend=True),
+            ribbon("What remains", x, zero, after, ACCENT),
+            decoration(line("No difference", x[[0, -1]], [0, 0], NEUTRAL, width=1)),
+            line("Before", x, before, NEUTRAL, "dash", 1.5, legend=True),
+            line("After", x, after, ACCENT, legend=True),
         ]
         return Chart(
             key,
             title,
-            summary,
+            summary or f"{higher} against {lower}, rank by rank. Parity is the line at zero.",
             traces,
-            "Percentile",
-            "Difference",
+            "Percentile within the group",
+            self.gap.label("Difference"),
             _PERCENTILES,
+            ticks(self.gap, signed=True) | {"range": self._range(np.array([before, after, zero]), tail)},
         )
 
     def space_between(self, adjusted: Floats) -> Trace:
-        first, second = (adjusted[k, self._columns] for k in self.shown[:2])
+        first, second = self._drawn(adjusted)[list(self._pair)]
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)
+
+    def _drawn(self, curves: Floats) -> Floats:
+        values = self.score.shown(curves[:, self._columns])
+        return np.maximum(values, self._least) if self._is_skewed else values
+
+    def _on_axis(self, values: Floats) -> Floats:
+        return np.log10(np.maximum(values, self._least)) if self._is_skewed else values
+
+    def _range(self, heights: Floats, tail: int = _TAIL) -> list[float]:
+        """A few extreme people run off the chart rather than squash it."""
+        core = heights[:, self._core(tail)]
+        low, high = core.min(), core.max()
+        room = 0.25 * (high - low) or np.inf
+        return padded(max(heights.min(), low - room), min(heights.max(), high + room))
+
+    def _core(self, tail: int) -> np.ndarray:
+        return np.abs(self._percentiles - 50) <= 50 - tail
+
+    def _difference(self, curves: Floats) -> Floats:
+        lower, higher = self._pair
+        return self.gap.shown(curves[higher, self._columns] - curves[lower, self._columns])
+
+    def _density(self, curve: Floats) -> Floats:
+        return self._smoother.density(self._on_axis(self.score.shown(curve)))
+
+    @cached_property
+    def _pair(self) -> tuple[int, int]:
+        groups = list(self.shown) if len(self.shown) > 1 else list(range(len(self.original)))
+        curves = self.original[np.ix_(groups, self._columns[self._core(_TAIL)])]
+        distances = np.abs(curves[:, None] - curves).mean(axis=2) - np.eye(len(groups))
+        lower, higher = sorted(np.unravel_index(distances.argmax(), distances.shape), key=curves.mean(1).item)
+        return groups[lower], groups[higher]
+
+    @cached_property
+    def _difference_before(self) -> Floats:
+        return self._difference(self.original)
+
+    @cached_property
+    def _before(self) -> Floats:
+        return self._drawn(self.original)
+
+    @cached_property
+    def _original_lines(self) -> list[Trace]:
+        x, names = self._percentiles, self.names
+        return [
+            line(f"{names[k]}, before", x, self._before[k], self._hues[k], "dash", 1.5) for k in self.shown
+        ]
+
+    @cached_property
+    def _spread(self) -> Floats:
+        """The lowest group's low end, the middle, and the highest group's high end."""
+        low, middle, high = self.score.shown(np.percentile(self.original, [_TAIL, 50, 100 - _TAIL], axis=1))
+        return np.array([low.min(), middle.mean(), high.max()])
+
+    @cached_property
+    def _is_skewed(self) -> bool:
+        """Such values, as money often is, get an axis on which equal steps are equal ratios."""
+        low, middle, high = self._spread
+        return bool(self.score.high == np.inf and high > 8 * low > 0 and high - middle > 2.5 * (middle - low))
+
+    @cached_property
+    def _least(self) -> float:
+        """Where an axis of ratios puts whatever is at or near zero."""
+        return float(self._spread[0]) / 10
+
+    @cached_property
+    def _axis(self) -> dict[str, Any]:
+        low, _, high = self._spread
+        if not self._is_skewed:
+            return ticks(self.score, signed=low < 0)
+        steps = [1] if high > 300 * low else [1, 3] if high > 15 * low else [1, 2, 5]
+        decades = 10.0 ** np.arange(np.floor(np.log10(self._least)), np.log10(high) + 1)
+        marks, plain = np.outer(decades, steps).ravel().tolist(), ticks(self.score)
+        labels = [f"{plain['tickprefix']}{brief(mark)}{plain['ticksuffix']}" for mark in marks]
+        return plain | {"type": "log", "tickvals": marks, "ticktext": labels}
+
+    @cached_property
+    def _title(self) -> str:
+        return self.score.label(sentence_case(self.score_name))
 
     @cached_property
     def _hues(self) -> dict[int, str]:
@@ -130,7 +213,9 @@ class CurveCharts:
 
     @cached_property
     def _columns(self) -> np.ndarray:
-        return thinned(slice(0, self.original.shape[1]))[0]
+        """Percentiles 0.5 to 99.5. Beyond them a curve is a few people, and mostly noise."""
+        n_ranks = self.original.shape[1]
+        return thinned(slice(n_ranks // 200, n_ranks - n_ranks // 200))[0]
 
     @cached_property
     def _percentiles(self) -> Floats:
@@ -138,22 +223,32 @@ class CurveCharts:
 
     @cached_property
     def _smoother(self) -> Smoother:
+        curves = self._on_axis(self.score.shown(self.original))
         # One stray score must not squeeze the rest into a spike.
-        ends = np.quantile(self.original, [0.005, 0.995], axis=1, method="nearest")
-        return Smoother(self.original, (ends.min(), ends.max()), self.domain)
+        ends = np.quantile(curves, [0.005, 0.995], axis=1, method="nearest")
+        domain = (-np.inf, np.inf) if self._is_skewed else (self.score.low, self.score.high)
+        return Smoother(curves, (ends.min(), ends.max()), domain)
+
+    @cached_property
+    def _grid(self) -> Floats:
+        return 10**self._smoother.grid if self._is_skewed else self._smoother.grid
+
+    @cached_property
+    def _floor(self) -> Floats:
+        return np.pad(self._grid, 1, "edge")
 
     @cached_property
     def _densities(self) -> list[Floats]:
-        return [self._smoother.density(self.original[k]) for k in self.shown]
+        return [self._density(self.original[k]) for k in self.shown]
 
     @cached_property
-    def _extremes(self) -> str:
+    def _medians(self) -> str:
         medians = np.median(self.original, axis=1)
         low, high = int(medians.argmin()), int(medians.argmax())
-        like = np.abs(medians).max()
+        like = max(medians, key=lambda median: abs(self.score.shown(median)))
         if low == high:
-            return f"Before adjustment, every group's median is {number(medians[low])}."
+            return f"Every group's median was {self.score(medians[low])}."
         return (
-            f"Before adjustment, the median runs from {number(medians[low], like)} ({self.names[low]}) "
-            f"to {number(medians[high], like)} ({self.names[high]})."
+            f"Medians ran from {self.score(medians[low], like)} ({self.names[low]}) "
+            f"to {self.score(medians[high], like)} ({self.names[high]})."
         )

@@ -1,43 +1,69 @@
-"""Small tables with readable headings."""
+"""Small tables with readable headings, in the reader's numbers."""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.formats import decimal_places
+from fairviz.plotting.units import Quantity, units_of
+from fairviz.plotting.wording import on_rows
 
 
 def pair_table(evaluation: Evaluation) -> pd.DataFrame:
     """Widest pair first."""
-    now = evaluation.by_pair
-    gap = "Choosing rows' gap" if evaluation.chosen else "Held-out gap"
+    now, gap, name = evaluation.by_pair, units_of(evaluation).gap, on_rows(evaluation, "gap")
+    gaps = {
+        "Calibration gap": now.calibration_gap,
+        f"{name}, before": now.gap_before,
+        f"{name}, after": now.gap,
+    }
     table = pd.DataFrame(
         {
             "Pair": now["first"] + " and " + now["second"],
-            "Calibration gap": now.calibration_gap,
-            f"{gap}, before": evaluation.before.pairs,
-            f"{gap}, after": now.gap,
+            **shown_columns(
+                {heading: (values, gap) for heading, values in gaps.items()}, evaluation.gap_before
+            ),
             "Binds": now.binds.map({True: "Yes", False: "No"}),
         }
     )
-    return rounded(table.sort_values(f"{gap}, after", ascending=False), evaluation.before.gap)
+    return table.iloc[np.argsort(-now.gap, kind="stable")]
 
 
 def group_table(evaluation: Evaluation) -> pd.DataFrame:
-    measurement = evaluation.after
-    table = pd.DataFrame(
+    """How many rows each group has in each role."""
+    sweep, sizes = evaluation.sweep, {}
+    if sweep.scored and sweep.of_everyone is not sweep:
+        everyone = list(map(len, sweep.of_everyone.sample.groups))
+        sizes = {"All rows": everyone, "Calibration rows": sweep.scored.sizes[0]}
+    sizes[f"{evaluation.role.capitalize()} rows"] = list(map(len, evaluation.sample.groups))
+    return pd.DataFrame({"Group": evaluation.names, **sizes})
+
+
+def segment_table(evaluation: Evaluation) -> pd.DataFrame:
+    """On every row that gets a result, as the chart of segments is."""
+    found, units = evaluation.everyone.by_segment, units_of(evaluation)
+    names = evaluation.everyone.sweep.segment_auditor.segments.names
+    columns = {f"Gap {side}": (found[f"gap_{side}"], units.gap) for side in ("before", "after")}
+    for side in ("before", "after"):
+        columns[f"{found.attrs['difference']}, {side}"] = (found[f"difference_{side}"], units.change)
+    present = evaluation.everyone.sweep.segment_auditor.rows.any(axis=1)
+    return pd.DataFrame(
         {
-            "Group": evaluation.names,
-            **({"Calibration rows": scored.sizes[0]} if (scored := evaluation.sweep.scored) else {}),
-            f"{evaluation.role.capitalize()} rows": list(map(len, evaluation.sample.groups)),
-            "Typical change": measurement.moves,
+            "Segment": np.array(names, object)[present],
+            "Rows": found.rows.to_numpy(),
+            **shown_columns(columns),
+            "Rows too few to compare": found.rows_not_compared.to_numpy(),
         }
     )
-    table = rounded(table, evaluation.sketch(0).after.moves.max())
-    if len(measurement.selection_rates):
-        table["Selected before (%)"] = (100 * evaluation.before.selection_rates).round(1)
-        table["Selected after (%)"] = (100 * measurement.selection_rates).round(1)
-    return table
 
 
-def rounded(table: pd.DataFrame, like: float, digits: int = 3) -> pd.DataFrame:
-    return table.round(decimal_places(like, digits))
+def shown_columns(columns: Mapping[str, tuple[Any, Quantity]], like: float | None = None) -> dict[str, Any]:
+    """Held numbers as the reader's, rounded, under headings that name the unit."""
+    found = {}
+    for heading, (values, quantity) in columns.items():
+        held = np.asarray(values, float)
+        places = quantity.places(np.nan_to_num(np.abs(held)).max() if like is None else like)
+        found[quantity.label(heading)] = quantity.shown(held).round(places) + 0.0  # no negative zero
+    return found

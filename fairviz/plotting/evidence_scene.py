@@ -1,155 +1,158 @@
-"""How sure the held-out numbers are."""
+"""How sure the measured numbers are."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from fairviz.evaluation.measurement import Measurement
 from fairviz.evaluation.result import Evaluation
+from fairviz.numerics.curves import Floats
 from fairviz.plotting.accuracy import accuracy_of
-from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart, Trace, line, points, ribbon
-from fairviz.plotting.formats import NORM_NAMES, number, percent, sentence_case
+from fairviz.plotting.cards import Card, three_gaps
+from fairviz.plotting.chart import ACCENT, NEUTRAL, TAU_TITLE, Chart, Trace, line, points, ribbon, ticks
+from fairviz.plotting.formats import sentence_case
 from fairviz.plotting.frontier_chart import estimate_columns
 from fairviz.plotting.glossary import TERMS
-from fairviz.plotting.live.scene import Look, Position, Scene
+from fairviz.plotting.live.scene import Look, Position, Scene, Words
+from fairviz.plotting.live.track import Track
 from fairviz.plotting.pair_chart import pair_chart
-from fairviz.plotting.units import gap_unit
-from fairviz.plotting.words import Card, Words, binding_sentence, three_gaps
+from fairviz.plotting.sentences import binding_sentence, rows_sentence
+from fairviz.plotting.units import SHARE, Quantity, units_of
+from fairviz.plotting.wording import covered_ranks, level, norm_name, on_rows, subject_of
+
+
+def interval_cards(evaluation: Evaluation) -> list[Card]:
+    """The gap's interval, the cost's, and the noise floor; or one card that says why there are none."""
+    if (now := evaluation.estimate) is None:
+        return [Card("Intervals", "None", str(evaluation.sweep.shortage))]
+    gap, like, ranks = units_of(evaluation).gap, evaluation.gap_before, covered_ranks(evaluation)
+    interval = f"{level(evaluation.sweep.confidence)} interval"
+    name, cost = _cost(evaluation, now.central_error_before)
+    ends = now.error_change_low, now.error_change_high
+    size, is_signed = max(map(abs, ends)), evaluation.sample.has_outcomes
+    explained = f" {TERMS['rank_error']}" * (evaluation.sample.error == "rank_error")
+    return [
+        Card(
+            f"True gap, {interval}",
+            f"{gap(now.gap_low, like)} to {gap(now.gap_high, like)}",
+            f"For people like these, over {ranks}. There, these rows show {gap(now.central_gap, like)}.",
+        ),
+        Card(
+            f"{name}, {interval}",
+            " to ".join(cost(end, size, is_signed) for end in ends),
+            f"Over {ranks}. There, these rows show {cost(now.error_change, size, is_signed)}.{explained}",
+        ),
+        Card(
+            "Noise floor",
+            f"{gap(now.noise_floor, like)}, up to {gap(now.noise_floor_high, like)}",
+            TERMS["noise_floor"],
+        ),
+    ]
 
 
 class EvidenceCharts:
+    """Where there are intervals, the lines cover the same ranks as they do."""
+
     def __init__(self, evaluation: Evaluation) -> None:
-        self.evaluation, self.shortage = evaluation, evaluation.sweep.shortage
-        self.taus = np.array([anchor.tau for anchor in evaluation.anchors])
+        self.evaluation, self.shortage, self.gap = (
+            evaluation,
+            evaluation.sweep.shortage,
+            units_of(evaluation).gap,
+        )
         self.bounds = {} if self.shortage else estimate_columns(evaluation)
-        self.central = " over the central 98% of ranks" if evaluation.sample.norm == np.inf else ""
-        self.error_name = accuracy_of(evaluation.sample).error_name
-        self.rows = "Choosing rows'" if evaluation.chosen else "Held-out"
+        self.taus = evaluation.calibration.sketch_taus if self.shortage else self.bounds["tau"]
+        raw_error = evaluation.before.error if self.shortage else self.bounds["central_error_before"][0]
+        self.cost_name, self.cost = _cost(evaluation, raw_error)
+        self.scope = "Over all ranks." if self.shortage else f"Over {covered_ranks(evaluation)}."
+        along = [evaluation.sketch(tau) for tau in self.taus.tolist()]
+        gaps, costs, _ = np.transpose(list(map(self._heights, along)))
+        measurements, taus = (
+            [sketch.after for sketch in evaluation.sketches],
+            evaluation.calibration.sketch_taus,
+        )
         self.charts = (
-            self._gap_chart(),
-            self._cost_chart(),
-            pair_chart(
-                evaluation.calibration.sketch_taus,
-                [sketch.after for sketch in evaluation.sketches],
-                evaluation.short_names,
-                gap_unit(evaluation),
-            ),
+            self._gap_chart(gaps, self.gap.shown(np.array([sketch.epsilon for sketch in along]))),
+            self._cost_chart(costs),
+            pair_chart(taus, measurements, evaluation.short_names, norm_name(evaluation), self.gap),
         )
 
     def at(self, position: Position) -> list[Chart]:
-        measurement = position.of(self.evaluation).after
-        heights = (measurement.central_gap, self._change(measurement), measurement.gap)
+        now, subject = position.of(self.evaluation), subject_of(self.evaluation)
+        marks = (
+            points("This setting", [now.tau], [height], ACCENT, size=14) for height in self._heights(now)
+        )
         return [
-            replace(
-                chart,
-                traces=[*chart.traces, points("This setting", [position.tau], [height], ACCENT, size=14)],
-            )
-            for chart, height in zip(self.charts, heights, strict=True)
+            replace(chart, traces=[*chart.traces, mark], subject=subject)
+            for chart, mark in zip(self.charts, marks, strict=True)
         ]
 
     def words(self, position: Position) -> Words:
-        evaluation = position.of(self.evaluation)
-        cards = (
-            [Card("Intervals", "None", self.shortage)] if self.shortage else self._interval_cards(evaluation)
+        now = position.of(self.evaluation)
+        return Words(
+            interval_cards(now), binding_sentence(now), [three_gaps(now)], notes=[rows_sentence(now)]
         )
-        return Words(cards, binding_sentence(evaluation), [three_gaps(evaluation)])
-
-    def _interval_cards(self, evaluation: Evaluation) -> list[Card]:
-        now = vars(evaluation.estimate)
-        gaps = {name: number(value, evaluation.before.gap) for name, value in now.items()}
-        raw_error = evaluation.before.error
-        ends = now["error_change_low"], now["error_change_high"]
-        cost = " to ".join(
-            percent(end / raw_error, signed=True) if raw_error else number(end) for end in ends
-        )
-        explained = TERMS["rank_error"] if evaluation.sample.error == "rank_error" else ""
-        return [
-            Card(
-                "True gap, 95% interval",
-                f"{gaps['gap_low']} to {gaps['gap_high']}",
-                f"Where the gap{self.central} lies for people like these.",
-            ),
-            Card(
-                f"{sentence_case(self.error_name)}, 95% interval",
-                cost,
-                f"The change from the unadjusted model. {explained}",
-            ),
-            Card(
-                "Noise floor",
-                f"{gaps['noise_floor']}, up to {gaps['noise_floor_high']}",
-                TERMS["noise_floor"],
-            ),
-        ]
 
     def scene(self) -> Scene:
-        return Scene(self.at, self.words, self.evaluation, Look("row"))
+        return Scene(self.at, self.words, Track.of(self.evaluation), Look())
 
-    def _interval(self, name: str) -> list[Trace]:
+    def _heights(self, now: Evaluation) -> tuple[float, float, float]:
+        found = now.estimate
+        gap, change = (
+            (found.central_gap, found.error_change)
+            if found
+            else (now.gap, now.after.error - now.before.error)
+        )
+        return self.gap.shown(gap), self.cost.shown(change), self.gap.shown(now.gap)
+
+    def _interval(self, name: str, quantity: Quantity) -> list[Trace]:
         if self.shortage:
             return []
-        low, high = self.bounds[f"{name}_low"], self.bounds[f"{name}_high"]
-        return [ribbon("95% interval", self.taus, low, high, ACCENT, legend=True)]
-
-    def _change(self, measurement: Measurement) -> float:
-        return measurement.error - self.evaluation.before.error
-
-    def _gap_chart(self) -> Chart:
-        evaluation, bounds, solved = self.evaluation, self.bounds, self.evaluation.calibration.sketch_taus
-        floors = bounds.get("noise_floor_high", np.zeros(len(self.taus)))
-        traces = [
-            ribbon(
-                "Noise floor",
-                self.taus,
-                np.zeros(len(self.taus)),
-                floors,
-                NEUTRAL,
-                0.3,
-                legend=True,
-            ),
-            *self._interval("gap"),
-            line(
-                f"{self.rows} gap",
-                solved,
-                [r.central_gap for r in [sketch.after for sketch in evaluation.sketches]],
-                ACCENT,
-                legend=True,
-            ),
-            line(
-                "Tolerance ε",
-                solved,
-                [r.epsilon for r in [sketch.after for sketch in evaluation.sketches]],
-                NEUTRAL,
-                "dot",
-                2,
-                legend=True,
-            ),
+        label = f"{level(self.evaluation.sweep.confidence)} interval"
+        ends = {end: quantity.shown(self.bounds[f"{name}_{end}"]) for end in ("low", "high")}
+        edges = [
+            line(f"{label}, {end}", self.taus, heights, ACCENT, width=0) for end, heights in ends.items()
         ]
-        floor = number(floors[0])
-        summary = f"A gap inside the noise floor, up to {floor} at exact parity, cannot be told from no gap."
-        y_title = f"{NORM_NAMES[evaluation.sample.norm]} gap ({gap_unit(evaluation)})"
-        return Chart(
-            "gap-interval",
-            "The gap, central 98%" if self.central else "The gap",
-            summary,
-            traces,
-            "Tolerance τ",
-            y_title,
-        )
+        return [ribbon(label, self.taus, ends["low"], ends["high"], ACCENT, legend=True), *edges]
 
-    def _cost_chart(self) -> Chart:
-        evaluation = self.evaluation
-        traces = [
-            *self._interval("error_change"),
-            line(
-                f"{self.rows} change",
-                evaluation.calibration.sketch_taus,
-                list(map(self._change, [sketch.after for sketch in evaluation.sketches])),
-                ACCENT,
-                legend=True,
-            ),
+    def _gap_chart(self, gaps: Floats, epsilons: Floats) -> Chart:
+        traces, summary = [], self.scope
+        if not self.shortage:
+            floors = self.bounds["noise_floor_high"]
+            traces = [
+                ribbon(
+                    "Noise floor", self.taus, 0 * floors, self.gap.shown(floors), NEUTRAL, 0.3, legend=True
+                )
+            ]
+            summary += (
+                f" A gap inside the noise floor, up to {self.gap(floors[0])}, cannot be told from none."
+            )
+        traces += [
+            *self._interval("gap", self.gap),
+            line(on_rows(self.evaluation, "gap"), self.taus, gaps, ACCENT, legend=True),
+            line("Tolerance ε", self.taus, epsilons, NEUTRAL, "dot", 2, legend=True),
         ]
-        y_title = f"Change in {self.error_name}" if evaluation.sample.has_outcomes else "Mean squared change"
-        ends = [self.bounds[f"error_change_{end}"][0] for end in ("low", "high") if self.bounds]
-        between = " and ".join(number(end, ends[1], signed=True) for end in ends)
-        summary = self.shortage or f"{y_title} at exact parity: between {between}."
-        return Chart("cost-interval", "The cost", summary, traces, "Tolerance τ", y_title)
+        y_title = self.gap.label(f"{norm_name(self.evaluation)} gap")
+        return Chart("gap-interval", "The gap", summary, traces, TAU_TITLE, y_title, y_axis=ticks(self.gap))
+
+    def _cost_chart(self, costs: Floats) -> Chart:
+        traces = [
+            *self._interval("error_change", self.cost),
+            line(on_rows(self.evaluation, "change"), self.taus, costs, ACCENT, legend=True),
+        ]
+        summary = self.scope
+        if not self.shortage:
+            low, high = (self.bounds[f"error_change_{end}"][0] for end in ("low", "high"))
+            size = max(abs(low), abs(high))
+            summary += f" At the tightest, between {self.cost(low, size)} and {self.cost(high, size)}."
+        y_title, y_axis = self.cost.label(self.cost_name), ticks(self.cost)
+        return Chart("cost-interval", "The cost", summary, traces, TAU_TITLE, y_title, y_axis=y_axis)
+
+
+def _cost(evaluation: Evaluation, raw_error: float) -> tuple[str, Quantity]:
+    """How a change of error is named and shown: as a share of the unadjusted model's, if that has any."""
+    accuracy, gap = accuracy_of(evaluation.sample), units_of(evaluation).gap
+    if not evaluation.sample.has_outcomes:
+        return accuracy.label, replace(gap, shown=lambda change: gap.shown(accuracy.from_error(change)))
+    name = sentence_case(f"change in {accuracy.error_name}")
+    if not raw_error:
+        return name, Quantity()
+    return name, replace(SHARE, shown=lambda change: SHARE.shown(change / raw_error), digits=2)

@@ -1,5 +1,6 @@
 """Numbers and names as people read them."""
 
+from collections.abc import Sequence
 from math import floor, inf, isfinite, log10
 
 NORM_NAMES = {1.0: "W1", 2.0: "W2", inf: "W∞"}
@@ -26,6 +27,8 @@ def percent(share: float, signed: bool = False) -> str:
         return MISSING
     if abs(share) >= 1e4:
         return f"{100 * share:{'+' if signed else ''}.2g}%".replace("-", "−")
+    if 0.995 <= share < 1 - 1e-9:  # nearly everyone is not everyone
+        return f"{min(share, 0.999):{'+' if signed else ''}.1%}"
     places = 0 if abs(share) >= 0.0995 or abs(share) < 5e-5 else 1 if abs(share) >= 0.00095 else 2
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
@@ -34,9 +37,21 @@ def dollars(amount: float) -> str:
     return f"${amount:,.0f}"
 
 
+def brief(mark: float) -> str:
+    """A round number on an axis: 20k."""
+    step, letter = next((one for one in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if mark >= one[0]), (1, ""))
+    return f"{mark / step:g}{letter}"
+
+
 def tau_text(tau: float) -> str:
     """Two places, or as many as it takes not to pass for a neighbour: 0.50, 0.004."""
     return f"{tau:.2f}" if abs(tau - round(tau, 2)) < 1e-9 else f"{tau:.3g}"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """A, B and C; or A, B, C and 4 more."""
+    parts = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def sentence_case(text: str) -> str:

@@ -6,78 +6,100 @@ import pandas as pd
 from fairviz.evaluation.impact import BANDS, WHOLE_GROUP
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
-from fairviz.plotting.chart import NEUTRAL, Chart, colours, line, points, symbol
-from fairviz.plotting.display_tables import rounded
-from fairviz.plotting.formats import dollars, number, percent, sentence_case
+from fairviz.plotting.chart import NEUTRAL, Chart, colours, decoration, line, points, symbol, ticks
+from fairviz.plotting.display_tables import shown_columns
+from fairviz.plotting.formats import percent, sentence_case
+from fairviz.plotting.units import SHARE, Quantity, units_of
+from fairviz.plotting.wording import all_rows, measured_rows, subject_of
+
+_FIFTHS = np.arange(1, len(BANDS) + 1)
+_FIFTHS_AXIS = {"tickvals": _FIFTHS, "ticktext": ["Lowest", "2nd", "Middle", "4th", "Highest"]}
 
 
-def impact_table(evaluation: Evaluation, changes: pd.DataFrame) -> pd.DataFrame:
+def impact_table(evaluation: Evaluation, groups: tuple[int, ...] | None = None) -> pd.DataFrame:
+    """Every group as a whole, and ``groups``, by default all, fifth by fifth."""
+    changes, units = _changes(evaluation), units_of(evaluation)
+    columns = {"Mean before": (changes.before, units.amount), "Mean change": (changes.change, units.change)}
+    if "relative" in changes:
+        columns["Relative change"] = (changes.relative, SHARE)
+    columns |= {"Raised": (changes.share_raised, SHARE), "Lowered": (changes.share_lowered, SHARE)}
+    if (errors := _error_changes(evaluation)) is not None:
+        columns[f"Change in {accuracy_of(evaluation.sample).error_name}"] = (errors, SHARE)
     table = pd.DataFrame({"Group": changes.group, "Ranks": changes.ranks.map(sentence_case)})
-    table["Mean before"] = rounded(changes[["before"]], changes.before.abs().max(), 4)
-    table["Mean change"] = rounded(changes[["change"]], changes.change.abs().max())
-    if "percent_change" in changes:
-        table["Change (%)"], table["Change ($)"] = (
-            changes.percent_change.round(1),
-            changes.money_change.round(),
-        )
-    table["Raised (%)"], table["Lowered (%)"] = (
-        (100 * changes[c]).round() for c in ("share_raised", "share_lowered")
-    )
-    if "error_change" in changes:
-        name = f"Change in {accuracy_of(evaluation.sample).error_name}"
-        table[name] = rounded(changes[["error_change"]], changes.error_change.abs().max())
-    return table
+    detailed = evaluation.names if not isinstance(groups, tuple) else [evaluation.names[k] for k in groups]
+    return table.assign(**shown_columns(columns))[
+        (changes.ranks == WHOLE_GROUP) | changes.group.isin(detailed)
+    ]
 
 
 def impact_charts(evaluation: Evaluation, shown: tuple[int, ...]) -> list[Chart]:
-    changes = evaluation.by_rank
-    bands, x = changes[changes.ranks != WHOLE_GROUP], np.arange(1, len(BANDS) + 1)
-    hues, short = colours(shown), dict(zip(evaluation.names, evaluation.short_names, strict=True))
-    axis = {"tickvals": x, "ticktext": ["Lowest", "2nd", "Middle", "4th", "Highest"]}
+    changes, hues, names = _changes(evaluation), colours(shown), evaluation.short_names
 
-    def chart(column: str, title: str, y_title: str, summary: str) -> Chart:
-        values = bands[column].to_numpy().reshape(-1, len(BANDS))
-        traces = [line("No change", x, np.zeros(len(x)), NEUTRAL, width=1)]
+    def chart(key: str, title: str, values: pd.Series, quantity: Quantity, name: str, summary: str) -> Chart:
+        heights = quantity.shown(_by_fifth(values))
+        traces = [decoration(line("No change", _FIFTHS, 0 * _FIFTHS, NEUTRAL, width=1))]
         for k in shown:
-            name = evaluation.short_names[k]
-            traces += [
-                line(name, x, values[k], hues[k]),
-                points(name, x, values[k], hues[k], symbol(k), legend=True),
-            ]
-        return Chart(
-            column.replace("_", "-"),
-            title,
-            summary,
-            traces,
-            "Fifth of the group, by original prediction",
-            y_title,
-            axis,
-        )
+            marks = points(names[k], _FIFTHS, heights[k], hues[k], symbol(k), legend=True)
+            traces += [line(names[k], _FIFTHS, heights[k], hues[k]), decoration(marks)]
+        titles = "Fifth of the group, from lowest to highest", quantity.label(name)
+        axes = _FIFTHS_AXIS, ticks(quantity, signed=True)
+        return Chart(key, title, summary, traces, *titles, *axes, subject=subject_of(evaluation))
 
-    column, unit = ("percent_change", " (%)") if evaluation.about.log_money else ("change", "")
-    charts = [chart(column, "Change in prediction", f"Mean change{unit}", impact_sentence(evaluation))]
-    if "error_change" in changes:
-        name, worst = accuracy_of(evaluation.sample).error_name, bands.loc[bands.error_change.idxmax()]
-        summary = (
-            "Above zero, predictions get less accurate. The highest is "
-            f"{number(worst.error_change, signed=True)}, in the {worst.ranks} of {short[worst.group]}."
+    units = units_of(evaluation)
+    values, quantity = (changes.relative, SHARE) if "relative" in changes else (changes.change, units.change)
+    charts = [
+        chart(
+            "change", f"Change in {units.name}", values, quantity, "Mean change", impact_sentence(evaluation)
         )
-        charts.append(chart("error_change", "Change in error", f"Change in {name}", summary))
+    ]
+    if (errors := _error_changes(evaluation)) is not None and errors.notna().all():
+        by_fifth = _by_fifth(errors)
+        group, band = np.unravel_index(by_fifth.argmax(), by_fifth.shape)
+        summary = (
+            f"On the {measured_rows(evaluation)}. Above zero, predictions get less accurate. The highest is "
+            f"{percent(by_fifth.max(), signed=True)}, in the {BANDS[band]} of {names[group]}."
+        )
+        name = f"Change in {accuracy_of(evaluation.sample).error_name}"
+        charts.append(chart("error-change", "Change in error", errors, SHARE, name, summary))
     return charts
 
 
 def impact_sentence(evaluation: Evaluation) -> str:
-    changes = evaluation.by_rank
+    changes, units = _changes(evaluation), units_of(evaluation)
     groups = changes[changes.ranks == WHOLE_GROUP].assign(group=evaluation.short_names)
 
     def amount(row: pd.Series) -> str:
-        if evaluation.about.log_money:
-            return f"{percent(abs(row.percent_change) / 100)} (about {dollars(abs(row.money_change))})"
-        return number(abs(row.change))
+        share = f" ({percent(abs(row.relative))})" if "relative" in row else ""
+        return f"most for {row.group}, by {units.change(abs(row.change))}{share}"
 
     top, bottom = groups.loc[groups.change.idxmax()], groups.loc[groups.change.idxmin()]
-    parts = [f"rise most for {top.group}, by {amount(top)}"] * int(top.change > 0)
-    parts += [f"fall most for {bottom.group}, by {amount(bottom)}"] * int(bottom.change < 0)
-    return (
-        f"On average, predictions {', and '.join(parts)}." if parts else "No group's mean prediction changes."
+    parts = [f"rises {amount(top)}"] * int(top.change > 0) + [f"falls {amount(bottom)}"] * int(
+        bottom.change < 0
     )
+    if not parts:
+        return f"No group's average {units.name} changes."
+    worse = "" if units.higher_is_better else " A rise leaves a person worse off."
+    return f"Over {all_rows(evaluation)}, the average {units.name} {', and '.join(parts)}.{worse}"
+
+
+def _changes(evaluation: Evaluation) -> pd.DataFrame:
+    """On every row that gets a result, with ``before`` and ``change`` as amounts."""
+    changes = evaluation.everyone.by_rank
+    if evaluation.about.log_money:
+        changes = changes.assign(before=changes.money_before, change=changes.money_change)
+    if units_of(evaluation).is_money and (changes.before > 0).all():
+        changes["relative"] = changes.change / changes.before
+    return changes
+
+
+def _error_changes(evaluation: Evaluation) -> pd.Series | None:
+    """As shares of the error before, and on the measured rows, since training rows would flatter them."""
+    changes = evaluation.by_rank
+    return (
+        changes.error_change / changes.error_before.replace(0, np.nan) if "error_change" in changes else None
+    )
+
+
+def _by_fifth(values: pd.Series) -> np.ndarray:
+    """A row per group, without the group as a whole."""
+    return values.to_numpy().reshape(-1, 1 + len(BANDS))[:, 1:]

@@ -1,4 +1,4 @@
-"""The three norms side by side, and pinned scenarios."""
+"""The three norms side by side."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -7,45 +7,50 @@ import pandas as pd
 
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
+from fairviz.plotting.cards import Card, gap_card, metric_card
 from fairviz.plotting.chart import OTHER_COLOURS, SYMBOLS, Chart, Trace, line, points
-from fairviz.plotting.explore_scene import curve_charts
+from fairviz.plotting.curve_charts import curve_charts
 from fairviz.plotting.formats import NORM_NAMES, number
 from fairviz.plotting.frontier_chart import FrontierChart
-from fairviz.plotting.glossary import NORM_MEANINGS
-from fairviz.plotting.live.scene import Look, Position, Scene
-from fairviz.plotting.units import gap_unit
-from fairviz.plotting.words import Card, Words, gap_card, method_words, metric_card
+from fairviz.plotting.glossary import NORM_MEANINGS, NORM_RULES
+from fairviz.plotting.live.scene import Look, Position, Scene, Words
+from fairviz.plotting.live.track import Track
+from fairviz.plotting.sentences import method_words
+from fairviz.plotting.wording import norm_name, on_rows
 
 MOST_PINS = 4
 
 
 def norms_scene(evaluations: Sequence[Evaluation], shown: tuple[int, ...]) -> Scene:
-    curves = curve_charts(evaluations[0], shown)
+    first = evaluations[0]
+    curves = curve_charts(first, shown)
 
-    def chart(evaluation: Evaluation, position: Position) -> Chart:
-        norm = evaluation.sample.norm
-        drawn = curves.quantiles(
-            position.of(evaluation).curves,
-            f"{NORM_NAMES[norm]}: the {NORM_MEANINGS[norm]}",
-            f"curves-w{norm:g}",
-        )
-        baseline = number(evaluation.calibration.baseline_gap)
-        return replace(
-            drawn,
-            summary=f"By this measure the original calibration gap is {baseline} ({gap_unit(evaluation)}), "
-            "and ε is τ times that.",
-        )
+    def charts(position: Position) -> list[Chart]:
+        differences, quantiles = [], []
+        for now in map(position.of, evaluations):
+            norm, name = now.options.norm, norm_name(now)
+            title = f"{name}: the {NORM_MEANINGS[norm]}"
+            differences.append(
+                curves.difference(now.curves, title, NORM_RULES[norm], f"difference-w{norm:g}")
+            )
+            drawn = curves.quantiles(now.curves, f"Curves under {name}", f"curves-w{norm:g}")
+            baseline = curves.gap(now.calibration.baseline_gap)
+            quantiles.append(replace(drawn, summary=f"Under {name}, ε is τ times {baseline}."))
+        return differences + quantiles
+
+    def card(now: Evaluation) -> Card:
+        cost = metric_card(now, accuracy_of(now.sample).metric)
+        meaning = f"{cost.label}: {f'{cost.before} → ' if cost.before else ''}{cost.value}."
+        if now.calibration.least_tau:
+            meaning += f" τ under {now.calibration.least_tau:.2f} is out of reach."
+        return replace(gap_card(now), label=on_rows(now, f"{norm_name(now)} gap"), meaning=meaning)
 
     def words(position: Position) -> Words:
-        results, costs = list(map(position.of, evaluations)), []
-        for evaluation in results:
-            card = metric_card(evaluation, accuracy_of(evaluation.sample).metric)
-            costs.append(replace(card, label=f"{card.label} under {NORM_NAMES[evaluation.sample.norm]}"))
-        return Words(list(map(gap_card, results)), facts=[costs])
+        return Words([card(position.of(evaluation)) for evaluation in evaluations])
 
-    return Scene(
-        lambda position: [chart(evaluation, position) for evaluation in evaluations], words, None, Look("row")
-    )
+    nearest = min(map(Track.of, evaluations), key=lambda track: track.least_tau)
+    track = replace(nearest, baseline=None, subject=first.about.title)  # each chart's title names its norm
+    return Scene(charts, words, track, Look(same_heights=True))
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ class Pin:
             "Held-out gap": _before_after(gap_card(evaluation))
             + (" (these rows chose τ)" if evaluation.chosen else ""),
             "Accuracy": f"{cost.label}: {_before_after(cost)}",
-            "Method": method_words(options),
+            "Method": method_words(evaluation),
         }
         scale = evaluation.about.title, evaluation.about.provenance, evaluation.names, axes
         return cls(

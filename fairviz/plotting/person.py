@@ -6,63 +6,72 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.numerics.curves import ranks
-from fairviz.plotting.chart import NEUTRAL, Trace, colours, line, points, symbol
-from fairviz.plotting.formats import dollars, number
-from fairviz.plotting.words import Card
+from fairviz.evaluation.sample import OVERALL
+from fairviz.numerics.curves import Floats, ranks
+from fairviz.plotting.cards import Card
+from fairviz.plotting.chart import NEUTRAL, Trace, colours, decoration, line, points, symbol
+from fairviz.plotting.units import units_of
+from fairviz.rules.quantile_rule import QuantileCalibration
 
 
 @dataclass(frozen=True)
 class Person:
     group: int
     percentile: float = 50
-    score: float | None = None  # overrides the percentile
+    score: float | None = None  # on the measured scale; overrides the percentile
 
 
 class Follower:
+    """It reads the rule's own maps. Where a result depends on more than the score, it reads the curves."""
+
     def __init__(self, evaluation: Evaluation, person: Person, shown: Sequence[int]) -> None:
-        self.evaluation, self.person = evaluation, person
+        self.evaluation, self.person, self.score = evaluation, person, units_of(evaluation).score
         self.groups = [person.group, *(k for k in shown if k != person.group)]
-        curves = evaluation.curves_before
-        own, at = curves[person.group], 100 * ranks(curves.shape[1])
+        source, curves = evaluation.calibration, evaluation.curves_before[self.groups]
+        self._codes = [evaluation.sample.present[k] for k in self.groups]
+        self._has_maps = isinstance(source, QuantileCalibration)
+        if isinstance(source, QuantileCalibration):
+            curves = source.even_curves[self._codes]
         if person.score is None:
             self.percentile = person.percentile
         else:
-            self.percentile = 50 * float((own < person.score).mean() + (own <= person.score).mean())
-        column = np.abs(at - self.percentile).argmin()
-        self.before = curves[self.groups, column]
+            self.percentile = 50 * float(
+                (curves[0] < person.score).mean() + (curves[0] <= person.score).mean()
+            )
+        self.before = curves[:, np.abs(100 * ranks(curves.shape[1]) - self.percentile).argmin()].copy()
         if person.score is not None:
             self.before[0] = person.score
 
     def marks(self, now: Evaluation) -> list[Trace]:
         traces, x, hues = [], [self.percentile], colours(self.groups)
-        for k, before, after in zip(self.groups, self.before, self._after(now), strict=True):
+        heights = self.score.shown(np.array([self.before, self._after(now)]))
+        for k, before, after in zip(self.groups, *heights, strict=True):
             name, own = self._name(k), k == self.person.group
             ringed = points(f"{name}, after", x, [after], hues[k], symbol(k), 19 if own else 13)
             ringed["marker"]["line"] = {"color": NEUTRAL, "width": 2}
             hollow = points(f"{name}, before", x, [before], hues[k], f"{symbol(k)}-open", 13)
-            traces += [line(name, x * 2, [before, after], hues[k], "dot", 2), hollow, ringed]
+            stem = decoration(line(name, x * 2, [before, after], hues[k], "dot", 2))
+            traces += [stem, hollow | {"cliponaxis": True}, ringed | {"cliponaxis": True}]
         return traces
 
     def cards(self, now: Evaluation) -> list[Card]:
-        like = max(np.abs(self.before).max(), self.evaluation.calibration.baseline_gap)
-        money = self.evaluation.about.log_money
-
-        def spell(value: float) -> str:
-            return dollars(np.exp(min(value, 30))) if money else number(value, like)
-
-        lottery = ", if they win the lottery among ties" if self.evaluation.options.ties == "split" else ""
-        meaning = f"Prediction at percentile {self.percentile:.0f} of the group{lottery}."
+        like = max(self.before, key=lambda score: abs(self.score.shown(score)))
+        meaning = f"At percentile {self.percentile:.0f} of the group"
+        if not self._has_maps:
+            meaning += ". Others with this score may get another result"
+        elif self.evaluation.options.ties == "split":
+            meaning += ", if they win the lottery among ties"
         return [
-            Card(self._name(k), spell(after), meaning, spell(before))
+            Card(self._name(k), self.score(after, like), f"{meaning}.", self.score(before, like))
             for k, before, after in zip(self.groups, self.before, self._after(now), strict=True)
         ]
 
-    def _after(self, now: Evaluation) -> list[float]:
-        curves = zip(
-            self.before, self.evaluation.curves_before[self.groups], now.curves[self.groups], strict=True
-        )
-        return [score + float(np.interp(score, before, after - before)) for score, before, after in curves]
+    def _after(self, now: Evaluation) -> Floats:
+        if self._has_maps:
+            maps = (now.rule.map_for(OVERALL, code) for code in self._codes)
+            return np.concatenate([one(score) for one, score in zip(maps, self.before[:, None], strict=True)])
+        curves = zip(self.before, now.curves_before[self.groups], now.curves[self.groups], strict=True)
+        return self.before + [np.interp(score, before, after - before) for score, before, after in curves]
 
     def _name(self, group: int) -> str:
         who = "This person" if group == self.person.group else "Same rank"

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from math import floor, inf, isfinite, log10
+from math import ceil, floor, inf, isfinite, log10
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +23,7 @@ Convert = Callable[[Any], Any]
 
 _LARGEST_EXPONENT = 200.0
 _LOG_PREFIX = re.compile(r"^(log|ln)( of)?[ _](?=.)", re.IGNORECASE)
-_LARGE = ((1e12, " trillion"), (1e9, " billion"), (1e6, " million"))
+_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Quantity:
     high: float = inf
     digits: int = 3
     is_money: bool = False
-    in_words: bool = False  # "1.25 million"
+    abridged: bool = False  # "1.25M"
 
     def __call__(self, value: float, like: float | None = None, signed: bool = False) -> str:
         """Spell a held number. ``like``, also held, fixes the rounding: a moving number keeps its width."""
@@ -47,7 +47,7 @@ class Quantity:
         if not isfinite(amount):
             return MISSING if np.isnan(amount) else "∞" if amount > 0 else "−∞"
         size = abs(amount if like is None else float(self.shown(like))) or abs(amount)
-        step, word = next((one for one in _LARGE if self.in_words and 1e15 > size >= one[0]), (1, ""))
+        step, word = next((one for one in _LARGE if self.abridged and 1e15 > size >= one[0]), (1, ""))
         if self.is_money and not word and 1 <= size < 100:
             text = number(amount, 1, signed=signed)  # whole cents
         else:
@@ -55,6 +55,12 @@ class Quantity:
         digits = text.lstrip("+−")
         sign = text.removesuffix(digits) if digits.strip("0.") else ""
         return f"{sign}{self.prefix}{digits}{word}{self.suffix}"
+
+    def as_typed(self, value: float) -> str:
+        """Spell a held number that the reader chose, with all the digits that they gave it."""
+        amount = np.format_float_positional(float(f"{self.shown(value):.10g}"), trim="-")
+        whole, point, part = amount.lstrip("-").partition(".")
+        return f"{'−' * amount.startswith('-')}{self.prefix}{int(whole):,}{point}{part}{self.suffix}"
 
     def label(self, name: str) -> str:
         """A title for an axis, a column or an input: "Gap (%)"."""
@@ -64,6 +70,11 @@ class Quantity:
         """The decimal places that suit held numbers of about this size."""
         size = abs(float(self.shown(like)))
         return 2 if self.is_money and 1 <= size < 100 else decimal_places(size, self.digits)
+
+    def rounded_up(self, value: float, like: float | None = None) -> float:
+        """The held number that is spelt exactly, and is no less than ``value``: for a limit on offer."""
+        step = 10.0 ** -self.places(value if like is None else like)
+        return float(self.held(step * ceil(self.shown(value) / step)))
 
     def step(self, like: float) -> float:
         """A round step for an input that takes held numbers of about this size."""
@@ -106,9 +117,9 @@ def _units(kind: Any, link: str, name: str, unit: str, higher_is_better: bool) -
     is_logarithmic = kind == "log_money" or scale in ("log_value", "log_mean")
     if scale in ("probability", "logit"):
         name = "probability" if kind == "logit" else name
-        amount = score = Quantity("", "%", "%", _hundredfold, _hundredth, 0, 100)
+        amount = score = replace(SHARE, low=0, high=100)
         gap = change = Quantity("", " points", "percentage points", _hundredfold, _hundredth)
-        total = Quantity(in_words=True)  # the events expected
+        total = Quantity(abridged=True)  # the events expected
         if scale == "logit":
             score = replace(amount, shown=lambda x: 100 * sigmoid(np.asarray(x, float)), held=_logit_of)
             gap = replace(_PERCENT_GAP, suffix="% in odds", unit="% in odds")
@@ -117,7 +128,7 @@ def _units(kind: Any, link: str, name: str, unit: str, higher_is_better: bool) -
         suffix = "" if is_symbol or not unit else unit if unit == "%" else f" {unit}"
         is_money = is_symbol or kind in ("money", "log_money")
         amount = score = gap = change = Quantity(unit * is_symbol, suffix, unit, is_money=is_money)
-        total = replace(amount, in_words=True)
+        total = replace(amount, abridged=True)
         if is_logarithmic or scale == "mean":
             amount = score = replace(amount, low=0)
         if is_logarithmic:
@@ -147,6 +158,7 @@ def _logit_of(percentage: Any) -> Any:
     return safe_logit(np.asarray(percentage / 100))
 
 
+SHARE = Quantity("", "%", "%", _hundredfold, _hundredth)
 # A gap between logs is a ratio: the higher is this many percent above the lower.
 _PERCENT_GAP = Quantity(
     "", "%", "%", lambda x: 100 * np.expm1(np.minimum(x, _LARGEST_EXPONENT)), lambda x: np.log1p(x / 100)

@@ -40,8 +40,8 @@ def test_what_a_reader_types_comes_back_as_typed(kind, link):
 
 def test_signs_totals_and_gaps_in_the_data():
     money = units("money")
-    assert money.total(-12_345_678, signed=True) == "−$12.3 million"
-    assert money.total(250_000, like=12e6, signed=True) == "+$0.2 million"
+    assert money.total(-12_345_678, signed=True) == "−$12.3M"
+    assert money.total(250_000, like=12e6, signed=True) == "+$0.2M"
     assert money.change(-0.2, like=5_000, signed=True) == "$0"
     assert money.amount(np.nan) == "–"
 

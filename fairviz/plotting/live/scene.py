@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,25 +13,26 @@ from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.chart import SYMBOLS, Chart
-from fairviz.plotting.formats import decimal_places
-from fairviz.plotting.glossary import TERMS
-from fairviz.plotting.units import gap_unit
-from fairviz.plotting.words import Words
+from fairviz.plotting.cards import Card
+from fairviz.plotting.chart import SYMBOLS, Chart, as_text, is_data, padded
+from fairviz.plotting.live.track import STEPS, Track
+from fairviz.plotting.text_table import TextTable
 from fairviz.rules.base import FRAME_TAUS
+from fairviz.tables.csv_writing import guarded
 
 FOLDER = Path(__file__).parent
 SCRIPT = (FOLDER / "live.js").read_text(encoding="utf-8")
 STYLE = (FOLDER / "live.css").read_text(encoding="utf-8")
-STEPS = 100
+ROW_PLACES = 3
 
-_TEMPLATE = Environment(
+TEMPLATES = Environment(
     loader=FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
-).get_template("scene.html")
+)
+_TEMPLATE = TEMPLATES.get_template("scene.html")
 
-# "hero" gives the first chart half the space, "row" shares it equally, and "grid" wraps. The short rows
-# leave room for a lesson's words.
-Arrangement = Literal["hero", "row", "grid", "short", "shorter"]
+# "row" fills the screen with its first three charts, and "grid" wraps. The short rows leave room for a
+# lesson's words.
+Arrangement = Literal["row", "grid", "short", "shorter"]
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,13 @@ class Position:
     exact: bool = True
 
     def of(self, evaluation: Evaluation) -> Evaluation:
-        if not self.exact:
-            return evaluation.sketch(self.tau)
-        return evaluation.at(max(self.tau, evaluation.calibration.least_tau))
+        tau = max(self.tau, min(evaluation.calibration.least_tau, 1.0))
+        return evaluation.at(tau) if self.exact else evaluation.sketch(tau)
+
+    def same_tolerance(self, evaluation: Evaluation, other: Evaluation) -> Evaluation:
+        """Another fit of the same rows, at the ε that ``evaluation`` has here."""
+        tau = other.calibration.tau_of(self.of(evaluation).epsilon)
+        return Position(min(tau, 1.0), self.exact).of(other)
 
 
 @dataclass(frozen=True)
@@ -52,66 +58,107 @@ class Look:
     slide: bool = False  # large type for a projector
     play: bool = False
     boxes: bool = True  # for exact values
-    same_heights: bool = False  # one vertical range for all charts
+    same_heights: bool = False  # one vertical range for the charts of a row
+
+
+@dataclass(frozen=True)
+class Words:
+    """The text around the charts. Every tolerance must give the same cards, rows and columns."""
+
+    cards: Sequence[Card] = ()
+    sentence: str = ""
+    facts: Sequence[Sequence[Card]] = ()  # rows below the charts
+    people: Sequence[Card] = ()  # a row just above them
+    table: TextTable | None = None  # below the first row of charts
+    captions: Mapping[str, str] = field(default_factory=dict)  # by chart key, where a summary is live
+    notes: Sequence[str] = ()  # small print that does not follow the slider
+
+    def slots(self) -> dict[str, str]:
+        """All that follows the slider, under the template's data-text names."""
+        found = {"sentence": self.sentence} | {f"caption.{key}": text for key, text in self.captions.items()}
+        rows = {"cards": self.cards, "people": self.people} | {
+            f"facts{n}": r for n, r in enumerate(self.facts)
+        }
+        for name, row in rows.items():
+            for place, card in enumerate(row):
+                found[f"{name}.{place}"], found[f"{name}.{place}.meaning"] = card.value, card.meaning
+        for column, entries in enumerate(self.table.columns.values() if self.table else ()):
+            found |= {f"table.{place}.{column}": entry.value for place, entry in enumerate(entries)}
+        return found
 
 
 class Scene:
-    """Charts and words as functions of the tolerance.
-
-    ``scale`` gives the slider its ε. Without one, as when norms are compared, it shows τ alone.
-    """
+    """Charts and words as functions of the tolerance."""
 
     def __init__(
         self,
         charts: Callable[[Position], Sequence[Chart]],
         words: Callable[[Position], Words],
-        scale: Evaluation | None,
+        track: Track,
         look: Look,
     ) -> None:
-        self._charts, self._words = charts, words
+        self._charts, self._words, self._least_tau = charts, words, track.least_tau
         frames = [charts(Position(tau, exact=False)) for tau in FRAME_TAUS.tolist()]
-        figures = [chart.figure() for chart in frames[0]]
-        self._moving: list[tuple[int, int, str]] = []
+        figures = [_figure(chart, track.subject) for chart in frames[0]]
         moving = []
-        for place, figure in enumerate(figures):
+        for place, (figure, versions) in enumerate(zip(figures, zip(*frames, strict=True), strict=True)):
             for axis in "xy":
-                traces = zip(*(frame[place].traces for frame in frames), strict=True)
-                stacks = [[trace[axis] for trace in versions] for versions in traces]
-                stacks = [s[:1] if s[0] is s[-1] else s for s in stacks]
-                values = [np.array(stack) for stack in stacks]
-                figure["layout"][f"{axis}axis"].setdefault("range", _range(values))
-                for index, stack in enumerate(values):
-                    if np.isfinite(stack).all() and (stack != stack[0]).any():
-                        self._moving.append((place, index, axis))
-                        moving.append({"chart": place, "trace": index, "axis": axis, **_packed(stack)})
-        if look.same_heights:
-            axes = [figure["layout"]["yaxis"] for figure in figures]
-            ends = [end for shared in axes for end in shared["range"]]
-            for shared in axes:
-                shared["range"] = [min(ends), max(ends)]
+                stacks = _stacks(versions, axis)
+                figure["layout"][f"{axis}axis"]["range"] = _range(versions, axis, stacks)
+                moving += [
+                    {"chart": place, "trace": index, "axis": axis, **_packed(stack)}
+                    for index, stack in enumerate(stacks)
+                    if (np.abs(stack - stack[0]) > 0).any()
+                ]
+        self._moving = [(part["chart"], part["trace"], part["axis"]) for part in moving]
+        for start in range(0, len(figures) * look.same_heights, ROW_PLACES):
+            _share_range([figure["layout"]["yaxis"] for figure in figures[start : start + ROW_PLACES]])
         steps = [words(Position(step / STEPS, exact=False)) for step in range(STEPS + 1)]
-        baseline = scale.calibration.baseline_gap if scale else None
-        places = decimal_places(baseline) if baseline and 1e-5 <= baseline < 1e9 else None
-        html = _html(frames[0], steps[0], look, slider=True, unit=gap_unit(scale) if scale else None)
-        self.payload = _payload(
-            html, figures, moving=moving, texts=list(map(_texts, steps)), baseline=baseline, places=places
-        )
+        slots = [step.slots() for step in steps]
+        along = {name: [step[name] for step in slots] for name in slots[0]}
+        texts = {name: found if len(set(found)) > 1 else found[:1] for name, found in along.items()}
+        html = _html(frames[0], steps[0], look, track)
+        self.payload = _payload(html, figures, moving=moving, texts=texts, track=track.for_script())
 
     def settled(self, tau: float) -> dict[str, Any]:
         """The exact frame, which replaces the blend when the slider comes to rest."""
-        charts = self._charts(Position(tau))
-        arrays = [charts[chart].traces[trace][axis].tolist() for chart, trace, axis in self._moving]
-        return {"tau": tau, "arrays": arrays, "texts": _texts(self._words(Position(tau)))}
+        position = Position(max(tau, self._least_tau))
+        charts = self._charts(position)
+        arrays = [charts[chart].traces[trace][axis] for chart, trace, axis in self._moving]
+        with_gaps = [np.where(np.isnan(array), None, array).tolist() for array in arrays]  # type: ignore[call-overload]
+        return {"tau": position.tau, "arrays": with_gaps, "texts": self._words(position).slots()}
 
 
 def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> dict[str, str]:
     """The payload for charts with no slider."""
-    html = _html(charts, Words(), Look(arrangement), slider=False, unit=None)
-    return _payload(html, [chart.figure() for chart in charts], moving=[])
+    html = _html(charts, Words(), Look(arrangement), None)
+    return _payload(html, [_figure(chart, "") for chart in charts], moving=[])
 
 
-def _html(charts: Sequence[Chart], words: Words, look: Look, **more: Any) -> str:
-    return _TEMPLATE.render(charts=charts, words=words, look=look, glyphs=SYMBOLS, terms=TERMS, **more)
+def plotly_script() -> str:
+    """For pages that must work offline."""
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+
+
+def _figure(chart: Chart, subject: str) -> dict[str, Any]:
+    """Plotly's figure, and what a saved picture and a saved table need besides."""
+    series = [
+        {"trace": index, "name": guarded(trace["name"]), "labels": list(map(guarded, chart.y_labels))}
+        for index, trace in enumerate(chart.traces)
+        if is_data(trace)
+    ]
+    headings = ["series", guarded(chart.x_title), guarded(chart.y_title or "name")]
+    title = {"text": as_text(chart.title), "subject": as_text(chart.subject or subject)}
+    return chart.figure() | {"title": title, "headings": headings, "series": series}
+
+
+def _html(charts: Sequence[Chart], words: Words, look: Look, track: Track | None) -> str:
+    rows: list[list[Chart]] = [[]]
+    for chart in charts:
+        if look.arrangement != "grid" and sum(1 + one.wide for one in [*rows[-1], chart]) > ROW_PLACES:
+            rows.append([])
+        rows[-1].append(chart)
+    return _TEMPLATE.render(rows=rows, words=words, look=look, track=track, glyphs=SYMBOLS)
 
 
 def _payload(html: str, figures: list[dict[str, Any]], **more: Any) -> dict[str, str]:
@@ -121,19 +168,17 @@ def _payload(html: str, figures: list[dict[str, Any]], **more: Any) -> dict[str,
     return {"id": hashlib.sha1(text, usedforsecurity=False).hexdigest(), "json": text.decode()}
 
 
-def _texts(words: Words) -> list[str]:
-    """In the order of the template's data-text slots."""
-    return [
-        *(card.value for card in words.cards),
-        words.sentence,
-        *(card.value for card in words.people),
-        *(card.value for row in words.facts for card in row),
-    ]
+def _stacks(versions: Sequence[Chart], axis: str) -> list[np.ndarray]:
+    """For each trace, its values in every frame, or in one if they are the very same."""
+    traces = zip(*(chart.traces for chart in versions), strict=True)
+    stacks = [[trace[axis] for trace in frames] for frames in traces]
+    return [np.array(stack[:1] if stack[0] is stack[-1] else stack) for stack in stacks]
 
 
 def _packed(stack: np.ndarray) -> dict[str, Any]:
     # Single precision is enough for a blend once the offset is taken out and the spread is 1.
-    base, spread = float(stack.min()), float(np.ptp(stack))
+    base = float(np.nanmin(stack))
+    spread = float(np.nanmax(stack)) - base
     return {
         "base": base,
         "spread": spread,
@@ -141,9 +186,15 @@ def _packed(stack: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _range(stacks: Sequence[np.ndarray]) -> list[float]:
+def _range(versions: Sequence[Chart], axis: str, stacks: Sequence[np.ndarray]) -> list[float]:
     """Axes hold still during a drag, so they must span every frame."""
+    if all(asked := [getattr(chart, f"{axis}_axis").get("range") for chart in versions]):
+        return [float(np.min(asked)), float(np.max(asked))]
     values = np.concatenate([stack.ravel() for stack in stacks])
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    margin = 0.05 * (high - low) or 0.5 * (abs(high) or 1)
-    return [low - margin, high + margin]
+    return padded(np.nanmin(values), np.nanmax(values))
+
+
+def _share_range(axes: list[dict[str, Any]]) -> None:
+    ends = [end for axis in axes for end in axis["range"]]
+    for axis in axes:
+        axis["range"] = [min(ends), max(ends)]

@@ -1,0 +1,97 @@
+"""The audit by group, spelt for reading."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from fairviz.evaluation.result import Evaluation
+from fairviz.numerics.metrics import CLASSIFYING
+from fairviz.plotting.formats import MISSING, number, percent
+from fairviz.plotting.text_table import Entry, TextTable
+from fairviz.plotting.units import units_of
+from fairviz.plotting.wording import all_rows, measured_rows
+
+MOST_LIVE_GROUPS = 12
+# Training rows would flatter these, so they are taken from the measured rows and not from everyone.
+_AGAINST_OUTCOMES = ("outcome_ratio", "rmse", "true_positive_rate", "false_positive_rate")
+
+
+def audit_table(evaluation: Evaluation) -> TextTable:
+    """Of every group."""
+    return AuditTable(evaluation, range(len(evaluation.names))).at(evaluation)
+
+
+def audited_groups(evaluation: Evaluation, shown: Sequence[int]) -> list[int]:
+    """As many as can follow a drag: those on the charts, then the largest."""
+    by_size = np.argsort(-evaluation.sample.shares, kind="stable").tolist()
+    return sorted(list(dict.fromkeys([*shown, *by_size]))[:MOST_LIVE_GROUPS])
+
+
+class AuditTable:
+    def __init__(self, evaluation: Evaluation, groups: Sequence[int]) -> None:
+        self.evaluation, self.groups, self.units = evaluation, list(groups), units_of(evaluation)
+        units, scale, found = self.units, evaluation.sample.scale, self._figures(evaluation)
+        means, ratio = found["mean_before"], partial(number, like=1)
+        spellings: dict[str, tuple[str, Callable[[float], str]]] = {
+            "mean": ("Average", partial(units.amount, like=np.abs(means).max()))
+        }
+        if scale in CLASSIFYING:
+            spellings |= {
+                "selection_rate": ("Selected", _rate),
+                "selection_ratio": ("Selection ratio", ratio),
+                "true_positive_rate": ("True positive rate", _rate),
+                "false_positive_rate": ("False positive rate", _rate),
+            }
+        else:
+            spellings["mean_ratio"] = ("Ratio to highest", partial(number, like=0.1))
+        # A ratio of sums says nothing where the sums can be near zero.
+        if means.min() > 0:
+            spellings["outcome_ratio"] = ("Outcome ÷ prediction", ratio)
+        if scale not in CLASSIFYING and "rmse_before" in found:
+            spellings["rmse"] = ("Error (RMS)", partial(units.change, like=found["rmse_before"].max()))
+        self._compared = [
+            (name, heading, spell, list(map(spell, found[f"{name}_before"].tolist())))
+            for name, (heading, spell) in spellings.items()
+            if not np.isnan(found.get(f"{name}_before", np.nan)).all()
+        ]
+        self._rows = [Entry(f"{rows:,.0f}") for rows in found["rows"]]
+        self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found["total_before"]]
+        tightest = self._figures(evaluation.sketch(0))
+        self._largest_shift = np.abs(tightest["total_after"] - tightest["total_before"]).max()
+        self._names, self._caption = [evaluation.short_names[k] for k in self.groups], self._describe()
+
+    def at(self, now: Evaluation) -> TextTable:
+        found, columns = self._figures(now), {"Rows": self._rows}
+        for name, heading, spell, before in self._compared:
+            columns[heading] = list(map(Entry, map(spell, found[f"{name}_after"].tolist()), before))
+        if self._totals:
+            shifts = (found["total_after"] - found["total_before"]).tolist()
+            columns["Total before"] = self._totals
+            columns["Change in total"] = [
+                Entry(self.units.total(s, self._largest_shift, True)) for s in shifts
+            ]
+        for name in ("raised", "lowered"):
+            columns[name.capitalize()] = [Entry(percent(share)) for share in found[name].tolist()]
+        return TextTable("Audit by group", "Group", self._names, columns, self._caption)
+
+    def _figures(self, now: Evaluation) -> dict[str, np.ndarray]:
+        columns = {n: c for n, c in now.everyone.audit.columns.items() if not n.startswith(_AGAINST_OUTCOMES)}
+        if now.sample.has_outcomes:
+            columns |= {n: c for n, c in now.audit.columns.items() if n.startswith(_AGAINST_OUTCOMES)}
+        return {name: column[self.groups] for name, column in columns.items()}
+
+    def _describe(self) -> str:
+        evaluation, n_groups = self.evaluation, len(self.evaluation.names)
+        parts = [f"Before → after, on {all_rows(evaluation)}."]
+        if evaluation.sample.has_outcomes and evaluation.sweep.of_everyone is not evaluation.sweep:
+            parts.append(f"Figures that need outcomes are from the {measured_rows(evaluation)}.")
+        if evaluation.sample.has_outcomes and evaluation.about.log_money:
+            parts.append("This model predicts a typical amount, which lies below the average outcome.")
+        if len(self.groups) < n_groups:
+            parts.append(f"These are {len(self.groups)} of {n_groups} groups: those drawn, and the largest.")
+        return " ".join(parts)
+
+
+def _rate(share: float) -> str:
+    return MISSING if np.isnan(share) else f"{share:.1%}"

@@ -1,0 +1,174 @@
+"""Headline numbers: how unequal, at what cost, and who loses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairviz.evaluation.result import Evaluation
+from fairviz.numerics.metrics import CLASSIFYING
+from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
+from fairviz.plotting.formats import number, percent, sentence_case
+from fairviz.plotting.glossary import TERMS
+from fairviz.plotting.units import units_of
+from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows
+
+FOUR_FIFTHS = 0.8
+
+
+@dataclass(frozen=True)
+class Card:
+    """The value and the meaning follow the slider. The label and ``before`` do not."""
+
+    label: str
+    value: str
+    meaning: str
+    before: str = ""
+
+
+def headline(evaluation: Evaluation) -> list[Card]:
+    return [card(evaluation) for card in (ratio_card, gap_card, total_card, accuracy_card, losers_card)]
+
+
+def ratio_card(evaluation: Evaluation) -> Card:
+    """The groups whose averages began furthest apart, on every row that gets a result."""
+    everyone, units = evaluation.everyone, units_of(evaluation)
+    if evaluation.sample.scale in CLASSIFYING:
+        return _selection_card(everyone)
+    before, after = (everyone.audit.columns[f"mean_{side}"] for side in ("before", "after"))
+    low, high = np.argsort(before, kind="stable")[[0, -1]]
+    lower, higher = everyone.short_names[low], everyone.short_names[high]
+    if before[low] > 0 and (units.is_money or units.amount.low == 0):
+        in_cents = units.amount.prefix == "$"
+        was, now = (f"{100 * m[low] / m[high]:.1f}{'¢' if in_cents else '%'}" for m in (before, after))
+        label = "Cents on the dollar" if in_cents else "Ratio of averages"
+        return Card(label, now, f"{lower} against {higher}, in average {units.name}.", was)
+    like = before[high] - before[low]
+    was, now = (units.change(means[high] - means[low], like) for means in (before, after))
+    return Card("Difference in averages", now, f"{higher} less {lower}, in average {units.name}.", was)
+
+
+def gap_card(evaluation: Evaluation) -> Card:
+    gap, raw = units_of(evaluation).gap, evaluation.gap_before
+    where = ", in the widest segment" * is_within_segments(evaluation)
+    meaning = f"The {norm_name(evaluation)} gap between people of equal rank{where}."
+    return Card(on_rows(evaluation, "gap"), gap(evaluation.gap, raw), meaning, gap(raw))
+
+
+def total_card(evaluation: Evaluation) -> Card:
+    everyone, units, rows = evaluation.everyone, units_of(evaluation), all_rows(evaluation)
+    audit = everyone.audit
+    if evaluation.sample.scale in CLASSIFYING:
+        was, now = (
+            everyone.sample.shares @ audit.columns[f"selection_rate_{s}"] for s in ("before", "after")
+        )
+        meaning = f"Of {rows}, at or above {units.amount(evaluation.sweep.threshold)}."
+        label = "Selected overall" if units.higher_is_better else "Flagged overall"
+        return Card(label, f"{now:.1%}", meaning, f"{was:.1%}")
+    # A total that is kept reads as zero, not as its rounding error.
+    like = max(abs(audit.total_change), audit.total_raised / 1_000) or abs(audit.total_before) / 1_000
+    label = "Cost in total" if units.is_money and units.higher_is_better else "Change in the total"
+    meaning = f"Over {rows}."
+    if audit.columns["mean_before"].min() > 0:
+        share = percent(audit.relative_total_change, signed=True)
+        meaning = f"{share} of {units.total(audit.total_before)}, over {rows}."
+    return Card(label, units.total(audit.total_raised - audit.total_lowered, like, signed=True), meaning)
+
+
+def accuracy_card(evaluation: Evaluation) -> Card:
+    """Without outcomes, the size of the changes stands in for it."""
+    sample, accuracy = evaluation.sample, accuracy_of(evaluation.sample)
+    if not sample.has_outcomes:
+        return change_card(evaluation)
+    error = change_phrase(evaluation.before.error, evaluation.after.error, "falls", "rises")
+    meaning = f"{sentence_case(accuracy.error_name)} {error or 'is unchanged'}."
+    if accuracy.metric != "log_loss":
+        return replace(metric_card(evaluation, accuracy.metric), meaning=meaning)
+    auc = metric_card(evaluation, "auc")
+    return replace(metric_card(evaluation, "accuracy"), meaning=f"AUC {auc.before} → {auc.value}. {meaning}")
+
+
+def change_card(evaluation: Evaluation) -> Card:
+    audit, change = evaluation.everyone.audit, units_of(evaluation).change
+    median = change(audit.median_change, audit.median_change or audit.largest_change)
+    return Card("Median change", median, f"The largest is {change(audit.largest_change)}.")
+
+
+def losers_card(evaluation: Evaluation) -> Card:
+    everyone, units = evaluation.everyone, units_of(evaluation)
+    audit, is_cut = everyone.audit, units.higher_is_better
+    worse, better = (audit.lowered, audit.raised) if is_cut else (audit.raised, audit.lowered)
+    if not worse:
+        gains = f"{percent(better)} of people are better off." if better else "Nobody's result changes."
+        return Card("Who loses", "Nobody", gains)
+    shares = audit.columns["lowered" if is_cut else "raised"]
+    most = int((shares * everyone.sample.shares).argmax())
+    largest = units.change(audit.largest_cut if is_cut else audit.largest_raise)
+    meaning = (
+        f"Of all people, and {percent(shares[most])} of {everyone.short_names[most]}. "
+        f"Largest {'cut' if is_cut else 'rise'}: {largest}."
+    )
+    return Card("Who loses", percent(worse), meaning)
+
+
+def metric_card(evaluation: Evaluation, metric: str) -> Card:
+    before, after = evaluation.before.metrics[metric], evaluation.after.metrics[metric]
+    if metric == "accuracy":
+        return Card(METRIC_NAMES[metric], f"{after:.1%}", TERMS[metric], f"{before:.1%}")
+    if metric == "rms_change":
+        value = units_of(evaluation).gap(after, evaluation.sketch(0).metrics[metric])
+        return Card(METRIC_NAMES[metric], value, TERMS[metric])
+    like = 0.1 if metric in ("r2", "auc") else before
+    return Card(METRIC_NAMES[metric], number(after, like), TERMS[metric], number(before, like))
+
+
+def three_gaps(evaluation: Evaluation) -> list[Card]:
+    """What was asked, what was reached, and what other rows show, if any were held out."""
+    gap, like = units_of(evaluation).gap, evaluation.calibration.baseline_gap
+    cards = [
+        Card("Tolerance ε", gap(evaluation.epsilon, like), TERMS["epsilon"]),
+        Card("Calibration gap", gap(evaluation.after.calibration_gap, like), TERMS["calibration_gap"]),
+    ]
+    if evaluation.role == "calibration":
+        return [*cards, Card("Gap for new people", "Unknown", "No rows were held out to measure it.")]
+    meaning = TERMS["chosen_gap" if evaluation.chosen else "gap"]
+    return [*cards, Card(on_rows(evaluation, "gap"), gap(evaluation.gap, evaluation.gap_before), meaning)]
+
+
+def blindness_cards(blind: Evaluation, usual: Evaluation | None) -> list[Card]:
+    """What it costs to do without the group, and what stands in for it."""
+    cards = [
+        Card(
+            "How well the proxies tell the group",
+            f"AUC {blind.proxy_auc:.2f}",
+            "0.5 is no better than chance. At 1, using them is using the group.",
+        ),
+        Card("Pairs reordered", percent(blind.reordered), "Pairs of people in one group who change places."),
+    ]
+    if usual is None:
+        return cards
+    cost = metric_card(usual, accuracy_of(usual.sample).metric)
+    meaning = f"At the same tolerance, with a gap of {gap_card(usual).value}."
+    return [*cards, Card(f"{cost.label} if the group is used", cost.value, meaning)]
+
+
+def change_phrase(before: float, after: float, down: str, up: str, what: str = "") -> str:
+    """Such as "narrows the gap by 40%". Empty if there is no change to speak of."""
+    if abs(after - before) <= 5e-5 * before:
+        return ""
+    size = "more than tenfold" if after > 11 * before else f"by {percent(abs(after / before - 1))}"
+    return " ".join(filter(None, [down if after < before else up, what, size]))
+
+
+def _selection_card(everyone: Evaluation) -> Card:
+    """The four-fifths rule is about the favourable decision, which for a risk score is not being selected."""
+    is_good = everyone.about.higher_is_better
+    rates = [everyone.audit.columns[f"selection_rate_{side}"] for side in ("before", "after")]
+    before, after = rates if is_good else [1 - rate for rate in rates]
+    was, now = (rate.min() / rate.max() if rate.max() else np.nan for rate in (before, after))
+    low, high = np.argsort(after, kind="stable")[[0, -1]]
+    names, verdict = everyone.short_names, "Meets" if now >= FOUR_FIFTHS else "Under"
+    meaning = f"{names[low]} {after[low]:.0%}, {names[high]} {after[high]:.0%}."
+    if not np.isnan(now):
+        meaning += f" {verdict} four-fifths."
+    label = "Selection ratio" if is_good else "Ratio not flagged"
+    return Card(label, number(now, 0.1), meaning, number(was, 0.1))

@@ -1,0 +1,144 @@
+"""An evaluation in plain sentences."""
+
+import numpy as np
+
+from fairviz.evaluation.result import Evaluation
+from fairviz.numerics.metrics import CLASSIFYING
+from fairviz.plotting.accuracy import accuracy_of
+from fairviz.plotting.cards import change_phrase, total_card
+from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.glossary import OPTION_NAMES, PROXY_WARNING
+from fairviz.plotting.units import units_of
+from fairviz.plotting.wording import all_rows, covered_ranks, is_blind, level, measured_rows, norm_name
+
+HALF_THE_GAP = 0.5
+
+
+def trade_sentence(evaluation: Evaluation) -> str:
+    """What the setting buys, and what it costs."""
+    units, raw, now = units_of(evaluation), evaluation.before, evaluation.after
+    if now.metrics["rms_change"] == 0:
+        return f"This setting changes no prediction, so the gap between groups stays at {units.gap(raw.gap)}."
+    was, left = units.gap(raw.gap), units.gap(now.gap, raw.gap)
+    buys = f"{'narrows' if now.gap < raw.gap else 'widens'} the gap between groups from {was} to {left}"
+    if was == left:
+        buys = f"leaves the gap between groups at {was}"
+    if evaluation.sample.has_outcomes:
+        error = f"the {accuracy_of(evaluation.sample).error_name}"
+        costs = change_phrase(raw.error, now.error, "lowers", "raises", error) or f"leaves {error} as it was"
+    else:
+        costs = f"changes no prediction there by more than {units.change(evaluation.audit.largest_change)}"
+    return f"On the {measured_rows(evaluation)}, this setting {buys} and {costs}."
+
+
+def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
+    """Whether the gap is under ``limit`` or, without one, which limits it would pass."""
+    gap, like, found = units_of(evaluation).gap, evaluation.gap_before, evaluation.estimate
+    if found is None:
+        seen = "" if limit is None else f"{'Yes' if evaluation.gap <= limit else 'No'} on these rows. "
+        question = "Do we pass?" if limit is None else f"Do we pass a limit of {gap.as_typed(limit)}?"
+        return f"{question} {seen}For new people, there is no telling. {evaluation.sweep.shortage}"
+    ceiling, sure = gap(gap.rounded_up(found.gap_ceiling, like), like), level(evaluation.sweep.confidence)
+    seen = f"over {covered_ranks(evaluation)}, where these rows show {gap(found.central_gap, like)}"
+    if limit is None:
+        return f"Do we pass? Any limit of {ceiling} or more: {sure} sure {seen}."
+    question = f"Do we pass a limit of {gap.as_typed(limit)}?"
+    if found.gap_ceiling <= limit:
+        return f"{question} Yes: {sure} sure {seen}."
+    if found.gap_low > limit:
+        return f"{question} No: {sure} sure {seen}."
+    return f"{question} Too close to call: the gap may reach {ceiling} {seen}."
+
+
+def interval_sentence(evaluation: Evaluation) -> str:
+    gap, like, found = units_of(evaluation).gap, evaluation.gap_before, evaluation.estimate
+    if found is None:
+        return str(evaluation.sweep.shortage)
+    return (
+        f"Over {covered_ranks(evaluation)}, the gap on these rows is {gap(found.central_gap, like)}. "
+        f"For people like these it lies between {gap(found.gap_low, like)} and {gap(found.gap_high, like)}, "
+        f"with {level(evaluation.sweep.confidence)} confidence."
+    )
+
+
+def cost_sentence(evaluation: Evaluation) -> str:
+    audit, units, total = evaluation.everyone.audit, units_of(evaluation), total_card(evaluation)
+    if not (audit.raised or audit.lowered):
+        return "Nobody's result changes."
+    if evaluation.sample.scale in CLASSIFYING:
+        overall = f"the share selected goes from {total.before} to {total.value}"
+    else:
+        overall = f"the total changes by {total.value}"
+        if audit.columns["mean_before"].min() > 0:
+            overall += f" ({percent(audit.relative_total_change, signed=True)})"
+    return (
+        f"Over {all_rows(evaluation)}, {overall}: {percent(audit.raised)} of people are raised and "
+        f"{percent(audit.lowered)} lowered. The median change is {units.change(audit.median_change)}, "
+        f"and the largest {units.change(audit.largest_change)}."
+    )
+
+
+def setting_sentence(evaluation: Evaluation) -> str:
+    epsilon = units_of(evaluation).gap(evaluation.epsilon)
+    return f"The setting is {norm_name(evaluation)} at τ = {tau_text(evaluation.tau)}, or ε = {epsilon}."
+
+
+def binding_sentence(evaluation: Evaluation) -> str:
+    names = evaluation.short_names
+    pairs = [(names[k], names[m]) for k, m in evaluation.binding_pairs]
+    if not pairs:
+        return "No pair binds: every pair is already within the tolerance."
+    named = "; ".join(" and ".join(pair) for pair in pairs[:3]) + ("; and others" if len(pairs) > 3 else "")
+    some = "One pair binds" if len(pairs) == 1 else f"{len(pairs):,} pairs bind"
+    return f"{some}, sitting right at the tolerance: {named}."
+
+
+def reach_sentence(evaluation: Evaluation) -> str:
+    """Why the tightest tolerances cannot be met. Empty if they can."""
+    source = evaluation.calibration
+    if not source.least_epsilon:
+        return ""
+    why = "the proxies tell too little of the group" if is_blind(evaluation) else "each change is limited"
+    return (
+        f"Under {units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)} is out of reach: {why}."
+    )
+
+
+def rows_sentence(evaluation: Evaluation) -> str:
+    """Which rows each kind of figure comes from."""
+    sweep = evaluation.sweep
+    found = f"Gaps, curves and accuracy are measured on the {measured_rows(evaluation)}."
+    if sweep.of_everyone is not sweep:
+        found += f" Averages, totals and who loses cover {all_rows(evaluation)}."
+    return found if sweep.shortage else f"{found} {sweep.uncertainty.left_out}".strip()
+
+
+def caveats(evaluation: Evaluation) -> list[str]:
+    """What a reader must know before trusting any of the numbers."""
+    found = []
+    if evaluation.sample.weights is not None:
+        column = evaluation.about.weighted_by
+        found.append(f"Every figure is weighted{f' by {column}' if column else ''}.")
+    if evaluation.role == "calibration":
+        found.append("No rows were held out, so the gap and accuracy for new people cannot be measured.")
+    if evaluation.role == "choosing":
+        found.append("The measured rows chose this tolerance, so they are no longer an untouched test of it.")
+    if is_blind(evaluation):
+        found.append(PROXY_WARNING)
+        if evaluation.about.uses_group:
+            found.append("The base model itself uses the group, so its decisions are not blind to it.")
+        if evaluation.calibration.least_tau > HALF_THE_GAP:
+            found.append("The features tell too little about the group for the gap to close.")
+    return found
+
+
+def method_words(evaluation: Evaluation) -> str:
+    options, units = evaluation.options, units_of(evaluation)
+    parts = [
+        f"{OPTION_NAMES[options.loss]} loss",
+        *(OPTION_NAMES[choice].lower() for choice in (options.cost, options.ties)),
+    ]
+    for side, bound in zip(("least", "most"), options.bounds, strict=True):
+        if np.isfinite(bound):
+            parts.append(f"results of at {side} {units.score(bound)}")
+    return "; ".join(parts)
