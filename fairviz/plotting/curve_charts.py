@@ -10,7 +10,6 @@ import numpy as np
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats, ranks
 from fairviz.numerics.densities import Smoother
-from fairviz.numerics.resampling import thinned
 from fairviz.plotting.chart import (
     ACCENT,
     NEUTRAL,
@@ -32,6 +31,7 @@ from fairviz.plotting.formats import brief, sentence_case
 from fairviz.plotting.units import Quantity, units_of
 
 _PERCENTILES = {"range": [-1, 101], "tickvals": [0, 25, 50, 75, 100]}
+_MOST_POINTS = 100
 _TAIL = 2  # the percentiles at each end that may run off a chart
 _SKEWED_TAIL = 5  # the same for a difference of skewed amounts, which is far larger at the top
 
@@ -215,7 +215,8 @@ class CurveCharts:
     def _columns(self) -> np.ndarray:
         """Percentiles 0.5 to 99.5. Beyond them a curve is a few people, and mostly noise."""
         n_ranks = self.original.shape[1]
-        return thinned(slice(n_ranks // 200, n_ranks - n_ranks // 200))[0]
+        kept = np.linspace(n_ranks // 200, n_ranks - n_ranks // 200 - 1, min(n_ranks, _MOST_POINTS))
+        return np.unique(kept.round().astype(np.intp))
 
     @cached_property
     def _percentiles(self) -> Floats:

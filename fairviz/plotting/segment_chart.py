@@ -60,14 +60,12 @@ class SegmentChart:
     def at(self, now: Evaluation) -> Chart:
         before, after, places = self._before, self._differences(now.everyone.segment_figures), self._places
         is_named, breaks = len(places) <= MOST_NAMED, np.full(len(places), np.nan)
-        stems = (
-            np.column_stack(ends).ravel() for ends in ((before, after, breaks), (places, places, breaks))
-        )
+        x, y = (np.column_stack(ends).ravel() for ends in ((before, after, breaks), (places, places, breaks)))
         labels = {"text": list(map(as_text, self._names)), "hoverinfo": "x+text+name"}
         size = 10 if is_named else 5
         traces = [
             *self._zones,
-            decoration(line("Change", *stems, ACCENT, width=1.5 if is_named else 0.5)),
+            decoration(line("Change", x, y, ACCENT, width=1.5 if is_named else 0.5)),
             points("Before", before, places, NEUTRAL, "circle-open", size - 1, legend=True) | labels,
             points("After", after, places, ACCENT, "circle", size, legend=True) | labels,
         ]

@@ -7,9 +7,18 @@ from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import change_phrase, total_card
 from fairviz.plotting.formats import percent, tau_text
-from fairviz.plotting.glossary import OPTION_NAMES, PROXY_WARNING
-from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import all_rows, covered_ranks, is_blind, level, measured_rows, norm_name
+from fairviz.plotting.glossary import PROXY_WARNING
+from fairviz.plotting.units import SHARE, Quantity, units_for, units_of
+from fairviz.plotting.wording import (
+    all_rows,
+    covered_ranks,
+    is_blind,
+    is_within_segments,
+    level,
+    measured_rows,
+    norm_name,
+)
+from fairviz.rules.declared import DECLARED
 
 HALF_THE_GAP = 0.5
 
@@ -98,7 +107,9 @@ def reach_sentence(evaluation: Evaluation) -> str:
     source = evaluation.calibration
     if not source.least_epsilon:
         return ""
-    why = "the proxies tell too little of the group" if is_blind(evaluation) else "each change is limited"
+    why = f"no change may exceed {caps}" if (caps := _caps(evaluation)) else "the limits forbid it"
+    if is_blind(evaluation):
+        why = "the proxies tell too little of the group"
     return (
         f"Under {units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)} is out of reach: {why}."
     )
@@ -133,12 +144,27 @@ def caveats(evaluation: Evaluation) -> list[str]:
 
 
 def method_words(evaluation: Evaluation) -> str:
-    options, units = evaluation.options, units_of(evaluation)
-    parts = [
-        f"{OPTION_NAMES[options.loss]} loss",
-        *(OPTION_NAMES[choice].lower() for choice in (options.cost, options.ties)),
-    ]
+    """The options that shape the rule, apart from the norm and the tolerance."""
+    options, units = evaluation.options, units_for(evaluation.about, evaluation.options.link)
+
+    def chosen(name: str) -> str:
+        return DECLARED[name].choices[getattr(options, name)]
+
+    parts = [f"{chosen('loss')} loss", chosen("cost").lower(), chosen("ties").lower()]
+    parts += ["within segments"] * is_within_segments(evaluation)
+    parts += ["without using the group"] * is_blind(evaluation)
+    parts += [chosen("direction").lower()] * (options.direction != "both")
+    if caps := _caps(evaluation):
+        parts.append(f"no change over {caps}")
     for side, bound in zip(("least", "most"), options.bounds, strict=True):
         if np.isfinite(bound):
-            parts.append(f"results of at {side} {units.score(bound)}")
+            parts.append(f"results of at {side} {units.score.as_typed(bound)}")
     return "; ".join(parts)
+
+
+def _caps(evaluation: Evaluation) -> str:
+    options, units = evaluation.options, units_of(evaluation)
+    # A cap is on the scores as given, which for logits and logs of counts are not the reader's amounts.
+    change = Quantity() if evaluation.about.kind in ("logit", "log_mean") else units.change
+    caps = ((change, options.max_change), (SHARE, options.max_relative_change))
+    return " or ".join(quantity.as_typed(cap) for quantity, cap in caps if cap is not None)

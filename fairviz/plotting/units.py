@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairviz.datasets.dataset import About
-from fairviz.numerics.losses import sigmoid
-from fairviz.numerics.metrics import safe_log, safe_logit
+from fairviz.numerics.links import Link
 from fairviz.plotting.formats import MISSING, decimal_places, number
+from fairviz.rules.declared import ScoreKind
 from fairviz.rules.kinds import scale_of
 
 if TYPE_CHECKING:
@@ -104,15 +104,16 @@ class Units:
 
 
 def units_of(evaluation: "Evaluation") -> Units:
-    return units_for(evaluation.about, evaluation.options.link)
+    return units_for(evaluation.about, evaluation.options.link, evaluation.calibration.link.offset)
 
 
-def units_for(about: About, link: str) -> Units:
-    return _units(about.kind, link, about.score_name, about.unit.strip(), about.higher_is_better)
+def units_for(about: About, link: str, offset: float = 0.0) -> Units:
+    """Before a fit, and for bounds, there is no ``offset`` of the link to allow for."""
+    return _units(about.kind, link, offset, about.score_name, about.unit.strip(), about.higher_is_better)
 
 
 @lru_cache(maxsize=64)
-def _units(kind: Any, link: str, name: str, unit: str, higher_is_better: bool) -> Units:
+def _units(kind: ScoreKind, link: str, offset: float, name: str, unit: str, higher_is_better: bool) -> Units:
     scale = scale_of(kind, link)
     is_logarithmic = kind == "log_money" or scale in ("log_value", "log_mean")
     if scale in ("probability", "logit"):
@@ -121,7 +122,7 @@ def _units(kind: Any, link: str, name: str, unit: str, higher_is_better: bool) -
         gap = change = Quantity("", " points", "percentage points", _hundredfold, _hundredth)
         total = Quantity(abridged=True)  # the events expected
         if scale == "logit":
-            score = replace(amount, shown=lambda x: 100 * sigmoid(np.asarray(x, float)), held=_logit_of)
+            score = _through(Link("logit", offset), amount)
             gap = replace(_PERCENT_GAP, suffix="% in odds", unit="% in odds")
     else:
         is_symbol = len(unit) <= 3 and any(unicodedata.category(mark) == "Sc" for mark in unit)
@@ -132,7 +133,7 @@ def _units(kind: Any, link: str, name: str, unit: str, higher_is_better: bool) -
         if is_logarithmic or scale == "mean":
             amount = score = replace(amount, low=0)
         if is_logarithmic:
-            score, gap = replace(amount, shown=_exp, held=_log_of), _PERCENT_GAP
+            score, gap = _through(Link("log", offset), amount), _PERCENT_GAP
         if kind in ("log_money", "log_mean"):
             name = _LOG_PREFIX.sub("", name)
     return Units(name, score, replace(gap, low=0), amount, change, total, is_logarithmic, higher_is_better)
@@ -146,16 +147,13 @@ def _hundredth(value: Any) -> Any:
     return value / 100
 
 
-def _exp(value: Any) -> Any:
-    return np.exp(np.minimum(value, _LARGEST_EXPONENT))
-
-
-def _log_of(amount: Any) -> Any:
-    return safe_log(np.asarray(amount, float))
-
-
-def _logit_of(percentage: Any) -> Any:
-    return safe_logit(np.asarray(percentage / 100))
+def _through(link: Link, amount: Quantity) -> Quantity:
+    """The same amounts, held on a link's scale."""
+    return replace(
+        amount,
+        shown=lambda score: amount.shown(link.back(np.minimum(score, _LARGEST_EXPONENT))),
+        held=lambda typed: link.forward(np.asarray(amount.held(typed), float)),
+    )
 
 
 SHARE = Quantity("", "%", "%", _hundredfold, _hundredth)

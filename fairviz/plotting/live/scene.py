@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from math import isnan
 from pathlib import Path
 from typing import Any, Literal
 
@@ -125,7 +126,7 @@ class Scene:
         position = Position(max(tau, self._least_tau))
         charts = self._charts(position)
         arrays = [charts[chart].traces[trace][axis] for chart, trace, axis in self._moving]
-        with_gaps = [np.where(np.isnan(array), None, array).tolist() for array in arrays]  # type: ignore[call-overload]
+        with_gaps = [[None if isnan(value) else value for value in array.tolist()] for array in arrays]
         return {"tau": position.tau, "arrays": with_gaps, "texts": self._words(position).slots()}
 
 
