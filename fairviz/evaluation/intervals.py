@@ -1,6 +1,6 @@
 """How sure the held-out numbers are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,8 @@ from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values
 from fairviz.numerics.resampling import CentralMeans, Resampler, far_quantile, people_in, unseen_share
-from fairviz.rules.base import Rule
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.fitting import FEWEST_ROWS
 
 FEWEST_PEOPLE = 20
 LEAST_TAIL_UNDER_WINF = 0.01
@@ -39,12 +40,10 @@ class Estimate:
 class Uncertainty:
     """One set of resamples, shared by every tolerance. Every claim covers only the central ``ranks``.
 
-    ``fit_sizes`` gives a cell's effective rows at the fit, for claims that involve the calibration rows too.
+    ``with_fit`` is for claims that involve the calibration rows too: it keeps to the ranks that both can see.
     """
 
-    def __init__(
-        self, sample: Sample, confidence: float = 0.95, fit_sizes: Callable[[Cell], float] | None = None
-    ) -> None:
+    def __init__(self, sample: Sample, confidence: float = 0.95, with_fit: bool = False) -> None:
         self.sample, self.confidence = sample, confidence
         self.people = np.array([people_in(cell.rows, sample.rows.clusters) for cell in sample.cells])
         self._enough = self.people > FEWEST_PEOPLE - 0.5
@@ -52,13 +51,10 @@ class Uncertainty:
         self.compared = [
             cells for cells in kept if len(cells) > 1
         ]  # in sets, as places in the sample's cells
-        self.fit_people = self.people * [
-            np.inf if fit_sizes is None else fit_sizes(cell) / cell.rows.effective_size
-            for cell in sample.cells
-        ]
         places = [place for cells in self.compared for place in cells] or range(len(sample.cells))
         self.smallest = min(places, key=self.people.__getitem__)
-        tail = unseen_share(np.minimum(self.people, self.fit_people)[list(places)].min())
+        sizes = np.minimum(self.people, self.fit_people) if with_fit else self.people
+        tail = unseen_share(sizes[list(places)].min())
         self._tail = max(tail, LEAST_TAIL_UNDER_WINF) if sample.norm == np.inf else tail
         self.ranks = (self._tail, 1 - self._tail)
 
@@ -93,9 +89,14 @@ class Uncertainty:
         names += [self.name_of(cell) for cell in thin if cell.segment in covered]
         if not names:
             return ""
-        more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         rows = count(sum(len(cell.rows) for cell in thin))
-        return f"Too thin to judge, and left out: {'; '.join(names[:MOST_NAMED])}{more} ({rows} in all)."
+        return f"Too thin to judge, and left out: {listed(names)} ({rows} in all)."
+
+    @cached_property
+    def fit_people(self) -> Floats:
+        """Each cell's people at the fit, taken to have had as many rows each as they have here."""
+        source, cells = self.sample.calibration, self.sample.cells
+        return self.people * [_fit_size(source, cell) / cell.rows.effective_size for cell in cells]
 
     def name_of(self, cell: Cell) -> str:
         source = self.sample.calibration
@@ -114,7 +115,7 @@ class Uncertainty:
         floor, floor_high = np.quantile(chance, [0.5, self.confidence]).tolist()
         return Estimate(
             bounds.seen(values),
-            low,
+            max(low, 0.0),
             high,
             ceiling,
             floor,
@@ -135,8 +136,14 @@ class Uncertainty:
         bounds, values = self._gaps(self.sample.adjust(rule))
         return bounds.ceilings(values, [self.confidence])[0]
 
-    def gap_low_after_fit(self, rule: Rule) -> float:
-        """The least that the gap can be on rows like the calibration rows, if both are of one population."""
+    def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
+        """The gap on these rows and its interval's ends. The lower is negative where the noise exceeds it."""
+        bounds, values = self._gaps(self.sample.adjust(rule))
+        (high,) = bounds.ceilings(values, [(1 + self.confidence) / 2])
+        return bounds.seen(values), bounds.lower_bound(values, self.confidence)[0], high
+
+    def gap_low_with_fit(self, rule: Rule) -> float:
+        """The least that the gap can have been on the calibration rows, if the population is the same."""
         bounds, values = self._gaps(self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people))
         return bounds.lower_bound(values, self.confidence)[0]
 
@@ -209,3 +216,17 @@ class Uncertainty:
     def _variance(self) -> float:
         outcomes = self.sample.outcomes
         return 0.0 if outcomes is None else self._means.seen((outcomes - self._means.seen(outcomes)) ** 2)
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return "; ".join(names[:MOST_NAMED]) + more
+
+
+def _fit_size(source: Calibration, cell: Cell) -> float:
+    """A version 1 rule keeps no sizes. This is then the fewest rows that its knots can have come from."""
+    if (size := source.fit_size(cell.segment, cell.group)) is not None:
+        return size
+    if (curve := source.fit_curve(cell.segment, cell.group)) is None:
+        return FEWEST_ROWS
+    return max(len(np.unique(curve) if source.options.n_quantiles else curve), FEWEST_ROWS)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairviz.evaluation.drift import drifts
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.numerics.curves import SortedGroup
 from fairviz.rules.base import Rule
@@ -28,6 +29,8 @@ def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
             f"The held-out rows are too few to show a gap that small: {thinnest} has "
             f"{uncertainty.people[uncertainty.smallest]:,.0f} {unit}{weighted}."
         )
+    if any(drift.beyond_noise for drift in drifts(uncertainty)):
+        return "The held-out rows differ from those that the rule was fitted on, by more than chance."
     return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."
 
 

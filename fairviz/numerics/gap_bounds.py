@@ -60,23 +60,22 @@ class GapBounds:
         return np.maximum(found, self.seen(values)).tolist()
 
     def lower_bound(self, values: Values, confidence: float) -> tuple[float, Floats]:
-        """The least that the population's gap can be, and the gaps that identical groups show by chance."""
+        """A bound under the population's gap, perhaps negative, and the gaps that chance alone gives."""
         if self._norm == np.inf:
             extremes = np.max([one.extremes for one in self._sets], axis=0)
             reach = float(np.quantile(extremes, confidence))
             low = max(one.band_floor(own, reach) for one, own in self._each(values))
             gaps = [largest_gap(one.pooled(own), np.inf) for one, own in self._each(values)]
-            return max(low, 0.0), np.max(gaps, axis=0)
+            return low, np.max(gaps, axis=0)
         seen = np.concatenate([one.pair_gaps(own) for one, own in self._each(values)])
         noise = np.concatenate([one.noise(own) for one, own in self._each(values)])
         chance = np.concatenate([one.sizes(one.pooled(own)) for one, own in self._each(values)])
         # Noise only adds to a gap, so percentiles would put the lower end too high. By the triangle
         # inequality, a pair's true gap is at least the one seen less the size of its noise. A cell that
         # missed its tail understates that noise, so the pair must also stand out from chance.
-        lows = np.where(
-            seen > _joint_quantiles(chance, confidence), seen - _joint_quantiles(noise, confidence), 0
-        )
-        return max(float(lows.max()), 0.0), chance.max(axis=0)
+        lows = seen - _joint_quantiles(noise, confidence)
+        lows = np.where(seen > _joint_quantiles(chance, confidence), lows, np.minimum(lows, 0))
+        return float(lows.max()), chance.max(axis=0)
 
     def _each(self, values: Values) -> "zip[tuple[_ComparedSet, Sequence[Floats]]]":
         return zip(self._sets, values, strict=True)
