@@ -39,7 +39,7 @@ class Check:
         What is added to the tolerance for the noise of the original fit. A breach needs the whole interval
         above ``limit + allowance``. It is 0 with ``max_gap``.
     evaluation : Evaluation or None
-        The rule on the rows that it knows, with accuracy if there are outcomes. None if no gap can be measured.
+        The rule on the rows that it knows, with accuracy if there are outcomes. None with no gap to measure.
     gap, central_gap : float or None
         On these rows: over all ranks, and over ``ranks``.
     gap_interval, ranks : (low, high) or None
@@ -138,7 +138,7 @@ def check(
     evaluation = evaluate(rule, known, about, confidence=confidence)
     sample = evaluation.sample
     try:
-        uncertainty = Uncertainty(sample, confidence, with_fit=True)
+        uncertainty = Uncertainty(sample, confidence, with_fit=max_gap is None)
     except InputError as no_segment:
         return replace(counted, reason=str(no_segment))
     measured = replace(
@@ -176,7 +176,8 @@ def _judged(found: Check, uncertainty: Uncertainty) -> Check:
 
     limit = "the rule's tolerance" if found.against == "tolerance" else "the limit"
     allowing = ", allowing for the noise of the original fit" if found.against == "tolerance" else ""
-    surely = f"With {100 * found.confidence:g}% confidence the gap is"
+    ranks = " to ".join(f"{100 * rank:.10g}%" for rank in uncertainty.ranks)
+    surely = f"With {100 * found.confidence:g}% confidence, the gap over ranks {ranks} is"
     if low > found.limit + allowance:
         return replace(found, verdict="breached", reason=f"{surely} above {limit}{allowing}.")
     if mostly_outside(found.rows_below + found.rows_above, found.rows - found.unseen_rows):
