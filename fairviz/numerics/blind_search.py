@@ -6,12 +6,12 @@ convex: each rule is kept for the gap that it gives on the rows, and least cost 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from fairviz.numerics.blind_shifts import shift_terms
-from fairviz.numerics.curves import Floats, SortedGroup, measuring_ranks, ranks, shares_of
+from fairviz.numerics.curves import Floats, SortedGroup, curves_of, measuring_ranks, ranks, shares_of
 from fairviz.numerics.distances import pairs, project
 from fairviz.numerics.losses import Loss
 from fairviz.numerics.pair_grid import PairGrid
@@ -28,6 +28,9 @@ STIFFNESS = 3.0
 FIRMNESS = 0.99  # below 1, so that prices stay finite where a tolerance is out of reach
 MOST_TRUST = 0.75
 AGREEMENT = 20  # in sampling variances of a group's mean
+LEVELLING_ROUNDS = 60
+TOTAL_SLACK = 1e-4  # of the scores' mean deviation
+LEAST_CURVATURE = 0.2  # of the mean: under Poisson loss a small score is cheap to move, but not far
 TINY = 1e-300
 # Any gap closes if everyone gets the same score. That is no remedy, so the search stops short of it.
 LEAST_SPREAD = 0.5
@@ -105,13 +108,25 @@ class BlindSearch:
             shift_terms(self.knots, g.scores, p) for g, p in zip(groups, probabilities, strict=True)
         ]
         self.means = [loss.mean(group.scores) for group in groups]
+        self.total = sum(map(SortedGroup.total_of, groups, self.means))
+        centre = self.total / sum(group.total for group in groups)
+        variation = sum(
+            g.total_of(np.abs(means - centre)) for g, means in zip(groups, self.means, strict=True)
+        )
+        self.total_slack = TOTAL_SLACK * variation + 1e-12 * abs(self.total)
 
-    def pair_gaps(self, shifts: Floats) -> Floats:
-        return self._gaps(self._sorted(self._results(shifts)))
+    def trial(self, shifts: Floats) -> Trial:
+        shifts, results = self._levelled(shifts)
+        parts = zip(self.groups, results, self.means, strict=True)
+        cost = sum(group.total_of(self.loss.excess(new, group.scores, means)) for group, new, means in parts)
+        groups = list(map(_in_order, self.groups, results))
+        grid = PairGrid(groups)
+        gaps = grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm)
+        return Trial(shifts, groups, gaps, cost)
 
     def chain(self) -> tuple[Floats, Floats]:
         """Shifts of ever smaller gap and greater cost, starting with none, and each one's pair gaps."""
-        start = self._trial(np.zeros((len(self.groups), len(self.knots))))
+        start = self.trial(np.zeros((len(self.groups), len(self.knots))))
         kept = [(start.shifts, start.pair_gaps, 0.0)]
         least_spread = LEAST_SPREAD * _spread(self.groups)
         for trial in self._trials(start) if start.pair_gaps.any() else ():
@@ -138,7 +153,7 @@ class BlindSearch:
             shifts = shifts + STRIDE * (
                 narrowing.best(shifts, np.array(responses), differences, radius) - shifts
             )
-            trial = self._trial(shifts.reshape(trial.shifts.shape))
+            trial = self.trial(shifts.reshape(trial.shifts.shape))
             yield trial
 
     def _stand_ins(self) -> tuple[list[_StandIns], list[_StandIns]]:
@@ -173,47 +188,45 @@ class BlindSearch:
 
     def _cost_matrix(self) -> Floats:
         """The cost of a change, to second order."""
-        total = 0
-        for group, terms, means in zip(self.groups, self.terms, self.means, strict=True):
-            weights = self.loss.curvature(means) * (1 if group.weights is None else group.weights)
-            total += (terms.T @ (terms * weights[:, None])).toarray()
-        total = total / total.sum()
+        curvatures = list(map(self.loss.curvature, self.means))
+        usual = sum(map(SortedGroup.total_of, self.groups, curvatures)) / sum(g.total for g in self.groups)
+        parts = []
+        for group, terms, curvature in zip(self.groups, self.terms, curvatures, strict=True):
+            weights = np.maximum(curvature, LEAST_CURVATURE * usual) * (
+                1 if group.weights is None else group.weights
+            )
+            parts.append((terms.T @ (terms * weights[:, None])).toarray())
+        total = np.sum(parts, axis=0) / np.sum(parts)
         at_knots = total.sum(axis=0).reshape(len(self.groups), -1).sum(axis=0)
         return total + np.diag(np.tile(RIDGE * at_knots + 1e-12, len(self.groups)))
 
-    def _trial(self, shifts: Floats) -> Trial:
-        """The shifts are first levelled, so that the total stays as it was."""
-        loss, groups = self.loss, self.groups
-        means = list(map(loss.mean, self._results(shifts)))
-        lost = sum(g.total_of(old - new) for g, old, new in zip(groups, self.means, means, strict=True))
-        shifts = shifts + lost / sum(
-            g.total_of(loss.curvature(m)) for g, m in zip(groups, means, strict=True)
-        )
-        results = self._results(shifts)
-        cost = sum(
-            g.total_of(loss.excess(r, g.scores, m))
-            for g, r, m in zip(groups, results, self.means, strict=True)
-        )
-        adjusted = self._sorted(results)
-        return Trial(shifts, adjusted, self._gaps(adjusted), cost)
-
-    def _results(self, shifts: Floats) -> list[Floats]:
-        return [
-            (group.scores + terms @ shifts.ravel()).clip(self.knots[0], self.knots[-1])
-            for group, terms in zip(self.groups, self.terms, strict=True)
+    def _levelled(self, shifts: Floats) -> tuple[Floats, list[Floats]]:
+        """The shifts, all raised alike so that the total stays as it was, and each group's results."""
+        loss, groups, (low, high) = self.loss, self.groups, self.knots[[0, -1]]
+        free = [
+            group.scores + terms @ shifts.ravel() for group, terms in zip(groups, self.terms, strict=True)
         ]
+        level, bracket = 0.0, [low - max(map(np.max, free)), high - min(map(np.min, free))]
+        # Newton's method, with bisection where the clipping sends it astray.
+        for _ in range(LEVELLING_ROUNDS):
+            lost, slope = self.total, TINY
+            for group, scores in zip(groups, free, strict=True):
+                new = (scores + level).clip(low, high)
+                means = loss.mean(new)
+                lost -= group.total_of(means)
+                slope += group.total_of(loss.curvature(means) * ((low < new) & (new < high)))
+            if abs(lost) <= self.total_slack:
+                break
+            bracket[int(lost < 0)] = level
+            within = abs(lost) < slope * (bracket[1] - bracket[0])
+            level = level + lost / slope if within else sum(bracket) / 2
+        return shifts + level, [(scores + level).clip(low, high) for scores in free]
 
-    def _sorted(self, results: Sequence[Floats]) -> list[SortedGroup]:
-        return [
-            SortedGroup(np.sort(new))
-            if group.weights is None
-            else replace(group, scores=new).take(np.argsort(new))
-            for group, new in zip(self.groups, results, strict=True)
-        ]
 
-    def _gaps(self, groups: Sequence[SortedGroup]) -> Floats:
-        grid = PairGrid(groups)
-        return grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm)
+def _in_order(group: SortedGroup, results: Floats) -> SortedGroup:
+    if group.weights is None:
+        return SortedGroup(np.sort(results))
+    return SortedGroup(results, weights=group.weights).take(np.argsort(results))
 
 
 def _differences(groups: Sequence[SortedGroup], norm: float) -> Floats:
@@ -243,7 +256,6 @@ def _knots(groups: Sequence[SortedGroup]) -> Floats:
 
 
 def _spread(groups: Sequence[SortedGroup]) -> float:
-    """The mean distance of a row from its group's mean."""
-    return sum(g.total_of(np.abs(g.scores - g.total_of(g.scores) / g.total)) for g in groups) / sum(
-        g.total for g in groups
-    )
+    """The mean distance from the group's median, at ranks too central for an outlier to sway."""
+    curves = curves_of(groups, 20)
+    return float(shares_of(groups) @ np.abs(curves - np.median(curves, axis=1, keepdims=True)).mean(axis=1))

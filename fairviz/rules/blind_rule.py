@@ -100,7 +100,8 @@ class BlindCalibration(Calibration):
             between = loose.blend(tight, (loose.epsilon - aim) / (loose.epsilon - tight.epsilon))
             if self.search is None:
                 return replace(between, epsilon=epsilon)
-            found = self._rule(between.shifts, self.search.pair_gaps(between.shifts))
+            trial = self.search.trial(between.shifts)
+            found = self._rule(trial.shifts, trial.pair_gaps)
             loose, tight = (found, tight) if found.epsilon > epsilon else (loose, found)
             if tight.epsilon >= epsilon * (1 - SLACK):
                 break

@@ -112,7 +112,7 @@ def test_probabilities_with_zeros_and_ones_stay_probabilities_and_really_move(li
 
 @pytest.mark.parametrize("options", [{}, {"link": "log", "loss": "poisson"}])
 def test_the_total_is_kept(options):
-    pay, weights = SHAPES["money"](SCORES), np.random.default_rng(0).uniform(1, 50, len(SCORES))
+    pay, weights = SHAPES["money"](2 * SCORES), np.random.default_rng(0).uniform(1, 50, len(SCORES))
     adjusted = BlindAdjuster(tau=0.3, **options).fit_transform(pay, **GIVEN, sample_weight=weights)
     assert adjusted @ weights == pytest.approx(pay @ weights, rel=1e-3)
 
