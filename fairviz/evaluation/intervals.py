@@ -11,7 +11,14 @@ from fairviz.evaluation.sample import OVERALL, Cell, Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values
-from fairviz.numerics.resampling import CentralMeans, Resampler, far_quantile, people_in, unseen_share
+from fairviz.numerics.resampling import (
+    CentralMeans,
+    Resampler,
+    far_quantile,
+    people_in,
+    quantile,
+    unseen_share,
+)
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.fitting import FEWEST_ROWS
 
@@ -112,14 +119,13 @@ class Uncertainty:
         changes = self._errors(adjusted) - self._raw_errors
         change, resampled = self._means.seen(changes), self._means.resampled(changes)
         high, ceiling = bounds.ceilings(values, [1 - tail, self.confidence])
-        floor, floor_high = np.quantile(chance, [0.5, self.confidence]).tolist()
         return Estimate(
             bounds.seen(values),
             max(low, 0.0),
             high,
             ceiling,
-            floor,
-            floor_high,
+            quantile(chance, 0.5),
+            quantile(chance, self.confidence),
             change,
             min(self._quantile(resampled, tail), change),
             max(self._quantile(resampled, 1 - tail), change),

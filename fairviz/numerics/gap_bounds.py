@@ -12,11 +12,12 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap, largest_gap, pair_gaps, pairs
-from fairviz.numerics.resampling import Resampler, far_quantile, rows_at_ranks, widening
+from fairviz.numerics.resampling import Resampler, far_quantile, quantile, rows_at_ranks, widening
 
 MOST_RANKS = 1_200
-MOST_COLUMNS, FEWEST_COLUMNS = 100, 20  # the ranks that one resample reads, in each cell
-COLUMNS_IN_ALL = 1_600
+MOST_COLUMNS, FEWEST_COLUMNS = 80, 20  # the ranks that one resample reads, in each cell
+COLUMNS_IN_ALL = 1_200
+MANY_CELLS = 12  # whose widest gap varies so little that half the resamples do
 RIGHT_ANGLE = np.pi / 2
 
 Values = Sequence[Sequence[Floats]]  # for each set, each cell's values in order
@@ -41,8 +42,10 @@ class GapBounds:
         size: float,
     ) -> None:
         """``tail`` is the share of ranks left out at each end, and ``size`` the smallest cell's people."""
-        n_columns = int(np.clip(COLUMNS_IN_ALL // sum(map(len, sets)), FEWEST_COLUMNS, MOST_COLUMNS))
-        self._sets = [_ComparedSet(cells, resampler, tail, norm, n_columns) for cells in sets]
+        n_cells = sum(map(len, sets))
+        n_columns = int(np.clip(COLUMNS_IN_ALL // n_cells, FEWEST_COLUMNS, MOST_COLUMNS))
+        n_resamples = resampler.count // (2 if n_cells > MANY_CELLS else 1)
+        self._sets = [_ComparedSet(cells, resampler, tail, norm, n_resamples, n_columns) for cells in sets]
         self._norm, self._size = norm, size
 
     def seen(self, values: Values) -> float:
@@ -63,7 +66,7 @@ class GapBounds:
         """A bound under the population's gap, perhaps negative, and the gaps that chance alone gives."""
         if self._norm == np.inf:
             extremes = np.max([one.extremes for one in self._sets], axis=0)
-            reach = float(np.quantile(extremes, confidence))
+            reach = quantile(extremes, confidence)
             low = max(one.band_floor(own, reach) for one, own in self._each(values))
             gaps = [largest_gap(one.pooled(own), np.inf) for one, own in self._each(values)]
             return low, np.max(gaps, axis=0)
@@ -83,7 +86,13 @@ class GapBounds:
 
 class _ComparedSet:
     def __init__(
-        self, cells: Sequence[SampledCell], resampler: Resampler, tail: float, norm: float, n_columns: int
+        self,
+        cells: Sequence[SampledCell],
+        resampler: Resampler,
+        tail: float,
+        norm: float,
+        n_resamples: int,
+        n_columns: int,
     ) -> None:
         self._cells, self._norm = [cell.rows for cell in cells], norm
         most_rows = max(map(len, self._cells))
@@ -94,7 +103,7 @@ class _ComparedSet:
 
         # Each resample reads every few ranks from a start of its own, so no step between ties goes unread.
         self._combs = np.arange(len(ranks)).reshape(n_columns, stride).T
-        self._comb_of = np.arange(resampler.count) % stride
+        self._comb_of = np.arange(n_resamples) % stride
         self._scales = (self.masses * len(ranks))[self._combs] ** (1 / norm)
         columns = self._combs[self._comb_of]
         angles, at = self._angles[columns], ranks[columns]
@@ -163,10 +172,14 @@ class _ComparedSet:
                 _band_rows(cell, self._angles, reach * spread)
                 for cell, spread in zip(self._cells, self._spreads, strict=True)
             ]
-        padded = (np.r_[own[0], own, own[-1]] if bounded else np.r_[-np.inf, own, np.inf] for own in values)
-        ends = np.array([own[rows + 1] for own, rows in zip(padded, self._bands[reach], strict=True)])
-        curves = self.curves(values)
-        return curves, curves - ends[:, 0], ends[:, 1] - curves
+        bands, curves = self._bands[reach], self.curves(values)
+        ends = np.array([own.take(rows, mode="clip") for own, rows in zip(values, bands, strict=True)])
+        slacks = np.abs(ends - curves[:, None])
+        if not bounded:
+            slacks[
+                np.array([(rows < 0) | (rows == len(own)) for own, rows in zip(values, bands, strict=True)])
+            ] = np.inf
+        return curves, slacks[:, 0], slacks[:, 1]
 
     def _resampled(self, values: Sequence[Floats]) -> Floats:
         resampled = np.empty(self._drawn.shape)
@@ -210,10 +223,13 @@ def _band_rows(cell: SortedGroup, angles: Floats, reach: Floats) -> Indices:
 def _widest(curves: Floats, upper_slack: Floats, lower_slack: Floats, sign: int) -> float:
     """The largest difference of two curves, plus or minus their slacks, which add as independent errors."""
     upper, lower, widest = np.square(upper_slack), np.square(lower_slack), -np.inf
-    for place, curve in enumerate(curves):
-        differences = curve - curves + sign * np.sqrt(upper[place] + lower)
-        differences[place] = -np.inf
-        widest = max(widest, float(differences.max()))
+    kindest = lower.max(axis=0) if sign > 0 else lower.min(axis=0)
+    at_most = curves - curves.min(axis=0) + sign * np.sqrt(upper + kindest)
+    for place in np.argsort(-at_most.max(axis=1)):
+        if len(at := np.flatnonzero(at_most[place] > widest)):
+            differences = curves[place, at] - curves[:, at] + sign * np.sqrt(upper[place, at] + lower[:, at])
+            differences[place] = -np.inf
+            widest = max(widest, float(differences.max()))
     return widest
 
 
@@ -221,14 +237,14 @@ def _sizes(curves: Floats, norm: float) -> Floats:
     """``pair_gaps`` for shape (cells, resamples, ranks). For many cells, inner products are quicker."""
     if norm != 2 or len(curves) < 5:
         return pair_gaps(curves, norm)
-    centred = (curves - curves[0]).swapaxes(0, 1)
-    products, (first, second) = centred @ centred.swapaxes(1, 2), pairs(len(curves))
-    own = np.einsum("bkk->kb", products)
-    squares = own[first] + own[second] - 2 * products[:, first, second].T
+    centred, (first, second) = (curves - curves[0]).swapaxes(0, 1), pairs(len(curves))
+    products = (centred @ centred.swapaxes(1, 2).copy()).reshape(len(centred), -1)
+    own = products[:, :: len(curves) + 1].T.copy()
+    squares = own[first] + own[second] - 2 * products.take(first * len(curves) + second, axis=1).T
     return np.sqrt(np.maximum(squares, 0) / curves.shape[-1])
 
 
 def _joint_quantiles(sizes: Floats, confidence: float) -> Floats:
     """For each row, a level that all the rows stay under together, in that share of the columns."""
     typical = np.maximum(sizes.mean(axis=1), 1e-300)
-    return np.quantile((sizes / typical[:, None]).max(axis=0), confidence) * typical
+    return quantile((sizes / typical[:, None]).max(axis=0), confidence) * typical

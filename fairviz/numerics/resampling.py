@@ -6,23 +6,10 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
-MOST_COLUMNS = 120
 BUCKETS = 256
 FEWEST_RESAMPLES = 400
 MOST_ROWS_UNSEEN = 5
 ROUND_SHARES = np.outer(10.0 ** np.arange(-10, 0), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel().round(12)
-
-
-def thinned(columns: slice) -> tuple[Indices, Floats]:
-    """Some of the columns, densest at the noisy ends, and the share of all that each stands for."""
-    length = columns.stop - columns.start
-    kept = np.arange(length)
-    if length > MOST_COLUMNS:
-        kept = np.unique(
-            np.round((length - 1) * np.sin(np.linspace(0, np.pi / 2, MOST_COLUMNS)) ** 2)
-        ).astype(np.intp)
-    edges = np.concatenate([[-0.5], (kept[1:] + kept[:-1]) / 2, [length - 0.5]])
-    return kept + columns.start, np.diff(edges) / length
 
 
 def unseen_share(size: float) -> float:
@@ -43,10 +30,15 @@ def widening(size: float) -> float:
     return 1.08 + 1.5 / size**0.5
 
 
+def quantile(resampled: Floats, level: float) -> float:
+    """As ``np.quantile``, whose overhead would be a quarter of an estimate's time."""
+    return float(np.interp(level * (len(resampled) - 1), np.arange(len(resampled)), np.sort(resampled)))
+
+
 def far_quantile(resampled: Floats, level: float, size: float) -> float:
     """A percentile of the resamples of ``size`` people, moved out from their median."""
-    middle, far = np.quantile(resampled, [0.5, level])
-    return float(middle + widening(size) * (far - middle))
+    middle = quantile(resampled, 0.5)
+    return middle + widening(size) * (quantile(resampled, level) - middle)
 
 
 class Resampler:
@@ -77,11 +69,11 @@ class Resampler:
         slots = np.repeat(np.arange(n_blocks) * BUCKETS, np.diff(edges)) + buckets
         blocks = np.bincount(slots, cell.weights, n_blocks * BUCKETS).reshape(n_blocks, BUCKETS)
         below = np.vstack([np.zeros(BUCKETS), blocks.cumsum(axis=0)])
-        resampled, seen = self._weights @ below.T, below.sum(axis=1)
+        resampled, seen = self._weights[: len(at)] @ below.T, below.sum(axis=1)
         # Laid end to end, all the resamples take one interpolation.
-        apart = 2.0 * np.arange(self.count)[:, None]
+        apart = 2.0 * np.arange(len(at))[:, None]
         return np.interp(
-            at + apart, (resampled / resampled[:, -1:] + apart).ravel(), np.tile(seen / seen[-1], self.count)
+            at + apart, (resampled / resampled[:, -1:] + apart).ravel(), np.tile(seen / seen[-1], len(at))
         )
 
 
