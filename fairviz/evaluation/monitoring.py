@@ -14,6 +14,7 @@ from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
 from fairviz.rules.base import Calibration, Rule, mostly_outside
+from fairviz.rules.fitting import FEWEST_ROWS
 from fairviz.rules.options import check_confidence, check_not_negative
 
 Verdict = Literal["within", "breached", "cannot tell"]
@@ -39,7 +40,9 @@ class Check:
         What is added to the tolerance for the noise of the original fit. A breach needs the whole interval
         above ``limit + allowance``. It is 0 with ``max_gap``.
     evaluation : Evaluation or None
-        The rule on the rows that it knows, with accuracy if there are outcomes. None with no gap to measure.
+        The rule on the rows that it knows. None with no gap to measure.
+    accuracy : Evaluation or None
+        The same on those that have an outcome, for its ``metrics``.
     gap, central_gap : float or None
         On these rows: over all ranks, and over ``ranks``.
     gap_interval, ranks : (low, high) or None
@@ -66,12 +69,14 @@ class Check:
     verdict: Verdict = "cannot tell"
     reason: str = ""
     evaluation: Evaluation | None = None
+    accuracy: Evaluation | None = None
     central_gap: float | None = None
     gap_interval: tuple[float, float] | None = None
     ranks: tuple[float, float] | None = None
     allowance: float = 0.0
     drifts: tuple[Drift, ...] = ()
     left_out: str = ""
+    table_notes: tuple[str, ...] = ()  # from reading the batch
 
     @property
     def gap(self) -> float | None:
@@ -83,7 +88,7 @@ class Check:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = []
+        notes = list(self.table_notes)
         if self.unseen_rows:
             labels = f": {listed(self.unseen)}" if self.unseen else ""
             notes.append(f"Set aside: {count(self.unseen_rows)} with no label that the rule knows{labels}.")
@@ -92,14 +97,15 @@ class Check:
                 f"Outside the range that the rule was fitted on: {count(self.rows_below)} below it, "
                 f"and {count(self.rows_above)} above."
             )
+        if self.accuracy is not None and self.accuracy is not self.evaluation:
+            notes.append(
+                f"Accuracy is for the {count(len(self.accuracy.sweep.rows.scores))} with an outcome."
+            )
         return (*notes, self.left_out) if self.left_out else tuple(notes)
 
     def as_json(self) -> dict[str, Any]:
         """The findings, as values that ``json.dumps`` takes. A figure that is not finite is None."""
         found, given = self.evaluation, self.rule.calibration.options.as_given()
-        accuracy = {}
-        if found is not None and found.sample.has_outcomes:
-            accuracy = {"metrics": found.metrics, "metrics_before": found.metrics_before}
         names = (
             *("verdict", "reason", "against", "limit", "allowance", "confidence", "gap", "central_gap"),
             *("gap_interval", "ranks", "rows", "unseen_rows", "unseen", "rows_below", "rows_above", "notes"),
@@ -107,8 +113,8 @@ class Check:
         return _plain(
             {name: getattr(self, name) for name in names}
             | {"norm": given["norm"], "link": given["link"], "gap_before": found and found.gap_before}
-            | {"drifts": list(map(asdict, self.drifts)), "metrics": None, "metrics_before": None}
-            | accuracy
+            | {"drifts": list(map(asdict, self.drifts))}
+            | {name: getattr(self.accuracy, name, None) for name in ("metrics", "metrics_before")}
         )
 
 
@@ -123,6 +129,7 @@ def check(
     """Measure a rule on rows as a file labels them, against ``max_gap`` or else its own tolerance.
 
     Nothing is refitted. Rows of a group or segment that the rule does not know are counted and set aside.
+    An outcome may be NaN.
     """
     source, confidence = rule.calibration, check_confidence(confidence)
     limit = rule.epsilon if max_gap is None else check_not_negative("max_gap", max_gap)
@@ -132,17 +139,22 @@ def check(
     against: Any = "tolerance" if max_gap is None else "max_gap"
     counted = Check(rule, limit, against, confidence, n_rows, n_rows - len(scores), unseen, below, above)
 
-    codes = source.group_index.lookup(known.groups)
-    if np.count_nonzero(np.bincount(codes, known.weights)) < 2:
-        return replace(counted, reason="The batch has rows in fewer than two of the rule's groups.")
-    evaluation = evaluate(rule, known, about, confidence=confidence)
-    sample = evaluation.sample
-    try:
-        uncertainty = Uncertainty(sample, confidence, with_fit=max_gap is None)
-    except InputError as no_segment:
-        return replace(counted, reason=str(no_segment))
+    has_outcome = np.zeros(len(scores), bool) if known.outcomes is None else ~np.isnan(known.outcomes)
+    evaluation = _evaluated(
+        rule, known if has_outcome.all() else replace(known, outcomes=None), about, confidence
+    )
+    if evaluation is None:
+        within = "" if source.segment_index is None else f" with {FEWEST_ROWS} rows in one adjusted segment"
+        return replace(counted, reason=f"The batch does not have two of the rule's groups{within}.")
+    uncertainty = Uncertainty(evaluation.sample, confidence, with_fit=max_gap is None)
     measured = replace(
-        counted, evaluation=evaluation, drifts=drifts(uncertainty), left_out=uncertainty.left_out
+        counted,
+        evaluation=evaluation,
+        accuracy=evaluation
+        if has_outcome.all()
+        else _evaluated(rule, known.take(has_outcome), about, confidence),
+        drifts=drifts(uncertainty),
+        left_out=uncertainty.left_out,
     )
     if not uncertainty.compared:
         return replace(measured, reason=_shortage(uncertainty))
@@ -158,6 +170,18 @@ def _known(source: Calibration, rows: Rows) -> tuple[Rows, tuple[str, ...]]:
             unseen += [names[code] for code in np.unique(labelled.codes[~found]) if code >= 0]
             is_known &= found
     return rows if is_known.all() else rows.take(is_known), tuple(unseen)
+
+
+def _evaluated(rule: Rule, rows: Rows, about: About | None, confidence: float) -> Evaluation | None:
+    """None if the rows have no two groups to compare."""
+    if np.count_nonzero(np.bincount(rule.calibration.group_index.lookup(rows.groups), rows.weights)) < 2:
+        return None
+    evaluation = evaluate(rule, rows, about, confidence=confidence)
+    sample = evaluation.sample
+    try:
+        return evaluation if sample.strata else None
+    except InputError:  # every segment is too thin
+        return None
 
 
 def _judged(found: Check, uncertainty: Uncertainty) -> Check:

@@ -235,7 +235,7 @@ def _widest(curves: Floats, upper_slack: Floats, lower_slack: Floats, sign: int)
 
 def _sizes(curves: Floats, norm: float) -> Floats:
     """``pair_gaps`` for shape (cells, resamples, ranks). For many cells, inner products are quicker."""
-    if norm != 2 or len(curves) < 5:
+    if norm != 2 or len(curves) < 4:
         return pair_gaps(curves, norm)
     centred, (first, second) = (curves - curves[0]).swapaxes(0, 1), pairs(len(curves))
     products = (centred @ centred.swapaxes(1, 2).copy()).reshape(len(centred), -1)
