@@ -6,19 +6,37 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fairviz.estimators.adjuster import FairAdjuster
     from fairviz.estimators.blind import BlindAdjuster
+    from fairviz.estimators.exploring import compare, explore
     from fairviz.estimators.loading import load
     from fairviz.estimators.regressor import FairRegressor
+    from fairviz.estimators.scorer import make_gap_scorer
+    from fairviz.evaluation.comparison import Comparison
     from fairviz.evaluation.gap import wasserstein_gap
     from fairviz.evaluation.result import Evaluation
 
-__all__ = ["BlindAdjuster", "Evaluation", "FairAdjuster", "FairRegressor", "load", "wasserstein_gap"]
+__all__ = [
+    "BlindAdjuster",
+    "Comparison",
+    "Evaluation",
+    "FairAdjuster",
+    "FairRegressor",
+    "compare",
+    "explore",
+    "load",
+    "make_gap_scorer",
+    "wasserstein_gap",
+]
 
 _HOMES = {
-    "FairAdjuster": "estimators.adjuster",
     "BlindAdjuster": "estimators.blind",
-    "FairRegressor": "estimators.regressor",
-    "load": "estimators.loading",
+    "Comparison": "evaluation.comparison",
     "Evaluation": "evaluation.result",
+    "FairAdjuster": "estimators.adjuster",
+    "FairRegressor": "estimators.regressor",
+    "compare": "estimators.exploring",
+    "explore": "estimators.exploring",
+    "load": "estimators.loading",
+    "make_gap_scorer": "estimators.scorer",
     "wasserstein_gap": "evaluation.gap",
 }
 

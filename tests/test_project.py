@@ -46,10 +46,19 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "module", ["fairviz.estimators.adjuster", "fairviz.evaluation.result", "fairviz.evaluation.gap"]
+    "module",
+    [
+        "estimators.adjuster",
+        "estimators.blind",
+        "estimators.exploring",
+        "estimators.regressor",
+        "estimators.scorer",
+        "evaluation.result",
+        "evaluation.gap",
+    ],
 )
 def test_docstring_examples(module):
-    result = doctest.testmod(import_module(module))
+    result = doctest.testmod(import_module(f"fairviz.{module}"))
     assert result.attempted and not result.failed
 
 

@@ -22,13 +22,14 @@ class FairAdjuster(BaseAdjuster):
         The Wasserstein distance that measures the gap.
     tau, epsilon : float, optional
         The tolerance, as a share of the calibration gap or in the score's units. Neither means tau=0.5.
-    loss : "squared", "logistic" (scores are logits) or "poisson" (scores are log means)
+    loss : "squared", "logistic" (scores are logits) or "poisson" (scores are log means), optional
+        By default squared. Money measured in percent takes Poisson, which keeps the total.
     cost : "plugin" (stay near the scores), "observed" or "concomitant" (stay near the outcomes)
     ties : "keep" (equal scores in a group stay equal) or "split" (a seeded lottery)
     bounds : (lower, upper), optional
         Limits on every result. Either may be None.
     n_quantiles : int, optional
-        Ranks per group. By default the smallest group's rows, at most 2,000.
+        Ranks per group. By default a fine grid, whatever the groups' sizes.
     random_state : int
         Seeds the lottery and the resamples.
     link : "identity", "logit", "log" or "sigmoid"
@@ -36,6 +37,10 @@ class FairAdjuster(BaseAdjuster):
         ``epsilon`` and ``bounds`` are on the linked scale.
     kind : "value", "money", "log_money", "probability", "logit", "mean", "log_mean" or "ranking", optional
         What a score is, which decides how accuracy is measured. By default it is worked out.
+    direction : "both", "up" (raises only) or "down" (cuts only)
+    max_change, max_relative_change : float, optional
+        The most that anyone's score may change: in its own units, and as a share of it (0.05 for 5%). They
+        hold exactly for every new score, and can put small tolerances out of reach.
 
     Attributes
     ----------
@@ -50,7 +55,7 @@ class FairAdjuster(BaseAdjuster):
 
     Examples
     --------
-    >>> scores, groups = np.r_[0:10, 4:14], ["a"] * 10 + ["b"] * 10
+    >>> scores, groups = [*range(10), *range(4, 14)], ["a"] * 10 + ["b"] * 10
     >>> adjuster = FairAdjuster(epsilon=2).fit(scores, sensitive_features=groups)
     >>> adjuster.transform([5, 9], sensitive_features=["a", "b"])
     array([6., 8.])
@@ -61,7 +66,7 @@ class FairAdjuster(BaseAdjuster):
         norm: int | float | str = 2,
         tau: float | None = None,
         epsilon: float | None = None,
-        loss: str = "squared",
+        loss: str | None = None,
         cost: str = "plugin",
         ties: str = "keep",
         bounds: tuple[float | None, float | None] | None = None,
@@ -69,6 +74,9 @@ class FairAdjuster(BaseAdjuster):
         random_state: int | None = 0,
         link: str = "identity",
         kind: str | None = None,
+        direction: str = "both",
+        max_change: float | None = None,
+        max_relative_change: float | None = None,
     ) -> None:
         self.norm = norm
         self.tau = tau
@@ -81,6 +89,9 @@ class FairAdjuster(BaseAdjuster):
         self.random_state = random_state
         self.link = link
         self.kind = kind
+        self.direction = direction
+        self.max_change = max_change
+        self.max_relative_change = max_relative_change
 
     def fit(
         self,

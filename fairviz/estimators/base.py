@@ -1,6 +1,7 @@
 """What the adjusters share: a fitted rule, and the ways to measure and export it."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -9,10 +10,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from fairviz.errors import count
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
-from fairviz.rules.base import Rule
+from fairviz.rules.base import Rule, mostly_outside
 
 FilePath = str | os.PathLike[str]
 
@@ -155,7 +157,15 @@ class BaseAdjuster(BaseEstimator):
 
     def _apply(self, rows: Rows, scores: Any) -> np.ndarray | pd.Series:
         """Results for matched rows, as a Series if the caller's ``scores`` were one."""
-        adjusted = self._fitted_rule().apply(rows)
+        rule = self._fitted_rule()
+        if mostly_outside(outside := rule.calibration.count_outside(rows.scores), len(rows.scores)):
+            low, high = rule.calibration.score_range
+            warnings.warn(
+                f"{outside:,} of {count(len(rows.scores), 'score')} lie outside the calibration range, "
+                f"{low:g} to {high:g}. Are they in the same units?",
+                stacklevel=3,
+            )
+        adjusted = rule.apply(rows)
         return (
             pd.Series(adjusted, scores.index, name=scores.name) if isinstance(scores, pd.Series) else adjusted
         )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.metrics import CLASSIFYING, predictions
+from fairviz.numerics.metrics import CLASSIFYING, selected
 from fairviz.rules.base import Rule
 
 # A move under this share of the gap, and of the largest move, is within the solvers' tolerance.
@@ -45,7 +45,7 @@ class Audit:
 
 def amounts(sample: Sample, scores: Floats, log_money: bool) -> Floats:
     """Scores on the measured scale, as the amounts that they predict."""
-    return np.exp(scores) if log_money else predictions(scores, sample.scale)
+    return np.exp(scores) if log_money else sample.predictions(scores)
 
 
 def real_moves(sample: Sample, adjusted: Floats) -> Floats:
@@ -117,12 +117,12 @@ def _side(
         if sample.error in ("log_loss", "deviance"):
             found[sample.error] = sums(np.concatenate(sample.row_errors([scores]))) / people
     if sample.scale in CLASSIFYING:
-        selected = values >= threshold
-        found["selection_rate"] = sums(selected) / people
+        chosen = selected(values, threshold)
+        found["selection_rate"] = sums(chosen) / people
         found["selection_ratio"] = _over_highest(found["selection_rate"])
         if (events := sample.outcomes) is not None:
-            found["true_positive_rate"] = _ratio(sums(selected * events), sums(events))
-            found["false_positive_rate"] = _ratio(sums(selected * (1 - events)), sums(1 - events))
+            found["true_positive_rate"] = _ratio(sums(chosen * events), sums(events))
+            found["false_positive_rate"] = _ratio(sums(chosen * (1 - events)), sums(1 - events))
     return found
 
 

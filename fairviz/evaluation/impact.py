@@ -6,7 +6,6 @@ import pandas as pd
 from fairviz.evaluation.audit import real_moves
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import SortedGroup
-from fairviz.numerics.metrics import predictions
 from fairviz.rules.base import Rule
 
 BANDS = ("lowest fifth", "second fifth", "middle fifth", "fourth fifth", "highest fifth")
@@ -20,10 +19,10 @@ def impact(sample: Sample, rule: Rule, log_money: bool = False) -> pd.DataFrame:
     in money, and that change as a percentage.
     """
     adjusted = np.concatenate(sample.adjust(rule))
-    moves, before = real_moves(sample, adjusted), predictions(sample.scores, sample.scale)
+    moves, before = real_moves(sample, adjusted), sample.predictions(sample.scores)
     columns = {
         "before": before,
-        "change": np.where(moves == 0, 0.0, predictions(adjusted, sample.scale) - before),
+        "change": np.where(moves == 0, 0.0, sample.predictions(adjusted) - before),
         "share_raised": moves > 0,
         "share_lowered": moves < 0,
     }

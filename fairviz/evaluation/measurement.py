@@ -55,11 +55,11 @@ class Meter:
         rates = np.zeros(0)
         if sample.scale in CLASSIFYING or (sample.scale != "value" and sample.has_outcomes):
             adjusted = np.concatenate(sample.adjust(rule))
-            predicted = metrics.predictions(adjusted, sample.scale)
+            predicted = sample.predictions(adjusted)
             if sample.outcomes is not None:
                 found |= self._row_metrics(adjusted, predicted, sample.outcomes)
             if sample.scale in CLASSIFYING:
-                rates = sample.group_sums(predicted >= self.threshold) / sample.group_totals
+                rates = sample.group_sums(metrics.selected(predicted, self.threshold)) / sample.group_totals
         return Measurement(
             source.baseline_gap if rule is None else rule.epsilon,
             source.baseline_pairs if rule is None else rule.calibration_pairs,
@@ -104,9 +104,9 @@ class Meter:
 
         found = self._squared_metrics(mean((predicted - outcomes) ** 2))
         if self.sample.error in ("log_loss", "deviance"):
-            found[self.sample.error] = mean(metrics.row_errors(scores, outcomes, weights, scale))
+            found[self.sample.error] = mean(self.sample.errors_of(scores, outcomes, weights))
         if scale in CLASSIFYING:
-            found["accuracy"] = mean((predicted >= self.threshold) == outcomes)
+            found["accuracy"] = mean((metrics.selected(predicted, self.threshold)) == outcomes)
             found["auc"] = mean(metrics.auc_contributions(scores, outcomes, weights))
         return found
 

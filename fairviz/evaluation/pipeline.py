@@ -1,7 +1,6 @@
 """The two ways to an evaluation: fit on scored rows, or measure a rule that exists."""
 
 from dataclasses import replace
-from typing import Literal
 
 from fairviz.datasets.dataset import About, Scored
 from fairviz.errors import InputError
@@ -11,13 +10,12 @@ from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.blind_rule import calibrate_blind
+from fairviz.rules.declared import DEFAULT_TAU, Scope
 from fairviz.rules.fitting import calibrate
 from fairviz.rules.kinds import default_threshold, implied_kind, scale_of, score_kind
-from fairviz.rules.options import DEFAULT_TAU, Options, check_confidence
+from fairviz.rules.options import Options, check_confidence
+from fairviz.rules.provenance import ScoreWords
 from fairviz.rules.quantile_rule import QuantileCalibration
-
-# Where the tolerance holds: between whole groups, within each segment, or overall without using the group.
-Scope = Literal["overall", "within", "blind"]
 
 
 def fit_and_evaluate(
@@ -35,14 +33,17 @@ def fit_and_evaluate(
     scale_of(about.kind, options.link)
     if scope == "within" and rows.segments is None:
         raise InputError("To hold the tolerance within segments, name the column that holds them.")
+    options, words = (
+        replace(options, kind=about.kind),
+        ScoreWords(about.score_name, about.unit, about.higher_is_better),
+    )
+    calibration: Calibration
     if scope == "blind":
-        calibration: Calibration = calibrate_blind(
-            replace(rows, segments=None), options, scored.members, about.columns
+        calibration = calibrate_blind(
+            replace(rows, segments=None), options, scored.members, about.columns, words
         )
     else:
-        calibration = calibrate(
-            rows, options, scored.members, about.columns, within_segments=scope == "within"
-        )
+        calibration = calibrate(rows, options, scored.members, about.columns, scope == "within", words)
     if tau is None and epsilon is None:
         tau = max(DEFAULT_TAU, calibration.least_tau)
     sweep = Sweep(
@@ -70,7 +71,16 @@ def evaluate(
     rows = calibration.matched(rows)
     present_groups(rows.sorted_groups)
     kind = score_kind(options.kind or implied_kind(options.link, options.loss), rows.scores, rows.outcomes)
-    about = replace(about or About("Your scores", "Scores given in Python."), kind=kind)
+    if about is None:
+        words = calibration.words
+        about = About(
+            "Your scores",
+            "Scores given in Python.",
+            words.name,
+            unit=words.unit,
+            higher_is_better=words.higher_is_better,
+        )
+    about = replace(about, kind=kind)
     threshold = default_threshold(kind, rows.scores) if threshold is None else threshold
     return Evaluation.of(Sweep(calibration, rows, about, threshold, check_confidence(confidence)), rule)
 

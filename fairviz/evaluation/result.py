@@ -23,7 +23,7 @@ from fairviz.inputs.checks import check_numbers
 from fairviz.inputs.groups import shortened
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
-from fairviz.rules.base import FRAME_TAUS, Calibration, Rule, bracket
+from fairviz.rules.base import Calibration, Rule, bracket
 from fairviz.rules.options import Options, check_confidence
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Evaluation:
     @property
     def anchors(self) -> list["Evaluation"]:
         """The few sketches at which intervals are drawn."""
-        return [self.sketch(tau) for tau in self._anchor_taus.tolist()]
+        return [self.sketch(tau) for tau in self.sweep.anchor_taus.tolist()]
 
     @property
     def calibration(self) -> Calibration:
@@ -187,7 +187,9 @@ class Evaluation:
         """The intervals and the noise floor. None if ``sweep.shortage`` gives a reason."""
         if self.sweep.shortage:
             return None
-        return self._number("estimate", lambda: self.sweep.uncertainty.estimate(self.rule), self._anchor_taus)
+        return self._number(
+            "estimate", lambda: self.sweep.uncertainty.estimate(self.rule), self.sweep.anchor_taus
+        )
 
     @property
     def gap_interval(self) -> tuple[float, float] | None:
@@ -223,7 +225,7 @@ class Evaluation:
         if sweep is self.sweep:
             return self
         if not self.exact:
-            return replace(self, sweep=sweep, _found={}).sketch(self.tau)
+            return self._get("everyone", lambda: replace(self, sweep=sweep).sketch(self.tau))
         return self._get("everyone", lambda: Evaluation(sweep, self.tau, self.rule))
 
     @property
@@ -353,16 +355,14 @@ class Evaluation:
 
     def _number(self, name: str, compute: Callable[[], T], taus: Floats | None = None) -> T:
         """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
+        if name in self._found:
+            return self._found[name]
         solved = self.calibration.sketch_taus if taus is None else taus
         if self.exact or self.tau in solved:
             return self._get(name, compute)
         place, share = bracket(solved, self.tau)
         low, high = map(self.sketch, solved[place : place + 2].tolist())
         return self._get(name, lambda: blend(getattr(low, name), getattr(high, name), share))
-
-    @property
-    def _anchor_taus(self) -> Floats:
-        return np.union1d(FRAME_TAUS[::3], min(self.calibration.least_tau, 1.0))
 
     @property
     def _pairs(self) -> np.ndarray:

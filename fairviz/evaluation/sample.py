@@ -15,10 +15,11 @@ from fairviz.numerics.distances import pair_places
 from fairviz.numerics.metrics import ERRORS, Error, Scale
 from fairviz.numerics.pair_grid import PairGrid
 from fairviz.rules.base import Calibration, Rule
-from fairviz.rules.fitting import FEWEST_ROWS, check_outcomes, on_measured_scale
+from fairviz.rules.fitting import FEWEST_ROWS
 
 CURVE_RANKS = 1_000
 OVERALL = -1  # in place of a segment's code
+_UNLINKED: dict[Scale, Scale] = {"logit": "probability", "log_mean": "mean", "log_value": "value"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,7 @@ class Sample:
         options = calibration.options
         self.norm = options.norm
         draws = calibration.draws(self._measured_rows) if options.ties == "split" else None
-        groups = on_measured_scale(rows.sorted_groups if draws is None else rows.sort(draws), options)
-        check_outcomes(groups, options.loss)
+        groups = calibration.measured_groups(rows.sorted_groups if draws is None else rows.sort(draws))
         self.present = present_groups(groups)  # the codes of the groups that have rows here
         self.groups = [groups[code] for code in self.present]
         self.by_segment = by_segment or calibration.segment_index is not None
@@ -162,8 +162,19 @@ class Sample:
         """Per cell, each row's error or, without outcomes, its squared move."""
         if self.outcomes is None:
             return [(new - cell.rows.scores) ** 2 for new, cell in zip(adjusted, self.cells, strict=True)]
-        errors = metrics.row_errors(np.concatenate(adjusted), self.outcomes, self.weights, self.scale)
+        errors = self.errors_of(np.concatenate(adjusted), self.outcomes, self.weights)
         return np.split(errors, self._starts[1:])
+
+    def errors_of(self, scores: Floats, outcomes: Floats, weights: Floats | None) -> Floats:
+        """Each row's error, for scores on the measured scale."""
+        if self.calibration.link.offset:
+            return metrics.row_errors(self.predictions(scores), outcomes, weights, _UNLINKED[self.scale])
+        return metrics.row_errors(scores, outcomes, weights, self.scale)
+
+    def predictions(self, scores: Floats) -> Floats:
+        """From the measured scale to the outcome's."""
+        link = self.calibration.link
+        return link.back(scores) if link.offset else metrics.predictions(scores, self.scale)
 
     def cell_sums(self, values: np.ndarray) -> Floats:
         """Weighted sums of a value per row, given cell after cell."""

@@ -1,10 +1,11 @@
 """What the evaluations of one fit on one sample share, whatever their tolerance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from fairviz.datasets.dataset import About, Scored
@@ -16,7 +17,7 @@ from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentAuditor
 from fairviz.inputs.groups import Rows
 from fairviz.numerics.curves import Floats
-from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.base import FRAME_TAUS, Calibration, Rule
 from fairviz.rules.kinds import scale_of
 
 T = TypeVar("T")
@@ -47,6 +48,10 @@ class Sweep:
     def sample(self) -> Sample:
         scale = scale_of(self.about.kind, self.calibration.options.link)
         return Sample(self.rows, self.calibration, scale, self.n_ranks)
+
+    @cached_property
+    def anchor_taus(self) -> Floats:
+        return np.union1d(FRAME_TAUS[::3], min(self.calibration.least_tau, 1.0))
 
     @cached_property
     def measure(self) -> Meter:
@@ -110,9 +115,8 @@ def blend(one: T, other: T, share: float) -> T:
     """Numbers, or dictionaries and dataclasses of them, ``share`` of the way from one to the other."""
     first: Any = one
     second: Any = other
+    if isinstance(first, float | int | np.ndarray):
+        return first + share * (second - first)
     if isinstance(first, dict):
         return {name: blend(first[name], second[name], share) for name in first}  # type: ignore[return-value]
-    if is_dataclass(first):
-        parts = (blend(getattr(first, f.name), getattr(second, f.name), share) for f in fields(first))
-        return type(one)(*parts)
-    return first + share * (second - first)
+    return type(one)(*(blend(value, getattr(second, name), share) for name, value in vars(first).items()))

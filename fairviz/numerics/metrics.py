@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.losses import LOGISTIC, POISSON, log, logit, softplus
+from fairviz.numerics.links import SURE, safe_log, safe_logit, sigmoid  # noqa: F401
+from fairviz.numerics.losses import softplus
 
 # What the scores are on the scale where the gap is measured.
 Scale = Literal["value", "log_value", "probability", "logit", "mean", "log_mean", "ranking"]
@@ -22,12 +24,11 @@ ERRORS: dict[Scale, Error] = {
     "ranking": "rank_error",
 }
 CLASSIFYING: tuple[Scale, ...] = ("probability", "logit", "ranking")
-SURE = 1e-12  # probabilities and means are kept this far from impossible
 
 _TO_MEAN: dict[Scale, Callable[[Floats], Floats]] = {
-    "logit": LOGISTIC.mean,
-    "log_mean": POISSON.mean,
-    "log_value": POISSON.mean,
+    "logit": sigmoid,
+    "log_mean": np.exp,
+    "log_value": np.exp,
 }
 
 
@@ -40,12 +41,9 @@ def is_binary(outcomes: Floats) -> bool:
     return bool(((outcomes == 0) | (outcomes == 1)).all())
 
 
-def safe_logit(probabilities: Floats) -> Floats:
-    return logit(probabilities.clip(SURE, 1 - SURE))
-
-
-def safe_log(means: Floats) -> Floats:
-    return log(np.maximum(means, SURE))
+def selected(predicted: Floats, threshold: float) -> NDArray[np.bool_]:
+    """A prediction right at the threshold counts, even after a round trip through a link."""
+    return predicted >= threshold - 1e-12 * abs(threshold)
 
 
 def row_errors(scores: Floats, outcomes: Floats, weights: Floats | None, scale: Scale) -> Floats:

@@ -1,15 +1,11 @@
 """What a score is, and the scales, losses and costs that follow from it."""
 
-from typing import Literal
-
 import numpy as np
 
 from fairviz.errors import InputError
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import Scale, is_binary, predictions
-
-# A "mean" is an expected count or rate. A "ranking" only orders rows, as a decile does.
-ScoreKind = Literal["value", "money", "log_money", "probability", "logit", "mean", "log_mean", "ranking"]
+from fairviz.rules.declared import ScoreKind
 
 # For each kind of score, the links that fit it and the scale that each leads to.
 SCALES: dict[ScoreKind, dict[str, Scale]] = {
