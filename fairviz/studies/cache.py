@@ -68,15 +68,17 @@ def load(job: Job) -> Replication | None:
         return None
 
 
-def keep(job: Job, record: Record) -> Replication:
-    """Store a new record if the folder allows it. Either way it comes back as ``load`` would give it."""
+def keep(job: Job, record: Record, store: bool = True) -> Replication:
+    """Store a new record, if asked and able to. Either way it comes back as ``load`` would give it."""
     now = datetime.now(UTC)
     plain = json.loads(json.dumps(record, default=lambda array: array.tolist()))
     contents = [now.isoformat(), plain]
-    with suppress(OSError, InputError):
-        job.path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(job.path) as partial:
-            partial.write_text(json.dumps({"checksum": _digest(json.dumps(contents)), "contents": contents}))
+    if store:
+        with suppress(OSError, InputError):
+            job.path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_path(job.path) as partial:
+                checksum = _digest(json.dumps(contents))
+                partial.write_text(json.dumps({"checksum": checksum, "contents": contents}))
     return Replication(plain, now, from_cache=False)
 
 

@@ -4,7 +4,7 @@ from fairviz.datasets.synthetic import PROCESSES
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
 from fairviz.studies.findings import Findings, Plan, StudyTable
-from fairviz.studies.recorded_path import sweeps_by_norm
+from fairviz.studies.recorded_path import paths_by_norm
 from fairviz.studies.request import Request
 from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
 from fairviz.studies.tradeoff import calibration_gap_chart
@@ -16,11 +16,11 @@ def plan(request: Request) -> Plan:
 
 
 def _report(records: list[Record]) -> Findings:
-    (sweeps,) = sweeps_by_norm(records).values()
-    first, quantities = sweeps[0], []
+    (paths,) = paths_by_norm(records).values()
+    first, quantities = paths[0], []
     for tau, (accuracy, gap) in published.CLASSIFICATION.items():
         measurements, label = (
-            [sweep.at(tau) for sweep in sweeps],
+            [path.at(tau) for path in paths],
             "unadjusted" if tau is None else f"τ = {tau:g}",
         )
         quantities += [
@@ -29,11 +29,11 @@ def _report(records: list[Record]) -> Findings:
         ]
     frame = spread_frame(quantities)
     notes = (
-        spread_verdict(frame, len(sweeps)),
+        spread_verdict(frame, len(paths)),
         f"{PROCESSES['classification'].n_rows:,} rows in two groups, split 40/30/30, with logistic "
         "regression as the base model. Logits are adjusted under squared loss and W∞ on "
         f"{CLASSIFICATION_RANKS} ranks, at {len(first.taus)} values of τ from 0 to {first.taus[-1]:g}.",
-        seeds_note(len(sweeps)),
+        seeds_note(len(paths)),
     )
     chart = calibration_gap_chart("figure-6", first, "accuracy", "logits")
-    return Findings([chart], [StudyTable("figure-6", f"Spread over {len(sweeps)} seeds", frame)], notes)
+    return Findings([chart], [StudyTable("figure-6", f"Spread over {len(paths)} seeds", frame)], notes)

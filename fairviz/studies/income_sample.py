@@ -1,9 +1,11 @@
 """Which records the income studies run on, and whether they are the paper's."""
 
-import hashlib
 from dataclasses import dataclass
+from functools import cache
 
-from fairviz.datasets.bundled import BUNDLED
+import pandas as pd
+
+from fairviz.datasets.bundled import BUNDLED, CALIFORNIA, bundled_path
 from fairviz.datasets.census import census_options
 from fairviz.datasets.census_download import cached_census
 from fairviz.errors import InputError
@@ -11,20 +13,19 @@ from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
 from fairviz.studies.request import CensusTable, Request
 from fairviz.studies.trials import Record
-from fairviz.system import storage
 
 _NO_COMPARISON = "The published numbers are shown for reference, and no agreement with them is claimed."
 
 
 @dataclass(frozen=True)
 class IncomeSample:
-    census: CensusTable | None  # None stands for the bundled table
+    census: CensusTable
 
     @classmethod
     def chosen(cls, request: Request) -> "IncomeSample":
         if request.census is None:
             frame = cached_census("CA", 2018)
-            return cls(None if frame is None else CensusTable("ACS California 2018", frame))
+            return cls(_bundled() if frame is None else CensusTable("ACS California 2018", frame))
         options = census_options(request.census.frame)
         if not (options.has_income and trials.TWO_RACES in options.groupings):
             raise InputError(
@@ -34,30 +35,27 @@ class IncomeSample:
 
     @property
     def title(self) -> str:
-        return self.census.title if self.census else BUNDLED["acs2012"].title
+        return self.census.title
 
     def jobs(self, grouping: str, model: str, seeds: range) -> list[Job]:
         settings = [{"grouping": grouping, "model": model, "seed": seed} for seed in seeds]
-        if self.census:
-            data = (self.census.frame, self.title)
-            return [Job(trials.census_incomes, one, data, self.census.fingerprint) for one in settings]
-        fingerprint = hashlib.sha256((storage.SITE / "data" / "acs2012.csv.gz").read_bytes()).hexdigest()
-        return [Job(trials.bundled_incomes, one, fingerprint=fingerprint) for one in settings]
+        data = (self.census.frame, self.title)
+        return [Job(trials.census_incomes, one, data, self.census.fingerprint) for one in settings]
 
     def is_papers(self, record: Record) -> bool:
         """As far as counts can tell: the paper gives no checksum."""
         return (
-            self.census is not None
-            and record["filtered_rows"] == published.ACS_ROWS
+            record["filtered_rows"] == published.ACS_ROWS
             and record["rows"] in (published.ACS_ROWS, published.ACS_THREE_ROWS)
             and record["has_every_feature"]
         )
 
     def note(self, record: Record) -> str:
-        if self.census is None:
+        if self.census is _bundled():
             return (
                 f"This is a different sample from the paper's: {record['rows']:,} rows of the bundled table "
-                f"{self.title}, not {published.ACS_ROWS:,} from California in 2018. {_NO_COMPARISON} "
+                f"{self.title}, which has neither the paper's {published.ACS_ROWS:,} rows nor all of its "
+                f"features. {_NO_COMPARISON} "
                 "To run the paper's sample, download or supply the California 2018 person file."
             )
         if self.is_papers(record):
@@ -74,3 +72,8 @@ class IncomeSample:
         else:
             cause = f"has the paper's {published.ACS_ROWS:,} rows, but lacks some of its features"
         return f"This is a different sample from the paper's: {self.title} {cause}. {_NO_COMPARISON}"
+
+
+@cache
+def _bundled() -> CensusTable:
+    return CensusTable(BUNDLED[CALIFORNIA].title, pd.read_csv(bundled_path(CALIFORNIA)))

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairviz.models.pooling import MIN_CALIBRATION_ROWS
 from fairviz.plotting.chart import Chart
 from fairviz.plotting.formats import number
 from fairviz.studies import published
 from fairviz.studies.findings import Findings, Plan, StudyTable
 from fairviz.studies.income_sample import IncomeSample
-from fairviz.studies.recorded_path import RecordedPath, sweeps_by_norm
+from fairviz.studies.recorded_path import RecordedPath, paths_by_norm
 from fairviz.studies.request import Request
 from fairviz.studies.spread import Quantity, seeds_note, spread_frame, spread_verdict
 from fairviz.studies.tradeoff import calibration_gap_chart, held_out_gap_chart
@@ -26,11 +25,6 @@ _MODEL_NOTES = {
     "paper_boosting": "The base model is the paper's gradient boosting.",
     "boosting": "To be quick, histogram gradient boosting stands in for the paper's base model.",
 }
-_AGE_FOR_RACE = (
-    "The groups here are three age bands, not the paper's White, Black and Asian people. The bundled table "
-    f"has too few Black and Asian people to give either group the {MIN_CALIBRATION_ROWS} calibration rows "
-    "that fairviz asks for."
-)
 _STEADY_ROWS = 1_000
 _NOISY = (
     f"A group has under {_STEADY_ROWS:,} calibration rows and about as few test rows. Even identical groups "
@@ -53,14 +47,13 @@ def _plan(request: Request, grouping: str, key: str, parts: Callable[[list[Recor
     def report(records: list[Record]) -> Findings:
         charts, quantities, own_notes = parts(records)
         first, frame = records[0], spread_frame(quantities)
-        is_papers, sweep = sample.is_papers(first), first["sweeps"][0]
-        sizes = "; ".join(map("{}, {:,}".format, sweep["names"], sweep["calibration_rows"]))
+        is_papers, path = sample.is_papers(first), first["paths"][0]
+        sizes = "; ".join(map("{}, {:,}".format, path["names"], path["calibration_rows"]))
         notes = (
             sample.note(first),
-            *([_AGE_FOR_RACE] if sample.census is None and grouping == THREE_RACES else []),
             *([spread_verdict(frame, len(seeds))] if is_papers and not request.quick else []),
             *own_notes,
-            *([_NOISY] if min(sweep["calibration_rows"]) < _STEADY_ROWS else []),
+            *([_NOISY] if min(path["calibration_rows"]) < _STEADY_ROWS else []),
             f"{_MODEL_NOTES[model]} Rows are unweighted and split 40/30/30, and test gaps are measured on "
             f"{MEASURING_RANKS:,} ranks. Calibration rows: {sizes}.",
             *first["notes"],
@@ -74,12 +67,12 @@ def _plan(request: Request, grouping: str, key: str, parts: Callable[[list[Recor
 
 
 def _two_groups(records: list[Record]) -> Parts:
-    by_norm = sweeps_by_norm(records)
-    sweeps = by_norm[2.0]  # the two ends of the frontier are the same rules under either norm
+    by_norm = paths_by_norm(records)
+    paths = by_norm[2.0]  # the two ends of the frontier are the same rules under either norm
     charts, cuts = [], []
     quantities = [
-        Quantity("Test R², unadjusted", [sweep.raw.metrics["r2"] for sweep in sweeps], published.ACS_R2),
-        Quantity("R² lost at τ = 0", [_cost(sweep, 0) for sweep in sweeps], published.ACS_PARITY_COST),
+        Quantity("Test R², unadjusted", [path.raw.metrics["r2"] for path in paths], published.ACS_R2),
+        Quantity("R² lost at τ = 0", [_cost(path, 0) for path in paths], published.ACS_PARITY_COST),
     ]
     for norm, found in by_norm.items():
         first, name = found[0], found[0].norm_name
@@ -87,28 +80,28 @@ def _two_groups(records: list[Record]) -> Parts:
         charts.append(held_out_gap_chart(key, first, "r2", _UNIT, _MARKED_TAU, _MARKED_LABEL))
         quantities += [
             Quantity(f"Test {name} gap, unadjusted", [s.raw.gap for s in found], published.ACS_GAP[norm]),
-            Quantity(f"Test {name} gap, τ = 0", [sweep.at(0).gap for sweep in found]),
+            Quantity(f"Test {name} gap, τ = 0", [path.at(0).gap for path in found]),
             Quantity(
                 f"Share of the lost R² won back at {_MARKED_LABEL}, {name}",
                 list(map(_won_back, found)),
                 published.ACS_COST_WON_BACK[norm],
             ),
         ]
-        before, after = (float(np.mean([sweep.at(tau).gap for sweep in found])) for tau in (None, 0))
+        before, after = (float(np.mean([path.at(tau).gap for path in found])) for tau in (None, 0))
         cuts.append(f"from {number(before)} to {number(after, before)} under {name}")
     notes = [
         f"On average τ = 0 takes the test gap {' and '.join(cuts)}. "
         f"The published cut is over {published.ACS_LEAST_GAP_CUT:.0%}.",
         f"{_MARKED_LABEL}, about 0.48, is the tolerance that the paper marks.",
     ]
-    if free := sum(_cost(sweep, 0) <= 0 for sweep in sweeps):
-        notes.append(f"In {free} of {len(sweeps)} splits τ = 0 loses no R², so they have no share won back.")
+    if free := sum(_cost(path, 0) <= 0 for path in paths):
+        notes.append(f"In {free} of {len(paths)} splits τ = 0 loses no R², so they have no share won back.")
     return charts, quantities, notes
 
 
 def _three_groups(records: list[Record]) -> Parts:
-    (sweeps,) = sweeps_by_norm(records).values()
-    first = sweeps[0]
+    (paths,) = paths_by_norm(records).values()
+    first = paths[0]
     densities = first.curve_charts(_UNIT).densities(first.curves[1])
     before, after = (first.at(tau).calibration_gap for tau in (None, HALF))
     change = f"The calibration W2 gap goes from {number(before)} to {number(after, before)}."
@@ -122,15 +115,13 @@ def _three_groups(records: list[Record]) -> Parts:
         ),
     ]
     quantities = [
-        Quantity("Test R², unadjusted", [sweep.raw.metrics["r2"] for sweep in sweeps]),
-        Quantity("Test R², τ = 1", [sweep.at(1).metrics["r2"] for sweep in sweeps]),
-        Quantity("R² lost at τ = 0", [_cost(sweep, 0) for sweep in sweeps], published.ACS_THREE_PARITY_COST),
-        Quantity("Largest test gap, unadjusted", [s.raw.gap for s in sweeps], published.ACS_THREE_GAP),
-        Quantity("Largest test gap, τ = 0", [s.at(0).gap for s in sweeps], published.ACS_THREE_PARITY_GAP),
+        Quantity("Test R², unadjusted", [path.raw.metrics["r2"] for path in paths]),
+        Quantity("Test R², τ = 1", [path.at(1).metrics["r2"] for path in paths]),
+        Quantity("R² lost at τ = 0", [_cost(path, 0) for path in paths], published.ACS_THREE_PARITY_COST),
+        Quantity("Largest test gap, unadjusted", [s.raw.gap for s in paths], published.ACS_THREE_GAP),
+        Quantity("Largest test gap, τ = 0", [s.at(0).gap for s in paths], published.ACS_THREE_PARITY_GAP),
     ]
-    widest = np.bincount(
-        [measurement.pairs.argmax() for sweep in sweeps for measurement in sweep.measurements]
-    )
+    widest = np.bincount([measurement.pairs.argmax() for path in paths for measurement in path.measurements])
     notes = [
         f"The pair with the widest test gap is most often {first.pair_names[widest.argmax()]}: at "
         f"{widest.max() / widest.sum():.0%} of tolerances over all splits. "
@@ -141,9 +132,9 @@ def _three_groups(records: list[Record]) -> Parts:
     return charts, quantities, notes
 
 
-def _cost(sweep: RecordedPath, tau: float) -> float:
-    return sweep.raw.metrics["r2"] - sweep.at(tau).metrics["r2"]
+def _cost(path: RecordedPath, tau: float) -> float:
+    return path.raw.metrics["r2"] - path.at(tau).metrics["r2"]
 
 
-def _won_back(sweep: RecordedPath) -> float:
-    return 1 - _cost(sweep, _MARKED_TAU) / _cost(sweep, 0) if _cost(sweep, 0) > 0 else np.nan
+def _won_back(path: RecordedPath) -> float:
+    return 1 - _cost(path, _MARKED_TAU) / _cost(path, 0) if _cost(path, 0) > 0 else np.nan

@@ -51,15 +51,15 @@ class RecordedPath:
         return CurveCharts(self.curves[0], self.names, unit, range(len(self.names)))
 
 
-def sweeps_by_norm(records: list[Record]) -> dict[float, list[RecordedPath]]:
-    """Each norm's sweeps, in the order of the records."""
+def paths_by_norm(records: list[Record]) -> dict[float, list[RecordedPath]]:
+    """Each norm's paths, in the order of the records."""
     found: dict[float, list[RecordedPath]] = {}
-    for sweep in (_sweep(stored) for record in records for stored in record["sweeps"]):
-        found.setdefault(sweep.norm, []).append(sweep)
+    for path in (_recorded(stored) for record in records for stored in record["paths"]):
+        found.setdefault(path.norm, []).append(path)
     return found
 
 
-def _sweep(stored: Record) -> RecordedPath:
+def _recorded(stored: Record) -> RecordedPath:
     return RecordedPath(
         float(stored["norm"]),
         stored["names"],

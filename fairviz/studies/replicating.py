@@ -19,10 +19,12 @@ from fairviz.system.progress import Progress
 _pool_lock = threading.Lock()
 
 
-def replicate(jobs: Sequence[Job], workers: int, fresh: bool, progress: Progress) -> list[Replication]:
+def replicate(
+    jobs: Sequence[Job], workers: int, fresh: bool, store: bool, progress: Progress
+) -> list[Replication]:
     if not isinstance(workers, int) or (workers < 1 and workers != -1):
         raise InputError(f"workers must be at least 1, or -1 for every core, not {workers!r}.")
-    done = {} if fresh else {job: found for job in jobs if (found := cache.load(job))}
+    done = {} if fresh or not store else {job: found for job in jobs if (found := cache.load(job))}
 
     def report() -> None:
         progress(len(done) / len(jobs), f"{len(done)} of {len(jobs)} replications")
@@ -31,7 +33,7 @@ def replicate(jobs: Sequence[Job], workers: int, fresh: bool, progress: Progress
     if missing := [job for job in jobs if job not in done]:
         with _running(missing, workers, progress) as records:
             for job, record in zip(missing, records, strict=True):
-                done[job] = cache.keep(job, record)
+                done[job] = cache.keep(job, record, store)
                 report()
     return [done[job] for job in jobs]
 

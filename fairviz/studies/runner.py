@@ -1,10 +1,11 @@
-"""Running a study, or measurement back one that has run."""
+"""Running a study, or reading back one that has run."""
 
-from collections.abc import Callable
+from pkgutil import resolve_name
 
 from fairviz.errors import InputError
-from fairviz.studies import cache, classification, incomes, rate, shifts, three_groups
+from fairviz.studies import cache
 from fairviz.studies.cache import Replication
+from fairviz.studies.catalogue import STUDIES
 from fairviz.studies.findings import Plan, StudyResult, StudyTable
 from fairviz.studies.replicating import replicate
 from fairviz.studies.request import CensusTable, Request
@@ -12,24 +13,40 @@ from fairviz.system.progress import Progress, silent
 
 __all__ = ["CensusTable", "Request", "StudyResult", "StudyTable", "run_study", "stored_study"]
 
-_PLANS: dict[str, Callable[[Request], Plan]] = {
-    "table3": shifts.table3_plan,
-    "frontiers": shifts.frontiers_plan,
-    "curves": shifts.curves_plan,
-    "three-groups": three_groups.plan,
-    "classification": classification.plan,
-    "acs-two-groups": incomes.two_groups_plan,
-    "acs-three-groups": incomes.three_groups_plan,
-    "rate": rate.plan,
-}
-
 
 def run_study(
-    key: str, request: Request, *, workers: int = -1, fresh: bool = False, progress: Progress = silent
+    key: str,
+    request: Request,
+    *,
+    workers: int = -1,
+    fresh: bool = False,
+    store: bool = True,
+    progress: Progress = silent,
 ) -> StudyResult:
-    """Compute the replications that are not stored, or with ``fresh`` all. ``workers=-1`` uses every core."""
+    """Compute a study's replications that are not stored, and report on all of them.
+
+    Parameters
+    ----------
+    key : str
+        A key of ``fairviz.studies.catalogue.STUDIES``.
+    request : Request
+        Whether to run few replications, and any Census records for the income studies.
+    workers : int, default -1
+        The number of processes; -1 uses every core.
+    fresh : bool, default False
+        Compute the stored replications again.
+    store : bool, default True
+        If false, the cache folder is neither read nor written.
+    progress : callable, optional
+        Called with the share that is done, and the name of the step.
+
+    Returns
+    -------
+    StudyResult
+        Charts, tables and notes.
+    """
     plan = _plan(key, request)
-    return _result(plan, replicate(plan.jobs, workers, fresh, progress))
+    return _result(plan, replicate(plan.jobs, workers, fresh, store, progress))
 
 
 def stored_study(key: str, request: Request) -> StudyResult | None:
@@ -40,9 +57,9 @@ def stored_study(key: str, request: Request) -> StudyResult | None:
 
 
 def _plan(key: str, request: Request) -> Plan:
-    if key not in _PLANS:
-        raise InputError(f"Unknown study {key!r}: choose from {', '.join(_PLANS)}.")
-    return _PLANS[key](request)
+    if key not in STUDIES:
+        raise InputError(f"Unknown study {key!r}: choose from {', '.join(STUDIES)}.")
+    return resolve_name(f"fairviz.studies.{STUDIES[key].plan}")(request)
 
 
 def _result(plan: Plan, replications: list[Replication]) -> StudyResult:

@@ -12,12 +12,12 @@ from fairviz.plotting.formats import NORM_NAMES, number
 from fairviz.studies import published, trials
 from fairviz.studies.cache import Job
 from fairviz.studies.findings import Findings, Plan, StudyTable
-from fairviz.studies.recorded_path import RecordedPath, sweeps_by_norm
+from fairviz.studies.recorded_path import RecordedPath, paths_by_norm
 from fairviz.studies.request import Request
 from fairviz.studies.spread import Quantity, mean_and_error, seeds_note, spread_frame
 from fairviz.studies.trials import HALF, MEASURING_RANKS, NORMS, Record
 
-Sweeps = dict[tuple[str, float], list[RecordedPath]]  # by process and norm, one per seed
+Paths = dict[tuple[str, float], list[RecordedPath]]  # by process and norm, one per seed
 
 _CURVE_FIGURES = {"mean_shift": 2, "tail_shift": 3}
 _TITLES = {process: PROCESSES[process].title for process in _CURVE_FIGURES}
@@ -42,23 +42,23 @@ def curves_plan(request: Request) -> Plan:
     return _plan(request.seeds(full=10, quick=4), _curves)
 
 
-def _plan(seeds: range, report: Callable[[Sweeps, int], Findings]) -> Plan:
+def _plan(seeds: range, report: Callable[[Paths, int], Findings]) -> Plan:
     def gather(records: list[Record]) -> Findings:
-        sweeps = {
+        paths = {
             (process, norm): found
             for place, process in enumerate(_TITLES)
-            for norm, found in sweeps_by_norm(records[place :: len(_TITLES)]).items()
+            for norm, found in paths_by_norm(records[place :: len(_TITLES)]).items()
         }
-        return report(sweeps, len(seeds))
+        return report(paths, len(seeds))
 
     jobs = [Job(trials.shift, {"process": process, "seed": seed}) for seed in seeds for process in _TITLES]
     return Plan(jobs, gather)
 
 
-def _table3(sweeps: Sweeps, n_seeds: int) -> Findings:
+def _table3(paths: Paths, n_seeds: int) -> Findings:
     rows = []
-    for (process, norm), found in sweeps.items():
-        measurements = [sweep.at(HALF) for sweep in found]
+    for (process, norm), found in paths.items():
+        measurements = [path.at(HALF) for path in found]
         measures = {
             published.MSE: [measurement.metrics["mse"] for measurement in measurements],
             published.GAP: [measurement.gap for measurement in measurements],
@@ -94,8 +94,8 @@ def _table3(sweeps: Sweeps, n_seeds: int) -> Findings:
     return Findings([], [StudyTable("table-3", title, frame)], notes)
 
 
-def _frontiers(sweeps: Sweeps, n_seeds: int) -> Findings:
-    means = {key: _mean_frontier(found) for key, found in sweeps.items()}
+def _frontiers(paths: Paths, n_seeds: int) -> Findings:
+    means = {key: _mean_frontier(found) for key, found in paths.items()}
     charts = []
     for norm in NORMS:
         traces: list[Trace] = []
@@ -120,7 +120,7 @@ def _frontiers(sweeps: Sweeps, n_seeds: int) -> Findings:
                 f"takes the MSE from {number(mse[-1])} to {number(mse[0])}."
             )
         key, title = (
-            f"figure-1-{sweeps['mean_shift', norm][0].norm_slug}",
+            f"figure-1-{paths['mean_shift', norm][0].norm_slug}",
             f"Test MSE against the test {name} gap",
         )
         charts.append(Chart(key, title, " ".join(sentences), traces, f"Test {name} gap", "Test MSE"))
@@ -135,12 +135,12 @@ def _frontiers(sweeps: Sweeps, n_seeds: int) -> Findings:
     return Findings(charts, [table], notes)
 
 
-def _mean_frontier(sweeps: list[RecordedPath]) -> pd.DataFrame:
-    gaps, gap_errors = mean_and_error([sweep.gaps for sweep in sweeps])
-    mse, mse_errors = mean_and_error([sweep.metric("mse") for sweep in sweeps])
+def _mean_frontier(paths: list[RecordedPath]) -> pd.DataFrame:
+    gaps, gap_errors = mean_and_error([path.gaps for path in paths])
+    mse, mse_errors = mean_and_error([path.metric("mse") for path in paths])
     return pd.DataFrame(
         {
-            "τ": sweeps[0].taus.round(6),
+            "τ": paths[0].taus.round(6),
             "Test gap": gaps,
             "Gap standard error": gap_errors,
             "Test MSE": mse,
@@ -149,13 +149,13 @@ def _mean_frontier(sweeps: list[RecordedPath]) -> pd.DataFrame:
     )
 
 
-def _curves(sweeps: Sweeps, n_seeds: int) -> Findings:
+def _curves(paths: Paths, n_seeds: int) -> Findings:
     charts, quantities = [], []
-    for (process, _), found in sweeps.items():
+    for (process, _), found in paths.items():
         first, label = found[0], f"{_TITLES[process]}, {found[0].norm_name}"
         key = f"figure-{_CURVE_FIGURES[process]}-{first.norm_slug}"
         chart = first.curve_charts("prediction").quantiles(first.curves[1], f"{label}, τ = {HALF}", key)
-        before, after = ([sweep.at(tau).calibration_gap for sweep in found] for tau in (None, HALF))
+        before, after = ([path.at(tau).calibration_gap for path in found] for tau in (None, HALF))
         change = f"The calibration gap goes from {number(before[0])} to {number(after[0], before[0])}."
         charts.append(replace(chart, summary=f"{chart.summary} {change}"))
         quantities += [

@@ -10,35 +10,33 @@ from fairviz.studies.recorded_path import RecordedPath
 _METRIC_NAMES = {"accuracy": "accuracy", "r2": "R²"}
 
 
-def calibration_gap_chart(key: str, sweep: RecordedPath, metric: str, unit: str) -> Chart:
+def calibration_gap_chart(key: str, path: RecordedPath, metric: str, unit: str) -> Chart:
     """The form of figures 6 and 8: a point per tolerance, and an isotonic line through them."""
     gaps, values = (
-        np.array([measurement.calibration_gap for measurement in sweep.measurements]),
-        sweep.metric(metric),
+        np.array([measurement.calibration_gap for measurement in path.measurements]),
+        path.metric(metric),
     )
     order = np.argsort(gaps, kind="stable")
     traces = [
         points("Tolerances", gaps, values, NEUTRAL, size=6, legend=True),
         line("Isotonic summary", gaps[order], isotonic_regression(values[order]).x, ACCENT, legend=True),
     ]
-    return _chart(key, sweep, metric, unit, traces, "calibration", gaps[0], sweep.raw.calibration_gap)
+    return _chart(key, path, metric, unit, traces, "calibration", gaps[0], path.raw.calibration_gap)
 
 
-def held_out_gap_chart(
-    key: str, sweep: RecordedPath, metric: str, unit: str, tau: float, label: str
-) -> Chart:
+def held_out_gap_chart(key: str, path: RecordedPath, metric: str, unit: str, tau: float, label: str) -> Chart:
     """The form of figure 7: the frontier, with one tolerance marked."""
-    gaps, marked = sweep.gaps, sweep.at(tau)
+    gaps, marked = path.gaps, path.at(tau)
     traces = [
-        line("Frontier", gaps, sweep.metric(metric), NEUTRAL, legend=True),
+        line("Frontier", gaps, path.metric(metric), NEUTRAL, legend=True),
         points(label, [marked.gap], [marked.metrics[metric]], ACCENT, "circle", 12, legend=True),
     ]
-    return _chart(key, sweep, metric, unit, traces, "test", gaps[0], sweep.raw.gap)
+    return _chart(key, path, metric, unit, traces, "test", gaps[0], path.raw.gap)
 
 
 def _chart(
     key: str,
-    sweep: RecordedPath,
+    path: RecordedPath,
     metric: str,
     unit: str,
     traces: list[Trace],
@@ -47,8 +45,8 @@ def _chart(
     raw_gap: float,
 ) -> Chart:
     """``traces`` with both ends marked. ``rows`` names where the gaps were measured."""
-    name, gap_name = _METRIC_NAMES[metric], f"{rows} {sweep.norm_name} gap"
-    raw, parity = (sweep.at(tau).metrics[metric] for tau in (None, 0))
+    name, gap_name = _METRIC_NAMES[metric], f"{rows} {path.norm_name} gap"
+    raw, parity = (path.at(tau).metrics[metric] for tau in (None, 0))
     ends = [
         points("ε = 0", [parity_gap], [parity], colour(2), "square", 11, legend=True),
         points("Unadjusted", [raw_gap], [raw], colour(5), "diamond", 12, legend=True),

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairviz.datasets.bundled import load_bundled
 from fairviz.datasets.census import census_dataset
 from fairviz.datasets.census_file import census_features
 from fairviz.datasets.dataset import Dataset, Scored
@@ -35,7 +34,6 @@ THREE_GROUP_RANKS = 100
 CLASSIFICATION_RANKS = 200
 RATE_SIZES = (1_000, 2_000, 4_000, 8_000, 16_000, 32_000, 64_000)
 TWO_RACES, THREE_RACES = "White / non-White", "White / Black / Asian"
-_BUNDLED_GROUPINGS = {TWO_RACES: TWO_RACES, THREE_RACES: "Age"}
 _LOG_INCOME_BOUNDS = (0.0, 20.0)
 _MOST_CHART_RANKS = 500
 # The three-group process's true scores are normal: means α, and a standard deviation of |β|.
@@ -45,19 +43,19 @@ _TRUE_SCORES = [NormalDist(mean, 1.5) for mean in (1, 3, 5)]
 def shift(process: str, seed: int) -> Record:
     scored = _simulated(process, "forest", seed)
     taus = np.linspace(0, 1, 21)
-    return {"sweeps": [_sweep(scored, Options(norm), taus, MEASURING_RANKS, seed) for norm in NORMS]}
+    return {"paths": [_recorded(scored, Options(norm), taus, MEASURING_RANKS, seed) for norm in NORMS]}
 
 
 def three_groups(seed: int) -> Record:
     scored = _simulated("three_groups", "linear", seed)
     options = Options(2.0, cost="concomitant", n_quantiles=THREE_GROUP_RANKS)
-    return {"sweeps": [_sweep(scored, options, np.linspace(0, 1, 25), THREE_GROUP_RANKS, seed)]}
+    return {"paths": [_recorded(scored, options, np.linspace(0, 1, 25), THREE_GROUP_RANKS, seed)]}
 
 
 def classification(seed: int) -> Record:
     scored = _simulated("classification", "linear", seed)
     options = Options(inf, link="logit", n_quantiles=CLASSIFICATION_RANKS)
-    return {"sweeps": [_sweep(scored, options, np.linspace(0, 1.1, 30), CLASSIFICATION_RANKS, seed)]}
+    return {"paths": [_recorded(scored, options, np.linspace(0, 1.1, 30), CLASSIFICATION_RANKS, seed)]}
 
 
 def census_incomes(frame: pd.DataFrame, title: str, grouping: str, model: str, seed: int) -> Record:
@@ -68,10 +66,6 @@ def census_incomes(frame: pd.DataFrame, title: str, grouping: str, model: str, s
         "filtered_rows": len(everyone.groups.codes),
         "has_every_feature": set(census_features()) <= set(frame),
     }
-
-
-def bundled_incomes(grouping: str, model: str, seed: int) -> Record:
-    return _incomes(load_bundled("acs2012", _BUNDLED_GROUPINGS[grouping]), grouping, model, seed)
 
 
 def rate(seed: int) -> Record:
@@ -110,14 +104,14 @@ def _incomes(dataset: Dataset, grouping: str, model: str, seed: int) -> Record:
             f"This study needs White, Black and Asian people, but {dataset.about.title} has enough rows "
             f"only for {' and '.join(names)}."
         )
-    sweeps = [
-        _sweep(scored, replace(options, bounds=_LOG_INCOME_BOUNDS), taus, MEASURING_RANKS, seed)
+    paths = [
+        _recorded(scored, replace(options, bounds=_LOG_INCOME_BOUNDS), taus, MEASURING_RANKS, seed)
         for options in choices
     ]
-    return {"sweeps": sweeps, "rows": len(dataset.groups.codes), "notes": scored.about.notes}
+    return {"paths": paths, "rows": len(dataset.groups.codes), "notes": scored.about.notes}
 
 
-def _sweep(scored: Scored, options: Options, taus: Floats, n_ranks: int, seed: int) -> Record:
+def _recorded(scored: Scored, options: Options, taus: Floats, n_ranks: int, seed: int) -> Record:
     fitted = fit_and_evaluate(scored, options, tau=HALF)
     rule = fitted.rule
     assert isinstance(rule, QuantileRule)

@@ -1,12 +1,8 @@
-import pandas as pd
 import pytest
 
-from fairviz.datasets.census_file import read_census_file
 from fairviz.errors import InputError
-from fairviz.models.pooling import MIN_CALIBRATION_ROWS
 from fairviz.studies import income_sample, published
 from fairviz.studies.runner import CensusTable, Request, run_study, stored_study
-from fairviz.system import storage
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 TWO, THREE = "acs-two-groups", "acs-three-groups"
@@ -30,6 +26,11 @@ def test_only_the_same_records_find_a_visitors_results(people, empty_cache):
     assert not any("people.csv" in path.read_text() for path in empty_cache.iterdir())
     people.loc[0, "PINCP"] += 1
     assert stored_study(TWO, request_for(people)) is None
+
+
+def test_a_study_that_may_not_store_leaves_nothing(people, empty_cache):
+    assert not run_study(TWO, request_for(people), workers=1, store=False).from_cache
+    assert not list(empty_cache.rglob("*.json"))
 
 
 @pytest.mark.usefixtures("small_paper")
@@ -56,16 +57,10 @@ def test_unsuitable_files_are_refused(people):
         run_study(THREE, request_for(people[:560]))
 
 
-def test_the_bundled_table_is_too_small_for_three_races():
-    sizes = pd.read_csv(storage.SITE / "data" / "acs2012.csv.gz").query("age > 18 and income > 0")["race"]
-    assert (0.3 * sizes.value_counts()[["black", "asian"]] < MIN_CALIBRATION_ROWS).all()
-
-
-def test_parity_is_cheap_on_real_california_records(real_data):
-    frame = read_census_file(real_data / "acs-ca-2018-workers.csv.gz", "workers")
-    result = run_study(TWO, request_for(frame))
+def test_parity_is_cheap_on_the_bundled_california_records():
+    result = run_study(TWO, Request(quick=True), workers=1)
     means = result.tables[0].frame.set_index("Quantity")["Our mean"]
-    assert "33,985 rows" in result.notes[0]
+    assert "different sample from the paper's: 33,985 rows of the bundled" in result.notes[0]
     assert means["Test R², unadjusted"] == pytest.approx(0.46, abs=0.02)
     assert 0 < means["R² lost at τ = 0"] < 0.01
     assert means["Test W1 gap, τ = 0"] < means["Test W1 gap, unadjusted"] / 3
