@@ -133,7 +133,7 @@ def load_bundled(key: str, grouping: str, over_50k: bool = False, segments: str 
         scores = None if over_50k else frame[PREDICTED_INCOME]
         about = replace(about, model_name="Bundled gradient boosting", uses_group=False)
     elif key == "cps1988":
-        target = Target(np.log(frame["wage"]), "predicted weekly wage")
+        target = Target(np.log(frame["wage"]), "predicted weekly wage", amounts=frame["wage"])
     else:
         target = income_target(frame["income"], over_50k)
         filters = {"aged 18 or under": frame["age"] > 18, "with no positive income": frame["income"] > 0}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairviz.datasets.census_codes import GROUPINGS, SEGMENTS
-from fairviz.datasets.census_file import INCOME, OVER_50K, RENAMED, WEIGHT, census_features
+from fairviz.datasets.census_file import INCOME, INCOME_FACTOR, OVER_50K, RENAMED, WEIGHT, census_features
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.datasets.survey import (
     choose_grouping,
@@ -20,6 +20,10 @@ _FILTERS = (
     ("AGEP", 18, "aged 18 or under"),
     ("COW", 0, "with no class of worker"),
     (INCOME, 0, "with no positive income"),
+)
+_RACE_CODING = (
+    "The Census Bureau changed how it asks about and codes race in 2020, so far fewer people count as White "
+    "alone. Groups from 2020 on do not match earlier ones, and a 5-year file may mix both."
 )
 
 
@@ -59,7 +63,7 @@ def census_dataset(
 
     filters = {reason: frame[name] > floor for name, floor, reason in _FILTERS if name in frame}
     if options.has_income:
-        target = income_target(frame[INCOME], over_50k)
+        target = income_target(frame[INCOME] * _income_factors(frame), over_50k)
     else:
         target = high_income_target(frame[OVER_50K])
         filters[f"where {OVER_50K} is neither 0 nor 1"] = frame[OVER_50K].isin((0, 1))
@@ -72,6 +76,9 @@ def census_dataset(
         notes.append(f"Features of the paper that this file lacks: {', '.join(missing)}.")
     if skipped := [f"{name} > {floor}" for name, floor, _ in _FILTERS if name not in frame]:
         notes.append(f"Filters of the paper skipped for lack of a column: {', '.join(skipped)}.")
+    notes += _income_notes(frame) if options.has_income else []
+    if "RAC1P" in definition and "RELP" not in frame:  # only files from before 2019 have that column
+        notes.append(_RACE_CODING)
     weighting = "with survey weights" if weighted else "unweighted"
     provenance = f"American Community Survey person records (US Census Bureau), {weighting}."
     return survey_dataset(
@@ -84,3 +91,25 @@ def census_dataset(
         weights=frame[WEIGHT] if weighted else None,
         segments=choose_grouping(known_segments, segments, "segments") if segments else None,
     )
+
+
+def _income_factors(frame: pd.DataFrame) -> pd.Series | float:
+    """Into one year's dollars. The Bureau's files leave out the factor's decimal point."""
+    if INCOME_FACTOR not in frame:
+        return 1.0
+    factors = frame[INCOME_FACTOR].where(frame[INCOME_FACTOR] < 1_000, frame[INCOME_FACTOR] / 1e6)
+    if not factors.dropna().between(0.5, 2).all():
+        raise InputError(f"{INCOME_FACTOR} must hold the Census Bureau's income factors, such as 1013097.")
+    return factors  # a row without one has no income that can be compared
+
+
+def _income_notes(frame: pd.DataFrame) -> list[str]:
+    adjustment = (
+        f"Incomes are converted to the dollars of the survey's last year with {INCOME_FACTOR}."
+        if INCOME_FACTOR in frame
+        else f"Without the column {INCOME_FACTOR}, incomes may mix several years' dollars."
+    )
+    return [
+        adjustment,
+        "The Census Bureau top-codes the highest incomes, so gaps at the very top are blurred.",
+    ]

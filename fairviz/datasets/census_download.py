@@ -3,10 +3,10 @@
 import datetime
 import io
 import os
-import tempfile
 import threading
 import time
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -19,10 +19,10 @@ from fairviz.errors import InputError
 from fairviz.system.progress import Progress, silent
 from fairviz.system.storage import atomic_path, cache_folder
 
-# The states that folktables knows. It has no names for them, and is slow to import.
 STATES = {
     "AL": "Alabama", "AK": "Alaska", "AZ": "Arizona", "AR": "Arkansas", "CA": "California",
-    "CO": "Colorado", "CT": "Connecticut", "DE": "Delaware", "FL": "Florida", "GA": "Georgia",
+    "CO": "Colorado", "CT": "Connecticut", "DE": "Delaware", "DC": "District of Columbia",
+    "FL": "Florida", "GA": "Georgia",
     "HI": "Hawaii", "ID": "Idaho", "IL": "Illinois", "IN": "Indiana", "IA": "Iowa", "KS": "Kansas",
     "KY": "Kentucky", "LA": "Louisiana", "ME": "Maine", "MD": "Maryland", "MA": "Massachusetts",
     "MI": "Michigan", "MN": "Minnesota", "MS": "Mississippi", "MO": "Missouri", "MT": "Montana",
@@ -32,6 +32,9 @@ STATES = {
     "SD": "South Dakota", "TN": "Tennessee", "TX": "Texas", "UT": "Utah", "VT": "Vermont", "VA": "Virginia",
     "WA": "Washington", "WV": "West Virginia", "WI": "Wisconsin", "WY": "Wyoming",
 }  # fmt: skip
+# FIPS numbers follow the names' alphabetical order, with gaps once kept for territories.
+_FIPS = (number for number in range(1, 57) if number not in (3, 7, 14, 43, 52))
+_NUMBERS = dict(zip(sorted(STATES.keys() - {"PR"}, key=STATES.__getitem__), _FIPS, strict=True)) | {"PR": 72}
 FIRST_YEAR = 2014
 SILENCE_SECONDS = 20.0
 DEADLINE_SECONDS = 30 * 60.0
@@ -88,15 +91,16 @@ def download_census(state: str, year: int, progress: Progress = silent) -> pd.Da
     archive = _fetch(url, progress)
     progress(_TRANSFER_SHARE, "Reading the file")
     if not _has_person_file(archive, state, year):
-        raise InputError(
-            f"The download from {url} is cut off, or is not that state's person file. Try again."
-        )
-    frame = read_census_file(archive, f"The download from {url}")
+        raise _failure("The download is cut off, or is not that state's person file", url)
+    try:
+        frame = read_census_file(archive, "the download")
+    except InputError as error:
+        raise _failure("The download is damaged or cut off", url) from error
     path = _cache_path(state, year)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as partial:
-            frame.to_parquet(partial, compression="zstd", write_page_checksum=True)
+        with atomic_path(path) as unfinished:
+            frame.to_parquet(unfinished, compression="zstd", write_page_checksum=True)
     except (OSError, InputError):
         with _unsaved_lock:
             _unsaved[path] = frame
@@ -106,7 +110,7 @@ def download_census(state: str, year: int, progress: Progress = silent) -> pd.Da
 
 def _state_code(state: str) -> str:
     if state.upper() not in STATES:
-        raise InputError(f"Cannot download {state!r}: use the two-letter code of a state, or PR.")
+        raise InputError(f"Cannot download {state!r}: use the two-letter code of a state, DC or PR.")
     return state.upper()
 
 
@@ -114,14 +118,16 @@ def _cache_path(state: str, year: int) -> Path:
     return cache_folder() / "census" / f"{_state_code(state)}-{year}.parquet"
 
 
+def _failure(cause: str, url: str) -> InputError:
+    return InputError(f"{cause}. Try again, or get {url} yourself and open it as a Census file.")
+
+
 def _fetch(url: str, progress: Progress) -> bytes:
     """Download into memory, so that no failure can leave a file behind."""
     import requests
     import urllib3
 
-    def failure(cause: str) -> InputError:
-        return InputError(f"{cause}. Try again, or get {url} yourself and open it as a Census file.")
-
+    failure = partial(_failure, url=url)
     deadline, received = time.monotonic() + DEADLINE_SECONDS, io.BytesIO()
     progress(0, "Contacting the Census Bureau")
     try:
@@ -148,19 +154,18 @@ def _fetch(url: str, progress: Progress) -> bytes:
         raise failure("Cannot reach the Census Bureau: there may be no network") from error
     except urllib3.exceptions.HTTPError as error:
         raise failure("The download was cut off") from error
+    if (
+        received.getvalue()[:100].lstrip().startswith(b"<")
+    ):  # its firewall says "Request Rejected" with HTTP 200
+        raise failure("The Census Bureau's server sent a web page in place of the file")
     return received.getvalue()
 
 
 def _has_person_file(archive: bytes, state: str, year: int) -> bool:
-    """Ask folktables, which knows each year's file names, to find this state's file in the zip."""
-    from folktables.load_acs import initialize_and_download
-
-    # It looks only at names, so empty stand-ins spare us unpacking hundreds of megabytes.
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            for member in zipfile.ZipFile(io.BytesIO(archive)).namelist():
-                Path(folder, Path(member).name).touch()
-            initialize_and_download(folder, _state_code(state), year, "1-Year", "person", download=False)
-        except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
-            return False
-    return True
+    """The file is named by the state's letters before 2017, and by its number since."""
+    code = _state_code(state)
+    expected = f"psam_p{_NUMBERS[code]:02}.csv" if year >= 2017 else f"ss{year % 100}p{code.lower()}.csv"
+    try:
+        return expected in (Path(member).name for member in zipfile.ZipFile(io.BytesIO(archive)).namelist())
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False

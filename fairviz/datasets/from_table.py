@@ -20,6 +20,7 @@ from fairviz.tables.roles import Columns, resolved
 from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
 from fairviz.tables.table import Table
 
+ADJUSTED_SCORE = "adjusted_score"
 MODEL_SCORE = "model_score"  # the exported column of a model trained here
 _LABEL_LIMITS = {"group": (MAX_GROUPS, "sex or region"), "segment": (MAX_SEGMENTS, "job family or grade")}
 
@@ -36,7 +37,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     groups = _labels(table, columns.groups, "group", notes)
     segments = _labels(table, columns.segments, "segment", notes) if columns.segments else None
     clusters = table.identifiers(columns.cluster) if columns.cluster else None
-    scores = {name: table.numbers(name) for name in (columns.score, *columns.other_scores) if name}
+    scores = {name: table.numbers(name, notes) for name in (columns.score, *columns.other_scores) if name}
     probabilities = {name: table.numbers(name) for name in columns.probabilities}
     weights = _weights(table, columns.weight) if columns.weight else None
     split = _split(table, columns.split) if columns.split else None
@@ -59,9 +60,9 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
 
     scores, probabilities = ({name: v[kept] for name, v in part.items()} for part in (scores, probabilities))
     main_scores = scores.pop(columns.score) if columns.score else None
-    outcomes = None
+    outcomes = event = None
     if columns.outcome:
-        outcomes = read_outcomes(
+        outcomes, event = read_outcomes(
             table, columns.outcome, kept, main_scores, columns.kind, columns.event, notes
         )
     if weights is not None and not weights[kept].any():
@@ -87,7 +88,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         unit=columns.unit or (currency if kind == "money" else ""),
         higher_is_better=columns.higher_is_better,
         model_name=columns.score if columns.score and scores else About.model_name,
-        columns=_file_columns(table, columns),
+        columns=_file_columns(table, columns, event, by_group),
         account=account,
         weighted_by=columns.weight,
     )
@@ -107,12 +108,18 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     )
 
 
-def _file_columns(table: Table, columns: Columns) -> FileColumns:
+def _file_columns(
+    table: Table, columns: Columns, event: str | None, probabilities: tuple[str | None, ...]
+) -> FileColumns:
     score, outcome, weight, cluster = (
         name and table.header(name)
         for name in (columns.score, columns.outcome, columns.weight, columns.cluster)
     )
-    return FileColumns(score or table.free_name(MODEL_SCORE), outcome, weight, cluster)
+    result = table.free_name(ADJUSTED_SCORE)
+    headers = tuple(table.header(name) if name else "" for name in probabilities)
+    return FileColumns(
+        score or table.free_name(MODEL_SCORE), outcome, weight, cluster, event, result, headers
+    )
 
 
 def _kind(

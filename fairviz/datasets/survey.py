@@ -12,6 +12,7 @@ from fairviz.datasets.account import RowAccount
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
+from fairviz.numerics.curves import Floats
 from fairviz.rules.kinds import ScoreKind
 
 HIGH_INCOME = 50_000
@@ -27,6 +28,7 @@ class Target:
     values: pd.Series
     score_name: str
     kind: ScoreKind = "log_money"
+    amounts: pd.Series | None = None  # the money itself, where the values are its logs
 
 
 def high_income_target(is_high: pd.Series) -> Target:
@@ -38,7 +40,7 @@ def income_target(income: pd.Series, over_50k: bool, in_dollars: bool = False) -
         return high_income_target(income > HIGH_INCOME)
     if in_dollars:
         return Target(income, "predicted income", "money")
-    return Target(np.log1p(income.clip(lower=0)), "predicted income")
+    return Target(np.log1p(income.clip(lower=0)), "predicted income", amounts=income)
 
 
 def choose_grouping(groupings: Mapping[str, Grouping], name: str, noun: str = "grouping") -> Grouping:
@@ -82,14 +84,19 @@ def survey_dataset(
         account=account,
         weighted_by=None if weights is None else str(weights.name),
     )
+
+    def of_kept(values: pd.Series | None) -> Floats | None:
+        return None if values is None else values.to_numpy(dtype=float)[kept]
+
     return Dataset(
         about,
         groups.take(kept).without_empty(),
         features=frame.loc[kept, features].reset_index(drop=True),
-        outcomes=target.values.to_numpy(dtype=float)[kept],
-        weights=None if weights is None else weights.to_numpy(dtype=float)[kept],
-        scores=None if scores is None else scores.to_numpy(dtype=float)[kept],
+        outcomes=of_kept(target.values),
+        weights=of_kept(weights),
+        scores=of_kept(scores),
         segments=segment_labels and segment_labels.take(kept).without_empty(),
+        outcome_amounts=of_kept(target.amounts),
         table_mask=kept,
     )
 

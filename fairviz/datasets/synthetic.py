@@ -11,7 +11,7 @@ from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import InputError
 from fairviz.inputs.checks import check_seed
 from fairviz.inputs.groups import MAX_GROUPS, Groups
-from fairviz.numerics.losses import sigmoid
+from fairviz.numerics.links import sigmoid
 from fairviz.rules.kinds import ScoreKind
 
 MAX_ROWS = 5_000_000

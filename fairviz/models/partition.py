@@ -9,7 +9,7 @@ from fairviz.datasets.account import RowAccount
 from fairviz.datasets.dataset import CALIBRATION, LEFT_OUT, TEST, Dataset
 from fairviz.errors import count
 from fairviz.inputs.checks import check_seed
-from fairviz.inputs.groups import Groups, Members
+from fairviz.inputs.groups import FileColumns, Groups, Members
 from fairviz.models.pooling import MIN_CALIBRATION_ROWS, Pooling, SmallGroups, pool_small_groups
 from fairviz.models.splitting import WITH_TRAINING, WITHOUT_TRAINING, stratified_parts
 from fairviz.numerics.curves import Floats
@@ -62,6 +62,7 @@ def partition_rows(
         dataset.about,
         notes=(*dataset.about.notes, *account.notes[len(earlier.notes) :], *pooling.notes, *notes),
         account=account,
+        columns=_pooled_columns(dataset.about.columns, pooling),
         weighted_by=None if dataset.weights is None else dataset.about.weighted_by or "weight",
     )
     probabilities = _pooled_probabilities(dataset.group_probabilities, pooling)
@@ -109,6 +110,15 @@ def _in_sample_note(pooling: Pooling) -> str:
         "to split. Today's gap is measured as usual. Results after adjustment are a what-if for these "
         "same people: how the rule would do on others cannot be measured."
     )
+
+
+def _pooled_columns(columns: FileColumns | None, pooling: Pooling) -> FileColumns | None:
+    """A pool's probability is what the others leave. With a group dropped, the columns no longer fit."""
+    if columns is None or not columns.probabilities:
+        return columns
+    names = tuple(columns.probabilities[codes[0]] if len(codes) == 1 else "" for codes in pooling.kept)
+    complete = sum(map(len, pooling.kept)) == len(columns.probabilities) and names.count("") <= 1
+    return replace(columns, probabilities=names if complete else ())
 
 
 def _pooled_probabilities(probabilities: Floats | None, pooling: Pooling) -> Floats | None:

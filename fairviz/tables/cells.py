@@ -52,6 +52,6 @@ def stored_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def holds_any(text: pa.ChunkedArray, characters: str) -> bool:
-    """A quick screen of the raw bytes for ASCII characters. In a slice it may see neighbouring rows."""
+    """A quick screen of the raw bytes for some characters. In a slice it may see neighbouring rows."""
     blocks = (chunk.buffers()[2].to_pybytes() for chunk in text.chunks if chunk.buffers()[2])
-    return any(byte in block for block in blocks for byte in characters.encode())
+    return any(character.encode() in block for block in blocks for character in characters)

@@ -2,12 +2,12 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from typing import TextIO
 
 import pyarrow as pa
@@ -17,34 +17,49 @@ import pyarrow.csv
 from fairviz.errors import InputError, count
 from fairviz.tables import limits
 from fairviz.tables.cells import holds_any
-from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, find_header
-from fairviz.tables.source import Source, reading_as
+from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, locate_header, numbered_headers
+from fairviz.tables.questions import how_to_set
+from fairviz.tables.source import Content, Reading, Source, reading_as
 from fairviz.tables.text_file import BLOCK_SIZE, TextFile, not_a_table, survey_text
 
 _SEPARATORS = "\t;|,"  # ties go to the earlier, since commas also occur inside numbers
 _HEAD_SIZE = 1 << 19
 
 
-def open_delimited(content: Path | bytes, name: str, *, gzipped: bool, limited: bool) -> Source:
+def open_delimited(content: Content, name: str, reading: Reading, *, gzipped: bool, limited: bool) -> Source:
     with reading_as(name, "a gzip file" if gzipped else "text"):
         file = survey_text(content, name, gzipped=gzipped, limited=limited)
         with file.open() as text:
+            skipped = sum(1 for _ in islice(text, max((reading.header or 0) - 1, 0)))
             head = text.read(_HEAD_SIZE)
-    # The separator that splits the most rows alike, and then into the most cells.
-    separator = max(_SEPARATORS, key=lambda candidate: _usual_width(_head_rows(head, candidate)[0])[::-1])
+    # The separator that splits the most rows alike, and then into the most cells. R quotes its words.
+    candidates = _SEPARATORS + " " * bool(re.match('"[^"]*" "', head))
+    separator = max(candidates, key=lambda candidate: _usual_width(_head_rows(head, candidate)[0])[::-1])
     rows, line_ends = _head_rows(head, separator)
     if (head and not rows) or head.lstrip().startswith(('{"', "[{", "{\n", "[\n", "<?xml", "<!", "%PDF")):
         raise not_a_table(name)
-    at, notes = find_header(name, rows)
+    # R's write.table gives its quoted row names no header.
+    if (
+        len(rows) > 1
+        and len(rows[1]) == len(rows[0]) + 1
+        and re.match(f'".*"\r?\n"[^"]*"[{separator}]', head)
+    ):
+        rows[0].insert(0, "")
+    at, notes = locate_header(name, rows, reading)
     if not file.encoding.lower().startswith(("ascii", "utf")):
         notes.append("The file is not Unicode, and was read as Windows-1252 (Western European).")
     # Some programs end only the header, or only the rows, with a separator.
-    headers, (width, _) = rows[at], _usual_width(rows[at + 1 :])
+    width, _ = _usual_width(rows[at + 1 :])
+    headers = numbered_headers(width) if at < 0 else rows[at]
     if not "".join(headers[width:]).strip():
         headers = headers[:width]
     width = max(width, len(headers))
     limits.check_limit(name, width, limits.MAX_COLUMNS, "columns")
-    layout = _Layout(file, name, separator, line_ends[at], headers, width, notes)
+    # The first column stays, so that a row with none of the needed cells does not pass for empty.
+    places = [
+        p for p in range(width) if not (reading.needs and 0 < p < len(headers)) or reading.needs(headers[p])
+    ]
+    layout = _Layout(file, name, separator, skipped + [0, *line_ends][at + 1], headers, width, places, notes)
     return Source(name, layout.batches, file.lines, separator)
 
 
@@ -56,11 +71,13 @@ class _Layout:
     lines_before_data: int
     headers: list[str]
     width: int
+    places: list[int]  # of the columns to parse
     notes: list[str]
 
     def batches(self, notes: list[str]) -> Iterator[pa.Table]:
         notes += self.notes
         empty_rows = multiline_cells = 0
+        headers = [self.headers[place] for place in self.places if place < len(self.headers)]
         with reading_as(self.name, "a table"), self.file.open() as text:
             line = sum(1 for _ in islice(text, self.lines_before_data))
             while block := text.read(BLOCK_SIZE) + text.readline():
@@ -73,11 +90,11 @@ class _Layout:
                     line += len(batch)
                 kept = _without_empty_rows(batch)
                 empty_rows += len(batch) - len(kept)
-                surplus = kept.select(range(len(self.headers), self.width))
+                surplus = kept.select(range(len(headers), len(self.places)))
                 if surplus.num_columns and len(_without_empty_rows(surplus)):
                     raise self._ragged("the rows have", self.width)
                 if len(kept):
-                    yield kept.select(range(len(self.headers))).rename_columns(self.headers)
+                    yield kept.select(range(len(headers))).rename_columns(headers)
         if multiline_cells:
             notes.append(f"Line breaks inside quotes were kept in {count(multiline_cells, 'cell')}.")
         notes += empty_row_notes(empty_rows)
@@ -88,7 +105,8 @@ class _Layout:
         # and hence neither its streaming reader nor its callback for bad rows.
         copy = pa.BufferOutputStream()
         size = copy.write(block.encode())
-        names = [str(place) for place in range(self.width)]
+        names, has_quotes = [str(place) for place in range(self.width)], '"' in block
+        parsed = names if has_quotes else [names[place] for place in self.places]
         try:
             batch = pyarrow.csv.read_csv(
                 copy.getvalue(),
@@ -96,16 +114,20 @@ class _Layout:
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False
                 ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(parsed, pa.string()), include_columns=parsed
+                ),
             )
         except pa.ArrowInvalid:
             return None
-        if '"' not in block:
+        if not has_quotes:
             return batch
         # Arrow lets an unclosed quote swallow the rows below it, and drops the quotes of `"Big" Joe`.
         text_after_quote = rf'(?m)(?:^|[{self.separator}])"(?:[^"]|"")*" *[^"\r\n {self.separator}]'
-        doubtful = pc.match_substring_regex(block, text_after_quote).as_py()
-        return None if doubtful or any(holds_any(column, "\r\n") for column in batch.columns) else batch
+        doubtful = self.separator != " " and pc.match_substring_regex(block, text_after_quote).as_py()
+        if doubtful or any(holds_any(column, "\r\n") for column in batch.columns):
+            return None
+        return batch.select(self.places)
 
     def _parse_strictly(self, block: str, rest: TextIO, line: int) -> tuple[pa.Table, int]:
         """Read the block, and on into ``rest`` if it ends inside quotes. Also returns the line reached."""
@@ -126,7 +148,7 @@ class _Layout:
                 row = [""] * self.width
             rows.append(row)
         columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-        return pa.table(columns, names=[""] * self.width), line + reader.line_num
+        return pa.table(columns, names=[""] * self.width).select(self.places), line + reader.line_num
 
     def _ragged(self, subject: str, width: int) -> InputError:
         expected = f"the header has {len(self.headers)}"
@@ -134,7 +156,8 @@ class _Layout:
             expected = f"most rows have {self.width}"
         return InputError(
             f"In {self.name}, {subject} {count(width, 'cell')} but {expected}. "
-            f"Look for a missing cell, a stray quote, or an unquoted {self.separator!r} inside a value."
+            f"Look for a missing cell, a stray quote, or an unquoted {self.separator!r} inside a value. "
+            f"If another row is the header, say which with {how_to_set('header')}."
         )
 
 

@@ -7,43 +7,77 @@ from statistics import median_low
 import pyarrow as pa
 
 from fairviz.errors import InputError, count
+from fairviz.inputs.groups import fold
 from fairviz.tables.numerals import MISSING_MARKERS, is_numeral
+from fairviz.tables.questions import Question, how_to_set
+from fairviz.tables.source import Reading
 
 ROWS_SEARCHED = 200
+TextRows = Sequence[Sequence[str]]
 
 
-def find_header(name: str, rows: Sequence[Sequence[str]]) -> tuple[int, list[str]]:
-    """The header's position among a file's first rows, and notes on what stands above it."""
-    filled = {at: cells for at, row in enumerate(rows) if (cells := [c.strip() for c in row if c.strip()])}
-    if not filled:
+def row_naming(rows: TextRows, wanted: Sequence[str]) -> int | None:
+    """The first row that has all the wanted columns' names."""
+    names = set(map(fold, wanted))
+    return next((at for at, row in enumerate(rows) if names and names <= set(map(fold, row))), None)
+
+
+def locate_header(name: str, rows: TextRows, reading: Reading) -> tuple[int, list[str]]:
+    """The header's place, or -1, and notes. If the user gave its row, ``rows`` start there."""
+    texts = {at: [cell.strip() for cell in row] for at, row in enumerate(rows) if "".join(row).strip()}
+    if reading.header and 0 not in texts:
+        raise Question(f"Row {reading.header:,} of {name} is empty, so it cannot be the header.", "header")
+    if not texts:
         raise InputError(f"{name} is empty.")
-    widths = [len(cells) for cells in filled.values()]
-    usual = median_low([width for width in widths if width > 1] or widths)
-    wide = [at for at, cells in filled.items() if len(cells) > usual / 2]
-    with_numbers = (at for at in wide if len(filled[at]) >= usual and _is_data(filled[at]))
-    first_data = next(with_numbers, 0)
-    # Export details and spanning headings can be wide too, but the header is the fullest row above
-    # the data. Its first cell does not count, as it is blank over an index column. In a tie, a row with
-    # an empty one below it is the title.
-    header = max(
-        (at for at in wide if at < first_data),
-        key=lambda at: (sum(bool(cell.strip()) for cell in rows[at][1:]), at + 1 in filled),
-        default=wide[0],
-    )
-    notes = []
-    if titles := [cells for at, cells in filled.items() if at < header]:
-        notes.append(f"Skipped {count(len(titles), 'line')} above the header, from {titles[0][0][:40]!r}.")
-    if _has_number(filled[header]):
-        notes.append("The row taken as the header holds numbers: check that the file has a header.")
+    if reading.header is not None:
+        above = [f"Skipped {count(reading.header - 1, 'line')} above the header."] * (reading.header > 1)
+        return (0 if reading.header else -1), above
+    named, notes = row_naming(rows, reading.wanted), list[str]()
+    header = _likely_header(name, texts, notes) if named is None else named
+    if titles := [next(filter(None, cells)) for at, cells in texts.items() if at < header]:
+        notes.append(f"Skipped {count(len(titles), 'line')} above the header, from {titles[0][:40]!r}.")
     return header, notes
 
 
-def _has_number(cells: Sequence[str]) -> bool:
-    return any(is_numeral(pa.array(cells)).to_pylist())
+def _likely_header(name: str, texts: dict[int, list[str]], notes: list[str]) -> int:
+    """The fullest row of words above the point where the number columns start."""
+    widths = {at: sum(map(bool, cells)) for at, cells in texts.items()}
+    usual = median_low([width for width in widths.values() if width > 1] or list(widths.values()))
+    wide = [at for at in texts if widths[at] > usual / 2]
+    distinct = pa.array({cell for at in wide for cell in texts[at]}, pa.string())
+    numerals = set(distinct.filter(is_numeral(distinct)).to_pylist())
+    votes = Counter(
+        p for at in wide[len(wide) // 2 :] for p, cell in enumerate(texts[at]) if cell in numerals
+    )
+    numeric = [place for place, rows in votes.items() if rows > len(wide) / 4]
+
+    def is_data(at: int) -> bool:
+        cells = [texts[at][place] for place in numeric if place < len(texts[at])]
+        return any(cells) and all(cell in numerals or cell.lower() in MISSING_MARKERS for cell in cells)
+
+    def recurs(at: int) -> bool:
+        words = {(place, cell) for place, cell in enumerate(texts[at]) if cell and cell not in numerals}
+        return any(words & {*enumerate(texts[row])} and is_data(row) for row in wide if row > at)
+
+    def claim(at: int) -> tuple[bool, int, int]:
+        """The first cell does not count, as it is blank over an index column."""
+        return not (recurs(at) or numerals & {*texts[at]}), sum(map(bool, texts[at][1:])), at
+
+    start = next((at for place, at in enumerate(wide) if all(map(is_data, wide[place : place + 2]))), 0)
+    header = max((at for at in wide if at < start and not is_data(at)), key=claim, default=wide[0])
+    if is_data(header):
+        if recurs(header) or {*texts[header]} - {""} <= numerals:
+            raise Question(
+                f"{name} seems to have no header: it starts with data ({', '.join(texts[header])[:40]!r}). "
+                f"Give the header's row, or 0 for none, with {how_to_set('header')}.",
+                "header",
+            )
+        notes.append("The row taken as the header holds numbers: check that the file has a header.")
+    return header
 
 
-def _is_data(cells: Sequence[str]) -> bool:
-    return any(cell.lower() in MISSING_MARKERS for cell in cells) or _has_number(cells)
+def numbered_headers(width: int) -> list[str]:
+    return list(column_names([""] * width))
 
 
 def column_names(headers: Sequence[str]) -> tuple[str, ...]:

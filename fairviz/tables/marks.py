@@ -1,83 +1,66 @@
 """Whether a column's decimal mark is a point or a comma."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fairviz.errors import InputError
 from fairviz.tables.cells import holds_any, typed_text
-from fairviz.tables.numerals import Mark, is_numeral, number_pattern, without_missing
+from fairviz.tables.numerals import Mark, currency_of, number_pattern, without_missing
+from fairviz.tables.questions import Question, how_to_set
 
+_MARKS: tuple[Mark, Mark] = (".", ",")
 _ROWS_AT_ONCE = 50_000
-_ROWS_FOR_A_HINT = 1_000
 
 
 @dataclass
 class DecimalMarks:
-    """Decides once per column, on the whole file, so that all its batches are read alike."""
+    """Decides once per column, on all of it and nothing else, so that all its batches are read alike."""
 
     batches: Callable[[], Iterable[pa.Table]]
     separator: str | None = None
     chosen: Mark | None = None
-    _settled: dict[int, Mark] = field(default_factory=dict)
+    _settled: dict[int, Mark | None] = field(default_factory=dict)
 
-    def of_column(self, index: int, name: str) -> Mark:
-        if self.chosen:
-            return self.chosen
-        if index not in self._settled:
+    def of_column(self, index: int, name: str) -> Mark | None:
+        """None if no number in the column is written with a point or a comma."""
+        if not self.chosen and index not in self._settled:
             self._settled[index] = self._settle(index, name)
-        return self._settled[index]
+        return self.chosen or self._settled[index]
 
     def copy(self) -> "DecimalMarks":
-        """For reading further columns without changing the mark for output."""
-        return replace(self, _settled=dict(self._settled))
+        return self
 
     def for_output(self) -> Mark:
-        """The mark for numbers added to a text file: that of the columns read, or else of the rest."""
-        if self.separator is None:
-            return "."
-        return self.chosen or ("," if (set(self._settled.values()) or self._hints()) == {","} else ".")
+        return "," if self.separator and "," in (self.chosen, *self._settled.values()) else "."
 
-    def _settle(self, index: int, name: str) -> Mark:
-        doubtful: dict[str, str] = {}  # per mark, the first value that reads both ways
+    def _settle(self, index: int, name: str) -> Mark | None:
+        doubtful: dict[str, str] = {}  # per mark, the first value that reads both ways, such as 1,234
         for batch in self.batches():
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 text = without_missing(typed_text(batch.column(index).slice(start, _ROWS_AT_ONCE)))
                 if not holds_any(text, ".,"):
                     continue
-                if mark := _first_proof(text):
-                    return mark
-                numerals = text.filter(is_numeral(text))
-                for sign in {".", ","} - set(doubtful):
+                with_point, with_comma = (pc.match_substring_regex(text, number_pattern(m)) for m in _MARKS)
+                if (proof := pc.index(pc.xor(with_point, with_comma), True).as_py()) >= 0:
+                    return "." if with_point[proof].as_py() else ","
+                numerals = text.filter(with_point)
+                for sign in {*_MARKS} - {*doubtful}:
                     if examples := numerals.filter(pc.match_substring(numerals, sign))[:1].to_pylist():
                         doubtful[sign] = examples[0]
         if not doubtful:
+            return None
+        (sign, example), *others = doubtful.items()
+        currency = currency_of(pa.array([example]))
+        if sign == ".":  # money is not written to three decimals, but other numbers are
+            has_point = not currency and self.separator in (",", None)
+        else:
+            has_point = currency in ("$", "£") or (bool(currency) and self.separator == ",")
+        if has_point and not others:
             return "."
-        hints = self._hints()
-        if set(doubtful) == {"."} and self.separator in (",", None):
-            hints.add(".")
-        if len(hints) == 1:
-            return hints.pop()
-        raise InputError(
-            f"Column {name!r} is ambiguous: {min(doubtful.values())!r} may have a decimal mark or a "
-            "thousands separator. Set the decimal option (--decimal) to '.' or ','."
+        raise Question(
+            f"Column {name!r} is ambiguous: {example!r} may have a decimal mark or a thousands separator. "
+            f"Say whether the decimal mark is '.' or ',' with {how_to_set('decimal')}.",
+            "decimal",
         )
-
-    def _hints(self) -> set[Mark]:
-        """The marks that the file's wholly numeric columns show in their first rows."""
-        head = next(iter(self.batches())).slice(0, _ROWS_FOR_A_HINT)
-        texts = (without_missing(typed_text(column)) for column in head.columns)
-        numeric = (text for text in texts if holds_any(text, ".,") and pc.all(is_numeral(text)).as_py())
-        return {mark for text in numeric if (mark := _first_proof(text))}
-
-
-def _first_proof(text: pa.ChunkedArray) -> Mark | None:
-    """The mark of the first cell that is a number under one mark only."""
-    with_point = pc.match_substring_regex(text, number_pattern("."))
-    with_comma = pc.match_substring_regex(text, number_pattern(","))
-    row = pc.index(pc.xor(with_point, with_comma), True).as_py()
-    if row < 0:
-        return None
-    return "." if with_point[row].as_py() else ","

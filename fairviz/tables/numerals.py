@@ -39,6 +39,14 @@ def number_pattern(mark: Mark) -> str:
     return f"^(?:{'|'.join(forms)})$"
 
 
+def accounting_zeros(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Which cells hold the dash that Excel's accounting format shows for zero: padded, or with a currency."""
+    dash, gap = f"[{_MINUS}]", r"\p{Zs}"
+    return pc.match_substring_regex(
+        text, f"^{gap}*(?:{gap}{dash}{gap}|{_CURRENCY}{gap}*{dash}|{dash}{gap}*{_CURRENCY}){gap}*$"
+    )
+
+
 def without_missing(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed text, with nulls in place of the markers for a missing number."""
     text = pc.utf8_trim_whitespace(text)
@@ -66,9 +74,9 @@ def parse_numerals(text: pa.ChunkedArray, mark: Mark) -> pa.ChunkedArray:
 
 
 def currency_of(text: pa.ChunkedArray) -> str:
-    """The one currency in a column of amounts, or an empty string."""
+    """The one currency that some amounts or number formats show, or an empty string."""
     found = pc.struct_field(pc.extract_regex(text, f"(?P<mark>{_CURRENCY})"), "mark")
-    marks = found.filter(is_numeral(pc.utf8_trim_whitespace(text))).drop_null().unique().to_pylist()
+    marks = found.drop_null().unique().to_pylist()
     return marks[0] if len(marks) == 1 else ""
 
 

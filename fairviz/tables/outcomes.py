@@ -45,14 +45,14 @@ def read_outcomes(
     kind: ScoreKind | None,
     event: str | None,
     notes: list[str],
-) -> Floats:
-    """Numbers, or 1 for the event and 0 otherwise. Like ``scores``, only for the ``kept`` rows."""
+) -> tuple[Floats, str | None]:
+    """Numbers, or 1 and 0 and the event's label. Like ``scores``, only for the ``kept`` rows."""
     classes = outcome_classes(table, name)
     if classes is None:
         if event is not None:
             raise InputError(f"An event is one of an outcome's two values, but {name!r} does not have two.")
         try:
-            numbers = table.numbers(name)[kept]
+            numbers = table.numbers(name, notes)[kept]
         except InputError as error:
             if table.is_numeric(name):
                 raise
@@ -61,17 +61,17 @@ def read_outcomes(
             ) from error
         if np.isnan(numbers).all():
             raise InputError(f"{table.name} has no complete rows: none of them has an outcome in {name!r}.")
-        return numbers
+        return numbers, None
 
     classes, labels = classes.take(kept), classes.names
     are_probabilities = scores is not None and not ((scores < 0) | (scores > 1)).any()
     are_classes = kind in _KINDS_OF_CLASSES if kind else are_probabilities or labels == ("0", "1")
     if event is None and not are_classes and table.is_numeric(name):
-        return table.numbers(name)[kept]
+        return table.numbers(name, notes)[kept], None
     one = _likely_event(name, classes, scores) if event is None else _named_event(name, labels, event)
     if (labels[1 - one], labels[one]) != ("0", "1"):
         notes.append(f"In {name!r}, {labels[one]!r} is the event (1), and {labels[1 - one]!r} is not (0).")
-    return np.where(classes.codes < 0, np.nan, classes.codes == one)
+    return np.where(classes.codes < 0, np.nan, classes.codes == one), labels[one]
 
 
 def _named_event(name: str, labels: tuple[str, ...], event: object) -> int:

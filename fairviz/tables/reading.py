@@ -1,6 +1,7 @@
 """Opening a user's file, by its contents rather than its suffix."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,16 +16,19 @@ from fairviz.tables.header import repeated_header_notes
 from fairviz.tables.marks import DecimalMarks
 from fairviz.tables.numerals import Mark
 from fairviz.tables.parquet import open_parquet
-from fairviz.tables.source import Source, open_bytes, reading_as
+from fairviz.tables.questions import Question
+from fairviz.tables.source import Content, Reading, Source, open_bytes, reading_as
 from fairviz.tables.table import Table
-from fairviz.tables.workbook import open_workbook
+from fairviz.tables.workbook import load_workbook, open_workbook
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    source: Path | bytes, name: str | None = None, *, sheet: str | None = None, decimal: Mark | None = None
+    source: Content, name: str | None = None, *, decimal: Mark | None = None, **reading: Any
 ) -> Table:
-    """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file."""
-    opened = open_source(source, name, sheet, limited=True)
+    """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file. ``Reading`` has the keywords."""
+    opened = open_source(source, name, Reading(**reading), limited=True)
     notes: list[str] = []
     batches, rows, size = [], 0, 0
     for batch in data_batches(opened, notes):
@@ -33,7 +37,27 @@ def read_table(
         batches.append(batch)
     cells = pa.concat_tables(batches)
     marks = DecimalMarks(partial(iter, [cells]), opened.separator, decimal)
-    return Table(opened.name, cells, tuple(notes), marks, opened.sheets)
+    return Table(opened.name, cells, tuple(notes), marks, opened.sheets, origin=opened.origin)
+
+
+def read_batches(
+    source: Content, notes: list[str], name: str | None = None, *, decimal: Mark | None = None, **reading: Any
+) -> Iterator[tuple[Table, float]]:
+    """A file of any length, a table at a time, with the share of rows read. Adds to ``notes``."""
+    opened = open_source(source, name, Reading(**reading), limited=False)
+    marks, done = DecimalMarks(lambda: opened.batches([]), opened.separator, decimal), 0
+    for cells in data_batches(opened, notes):
+        table = Table(opened.name, cells, (), marks, opened.sheets, done, origin=opened.origin)
+        done += len(cells)
+        yield table, done / max(opened.expected_rows, done)
+
+
+def sheet_names(content: Content) -> tuple[str, ...]:
+    """For choosing another sheet when one cannot be read. Empty unless the file is a workbook."""
+    with suppress(InputError), reading_as("", ""), open_bytes(content) as stream:
+        if stream.read(4) in _WORKBOOK_SIGNATURES:
+            return load_workbook(stream)[1]
+    return ()
 
 
 def table_of(frame: Any, name: str = "Your table") -> Table:
@@ -47,7 +71,7 @@ def table_of(frame: Any, name: str = "Your table") -> Table:
         raise InputError(f"The table must be a pandas, polars or Arrow table, not {type(frame).__name__}.")
     if len(set(map(len, columns))) > 1:
         raise InputError("The table's columns must all have the same length.")
-    return Table(name, pa.table(list(map(_without_views, columns)), names=headers), typed_by_hand=False)
+    return Table(name, pa.table(list(map(_without_views, columns)), names=headers), exact_labels=True)
 
 
 def _array(values: Any) -> pa.Array:
@@ -64,23 +88,25 @@ def _without_views(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
 
 
-def open_source(content: Path | bytes, name: str | None, sheet: str | None, *, limited: bool) -> Source:
+def open_source(content: Content, name: str | None, reading: Reading, *, limited: bool) -> Source:
     """``limited`` applies the limits for a table that will be held in memory."""
+    reading = reading if isinstance(reading, Reading) else Reading(reading)
+    name = name or (content.name if isinstance(content, Path) else "The file")
     if isinstance(content, bytes):
-        name = name or "The file"
         limits.check_limit(name, len(content), limits.MAX_UPLOAD_BYTES, "bytes")
-    else:
-        name = name or content.name
-        _check_readable(content)
+    elif isinstance(content, Path):
+        check_readable(content)
+    if reading.header is not None and not 0 <= reading.header <= limits.MAX_ROWS:
+        raise Question(f"The header's row counts from 1, or is 0 for none, not {reading.header}.", "header")
     with reading_as(name, "a file"), open_bytes(content) as stream:
         signature = stream.read(4)
-    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return open_workbook(content, name, sheet)
-    if sheet is not None:
-        raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
-    if signature == b"PAR1":
+    if signature in _WORKBOOK_SIGNATURES:
+        return open_workbook(content, name, reading)
+    if reading.sheet is not None:
+        raise InputError(f"{name} is not a workbook, so it has no sheet {reading.sheet!r}.")
+    if signature == b"PAR1" and not callable(content):
         return open_parquet(content, name, limited=limited)
-    return open_delimited(content, name, gzipped=signature.startswith(b"\x1f\x8b"), limited=limited)
+    return open_delimited(content, name, reading, gzipped=signature.startswith(b"\x1f\x8b"), limited=limited)
 
 
 def data_batches(source: Source, notes: list[str]) -> Iterator[pa.Table]:
@@ -93,7 +119,7 @@ def data_batches(source: Source, notes: list[str]) -> Iterator[pa.Table]:
     notes += repeated_header_notes(batch.column_names)
 
 
-def _check_readable(path: Path) -> None:
+def check_readable(path: Path) -> None:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is {'a folder' if path.is_dir() else 'a pipe or device'}, not a file.")

@@ -34,15 +34,15 @@ class Columns:
 
 
 def suggest_columns(table: Table) -> Columns:
-    """A first guess. ``groups`` is empty when no column could hold groups."""
+    """A first guess. ``groups`` is empty when no column could hold groups. Weights are never guessed."""
     profile = Profile(table)
-    split, weight, score = profile.pick_split(), profile.pick_weight(), profile.pick_score()
+    split, score = profile.pick_split(), profile.pick_score()
     group = profile.pick_group()
     outcome = profile.pick_outcome(required=score is None)
     features = profile.features(outcome) if outcome and not score else ()
     if outcome and not score and not features:  # a lone number column can only be a score
         score, outcome = outcome, None
-    return Columns((group,) if group else (), score, outcome, weight, split if score else None, features)
+    return Columns((group,) if group else (), score, outcome, None, split if score else None, features)
 
 
 def resolved(table: Table, columns: Columns) -> Columns:

@@ -1,13 +1,36 @@
 """An opened file, whatever its format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import pyarrow as pa
 
 from fairviz.errors import InputError
+
+Content = Path | bytes | Callable[[], IO[bytes]]  # the last opens a member of an archive
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the caller says of a file, which is then not guessed."""
+
+    sheet: str | None = None
+    header: int | None = None  # its line or row, from 1; 0 if there is none
+    wanted: Sequence[str] = ()  # columns that the table has, which point to its sheet and header
+    needs: Callable[[str], bool] | None = None  # by header; a text file then parses no other columns
+
+
+@dataclass(frozen=True, eq=False)
+class SheetOrigin:
+    """Where a table's cells are in a workbook. Rows and columns count from 1."""
+
+    content: Content
+    sheet: str
+    rows: Sequence[int]
+    first_column: int
 
 
 @dataclass(frozen=True)
@@ -18,9 +41,12 @@ class Source:
     expected_rows: int  # an estimate, for progress
     separator: str | None = None  # text files only
     sheets: tuple[str, ...] = ()  # workbooks only
+    origin: SheetOrigin | None = None
 
 
-def open_bytes(content: Path | bytes) -> pa.NativeFile:
+def open_bytes(content: Content) -> pa.NativeFile:
+    if callable(content):
+        return pa.PythonFile(content(), "r")
     return pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content))
 
 

@@ -40,7 +40,8 @@ _OUTCOMES = (
     "defaulted",
 )
 _THINGS_TO_PREDICT = ("pincp", "income", "salary", "wage", "price", "g3", "zfygpa", "grade", "gpa")
-_WEIGHTS = ("weight", "weights", "sample weight", "survey weight", "pwgtp", "wgtp", "wgt", "fnlwgt")
+# Never assumed to be weights, but no features either. A plain "weight" may be a body's or a parcel's.
+_SURVEY_WEIGHTS = ("sample weight", "survey weight", "pwgtp", "wgtp", "wgt", "fnlwgt")
 _IDENTIFIERS = {"id", "uuid", "index", "row", "serialno", "unnamed"}
 
 
@@ -59,10 +60,6 @@ class Profile:
             return len(words) > 1 and words <= {*CALIBRATION_WORDS, *TEST_WORDS}
 
         return self._pick(name for name in self._free if self._distinct(name) < 10 and is_split(name))
-
-    def pick_weight(self) -> str | None:
-        named = (name for word in _WEIGHTS for name in self._free if name_words(name) == word.split())
-        return self._pick(filter(self._numeric, named))
 
     def pick_score(self) -> str | None:
         named = (name for name in self._named(_SCORES) if not _IDENTIFIERS & set(name_words(name)))
@@ -91,13 +88,17 @@ class Profile:
             for name in self._free
             if self._distinct(name) > 1
             and not self._is_id(name)
-            and " ".join(name_words(name)) not in _WEIGHTS
+            and " ".join(name_words(name)) not in _SURVEY_WEIGHTS
             and not set(name_words(outcome)) < set(name_words(name))
         )
 
     def _is_id(self, name: str) -> bool:
         unique_text = not self._numeric(name) and self._distinct(name) > max(self._sample.n_rows / 2, 10)
-        return unique_text or name == "column 1" or bool(_IDENTIFIERS & set(name_words(name)))
+        return (
+            unique_text
+            or (name == "column 1" and not self._sample.cells.column_names[0].strip())
+            or bool(_IDENTIFIERS & set(name_words(name)))
+        )
 
     def _named(self, words: tuple[str, ...]) -> list[str]:
         """Columns called just one of the words, then those with one in their name."""

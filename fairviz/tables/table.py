@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fairviz.errors import InputError
+from fairviz.errors import InputError, count
 from fairviz.inputs.checks import crossed_groups
 from fairviz.inputs.groups import Groups, fold
 from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numbers, typed_text
 from fairviz.tables.header import column_names
 from fairviz.tables.labels import column_groups
 from fairviz.tables.marks import DecimalMarks
-from fairviz.tables.numerals import currency_of, is_numeral, parse_numerals, without_missing
+from fairviz.tables.numerals import (
+    Mark,
+    accounting_zeros,
+    currency_of,
+    is_numeral,
+    parse_numerals,
+    without_missing,
+)
+from fairviz.tables.questions import how_to_set
+from fairviz.tables.source import SheetOrigin
+from fairviz.tables.workbook import number_format
 
 _COLUMNS_LISTED = 40
 _ROWS_SAMPLED = 2_000
@@ -32,7 +42,8 @@ class Table:
     file_marks: DecimalMarks | None = None  # shared by all the batches of a file
     sheets: tuple[str, ...] = ()  # all the sheets of a workbook
     rows_before: int = 0  # in earlier batches
-    typed_by_hand: bool = True  # false for a frame in memory, whose labels are taken exactly as they are
+    origin: SheetOrigin | None = None
+    exact_labels: bool = False  # for a frame in memory, whose labels keep their type and case
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -46,6 +57,17 @@ class Table:
     def n_rows(self) -> int:
         return len(self.cells)
 
+    @property
+    def separator(self) -> str | None:
+        """Of a text file."""
+        return self.marks.separator
+
+    def mark(self, column: str) -> Mark | None:
+        """The decimal mark that was chosen, or else the one that this column shows, if any."""
+        name = self.find(column)
+        is_stored = is_number_type(self.column(name).type)
+        return self.marks.chosen if is_stored else self.marks.of_column(self.columns.index(name), name)
+
     def find(self, name: str) -> str:
         """The column of this name, or else the only one that differs from it just in case or spacing."""
         if (name := str(name)) in self.columns:
@@ -55,12 +77,23 @@ class Table:
             return matches[0]
         if matches:
             raise InputError(f"{name!r} could be any of {_listed(matches)}. Give the exact name.")
-        raise InputError(f"{self.name} has no column {name!r}. Its columns are {_listed(self.columns)}.")
+        advice = ""
+        if self.separator or self.origin:
+            advice = f" If another row is the header, say which with {how_to_set('header')}."
+        if others := [sheet for sheet in self.sheets if self.origin and sheet != self.origin.sheet]:
+            advice += f" To read another sheet ({_listed(others)}), use {how_to_set('sheet')}."
+        raise InputError(
+            f"{self.name} has no column {name!r}. Its columns are {_listed(self.columns)}.{advice}"
+        )
 
     def free_name(self, name: str) -> str:
         """This lower-case name, with a number if a column has it already."""
         taken = set(map(fold, self.columns))
-        return next(free for free in chain([name], (f"{name}_{n}" for n in count(2))) if free not in taken)
+        return next(
+            free
+            for free in chain([name], (f"{name}_{n}" for n in range(2, len(taken) + 2)))
+            if free not in taken
+        )
 
     def header(self, name: str) -> str:
         """A column's name as the file spells it, which a database goes by."""
@@ -71,13 +104,17 @@ class Table:
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(self.columns.index(self.find(name)))
 
-    def numbers(self, column: str) -> NDArray[np.float64]:
+    def numbers(self, column: str, notes: list[str] | None = None) -> NDArray[np.float64]:
         """Finite numbers, with NaN where a cell is blank or marked as missing."""
         name, cells = self.find(column), self.column(column)
         values, text = stored_numbers(cells), typed_text(cells)
         if text.null_count < len(text):
+            if holds_any(text, "-–−") and (zeros := pc.sum(found := accounting_zeros(text)).as_py()):
+                text = pc.if_else(found, "0", text)
+                if notes is not None:
+                    notes.append(f"In {name!r}, the accounting dash counts as 0 in {count(zeros)}.")
             text = without_missing(text)
-            mark = self.marks.of_column(self.columns.index(name), name) if holds_any(text, ".,") else "."
+            mark = (holds_any(text, ".,") and self.mark(name)) or "."
             parsed = parse_numerals(text, mark)
             if parsed.null_count > text.null_count:
                 row = pc.index(pc.and_(pc.is_null(parsed), pc.is_valid(text)), True).as_py()
@@ -97,7 +134,9 @@ class Table:
             return True
         text = without_missing(as_text(cells)).drop_null()
         sample = text[:: max(len(text) // _ROWS_SAMPLED, 1)]
-        return len(sample) > 0 and pc.mean(is_numeral(sample)).as_py() >= 0.8
+        return (
+            len(sample) > 0 and pc.mean(pc.or_(is_numeral(sample), accounting_zeros(sample))).as_py() >= 0.8
+        )
 
     def groups(self, columns: Sequence[str], notes: list[str] | None = None) -> Groups:
         """Labels, or tuples of them for several columns. Blank cells have no group."""
@@ -105,7 +144,7 @@ class Table:
             raise InputError("Choose at least one group column.")
         parts = []
         for name in columns:
-            groups, merged = column_groups(self.column(name), tidy=self.typed_by_hand)
+            groups, merged = column_groups(self.column(name), tidy=not self.exact_labels)
             parts.append(groups)
             if merged and notes is not None:
                 notes.append(f"In {name!r}, labels that differ only in case count as one: {_listed(merged)}.")
@@ -119,8 +158,13 @@ class Table:
         return encoded.combine_chunks().indices.fill_null(-1).to_numpy().astype(np.intp)
 
     def currency(self, column: str) -> str:
-        """The currency that a column's amounts are marked with, if any."""
-        return currency_of(typed_text(self.sample(_ROWS_SAMPLED).column(column)))
+        """The currency that a column's amounts are marked or formatted with, if any."""
+        cells = self.column(column)
+        shown = currency_of(typed_text(self.sample(_ROWS_SAMPLED).column(column)))
+        if shown or not self.origin or (row := pc.index(stored_numbers(cells).is_valid(), True).as_py()) < 0:
+            return shown
+        place = self.columns.index(self.find(column))
+        return currency_of(pa.array([number_format(self.origin, row, place)]))
 
     def totals_row(self) -> NDArray[np.bool_]:
         """Marks the last row if it alone is headed 'Total'."""
@@ -150,4 +194,5 @@ class Table:
 
 def _listed(names: Sequence[str]) -> str:
     rest = len(names) - _COLUMNS_LISTED
-    return ", ".join(repr(name[:60]) for name in names[:_COLUMNS_LISTED]) + (f" and {rest} more" * (rest > 0))
+    shown = (repr(name if len(name) <= 60 else f"{name[:60]}…") for name in names[:_COLUMNS_LISTED])
+    return ", ".join(shown) + f" and {rest} more" * (rest > 0)

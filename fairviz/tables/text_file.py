@@ -11,7 +11,7 @@ import pyarrow as pa
 from fairviz.errors import InputError
 from fairviz.tables import limits
 from fairviz.tables.header import ROWS_SEARCHED
-from fairviz.tables.source import open_bytes
+from fairviz.tables.source import Content, open_bytes
 
 BLOCK_SIZE = 1 << 20
 # A table holds too little prose to tell more code pages apart: offered more, detectors misread these.
@@ -20,7 +20,7 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 @dataclass(frozen=True)
 class TextFile:
-    content: Path | bytes
+    content: Content
     gzipped: bool
     encoding: str
     lines: int
@@ -29,7 +29,7 @@ class TextFile:
         return io.TextIOWrapper(_unpacked(self.content, self.gzipped), encoding=self.encoding, newline="")
 
 
-def survey_text(content: Path | bytes, name: str, *, gzipped: bool, limited: bool) -> TextFile:
+def survey_text(content: Content, name: str, *, gzipped: bool, limited: bool) -> TextFile:
     """Measure the file before anything parses it, so that one too large is refused quickly."""
     sample, size, lines = b"", 0, 0
     if limited and isinstance(content, Path):
@@ -53,5 +53,5 @@ def not_a_table(name: str) -> InputError:
     return InputError(f"{name} is not a CSV, TSV, Excel or Parquet table. Save it as one, with UTF-8 text.")
 
 
-def _unpacked(content: Path | bytes, gzipped: bool) -> pa.NativeFile:
+def _unpacked(content: Content, gzipped: bool) -> pa.NativeFile:
     return pa.input_stream(open_bytes(content), compression="gzip" if gzipped else None)

@@ -2,69 +2,115 @@
 
 import datetime
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import fold
 from fairviz.tables import limits
 from fairviz.tables.cells import MIXED
-from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, find_header
-from fairviz.tables.source import Source, open_bytes, reading_as
+from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, locate_header, numbered_headers, row_naming
+from fairviz.tables.questions import Question
+from fairviz.tables.source import Content, Reading, SheetOrigin, Source, open_bytes, reading_as
 
 _WHOLE_FLOATS_END = 2**53
+_COVER_SHEET_ROWS = 20  # too few to hold two groups
+_LARGEST_XML_SEARCHED = 2**29
 
 
-def open_workbook(content: Path | bytes, name: str, sheet: str | None) -> Source:
+def open_workbook(content: Content, name: str, reading: Reading) -> Source:
     with reading_as(name, "an Excel workbook"), open_bytes(content) as stream:
         if zipfile.is_zipfile(stream):
             _check_unpacked_size(zipfile.ZipFile(stream), name)
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-        worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
-        worksheets.sort(key=lambda entry: entry.visible != SheetVisibleEnum.Visible)
-        sheets = tuple(entry.name for entry in worksheets)
-        wanted = [title for title in sheets if sheet is None or fold(title) == fold(sheet)]
-        if not wanted:
-            raise InputError(f"{name} has no sheet {sheet!r}. Its sheets are {', '.join(map(repr, sheets))}.")
-        load = partial(book.get_sheet_by_name, load_merged_cells=False)
-        # A cover sheet, with a title or a few lines of text, is no table.
-        filled = (page for page in map(load, wanted) if min(page.height, page.width) > 1)
-        page = next(filled, None) or load(wanted[0])
+        book, sheets = load_workbook(stream)
+        titles = [title for title in sheets if reading.sheet is None or fold(title) == fold(reading.sheet)]
+        if not titles:
+            listed = ", ".join(map(repr, sheets))
+            raise Question(f"{name} has no sheet {reading.sheet!r}. Its sheets are {listed}.", "sheet")
+        page = _likely_page(book, titles, reading.wanted)
         limits.check_limit(name, page.width, limits.MAX_COLUMNS, "columns")
-        rows = page.to_python(preserve_errors=True)
+        top, left = page.start or (0, 0)
+        skipped = max((reading.header or 0) - 1, 0)
+        rows = ([[""]] * top + page.to_python(preserve_errors=True))[skipped:]
 
-    at, opening_notes = find_header(name, [list(map(_text, row)) for row in rows[:ROWS_SEARCHED]])
-    data = [row for row in rows[at + 1 :] if not all(map(_is_blank, row))]
-    opening_notes += empty_row_notes(len(rows) - at - 1 - len(data))
-    if sheet is None and (others := [repr(title) for title in sheets if title != page.name]):
+    start = 0 if reading.header else top
+    at, opening_notes = locate_header(name, _head(rows[start:]), reading)
+    at += start
+    filled = [place for place in range(at + 1, len(rows)) if not all(map(_is_blank, rows[place]))]
+    opening_notes += empty_row_notes(len(rows) - at - 1 - len(filled))
+    if reading.sheet is None and (others := [repr(title) for title in sheets if title != page.name]):
         opening_notes.insert(0, f"Read the sheet {page.name!r}, and not {', '.join(others)}.")
-    headers = list(map(_text, rows[at]))
-    tables = [pa.table(list(map(_column, zip(*data, strict=True))), names=headers)] if data else []
+    headers = numbered_headers(page.width) if reading.header == 0 else list(map(_text, rows[at]))
+    columns = list(map(_column, zip(*(rows[place] for place in filled), strict=True)))
 
     def batches(notes: list[str]) -> Iterator[pa.Table]:
         notes += opening_notes
-        yield from tables
+        yield from [pa.table(columns, names=headers)] if filled else []
 
-    return Source(name, batches, len(data), sheets=sheets)
+    origin = SheetOrigin(content, page.name, [skipped + place + 1 for place in filled], left + 1)
+    return Source(name, batches, len(filled), sheets=sheets, origin=origin)
+
+
+def load_workbook(stream: pa.NativeFile) -> tuple[CalamineWorkbook, tuple[str, ...]]:
+    """The workbook and its worksheets' names, the visible ones first."""
+    stream.seek(0)
+    book = CalamineWorkbook.from_filelike(stream)
+    worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
+    worksheets.sort(key=lambda entry: entry.visible != SheetVisibleEnum.Visible)
+    return book, tuple(entry.name for entry in worksheets)
+
+
+def number_format(origin: SheetOrigin, row: int, place: int) -> str:
+    """A data cell's format, without its padding and locale. Empty unless the file is .xlsx."""
+    import openpyxl  # slow to load
+
+    with suppress(InputError), reading_as("", ""), open_bytes(origin.content) as stream:
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
+            sheet = openpyxl.load_workbook(stream, read_only=True)[origin.sheet]
+        code = sheet.cell(origin.rows[row], origin.first_column + place).number_format
+        return re.sub(r"_.|\[\$", "", code)
+    return ""
+
+
+def _likely_page(book: CalamineWorkbook, titles: list[str], wanted: Sequence[str]) -> CalamineSheet:
+    """The first sheet with the wanted columns, or else the first that is more than a cover."""
+    pages = []
+    for title in titles:
+        pages.append(page := book.get_sheet_by_name(title, load_merged_cells=False))
+        if row_naming(_head(page.to_python(nrows=ROWS_SEARCHED)), wanted) is not None:
+            return page
+        if not wanted and page.width > 1 and page.height > _COVER_SHEET_ROWS:
+            break
+    return max(pages, key=lambda one: (one.width > 1 < one.height, one.height > _COVER_SHEET_ROWS))
+
+
+def _head(rows: Sequence[Sequence[Any]]) -> list[list[str]]:
+    return [list(map(_text, row)) for row in rows[:ROWS_SEARCHED]]
 
 
 def _check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
     limits.check_size(name, unpacked_bytes=sum(member.file_size for member in archive.infolist()))
-    for member in archive.namelist():
-        if member.startswith("xl/worksheets/"):
+    for member in archive.infolist():
+        if member.filename.startswith("xl/worksheets/"):
             with archive.open(member) as xml:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096))
-            if corner:
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                unit = "cells on a sheet, counting the empty ones up to its last cell"
-                limits.check_limit(name, width * int(corner[2]), limits.MAX_SHEET_CELLS, unit)
+                cells = _area(re.finditer(rb'dimension ref="\w+:([A-Z]+)(\d+)"', xml.read(4096)))
+            # The stated size counts blank cells that have only a format, which are never loaded.
+            if cells > limits.MAX_SHEET_CELLS and member.file_size < _LARGEST_XML_SEARCHED:
+                cells = _area(re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*><(?!/)', archive.read(member)))
+            unit = "cells on a sheet, counting the empty ones up to its last value"
+            limits.check_limit(name, cells, limits.MAX_SHEET_CELLS, unit)
+
+
+def _area(references: Iterator[re.Match[bytes]]) -> int:
+    last_rows = {found[1]: int(found[2]) for found in references}  # cells come row by row
+    widths = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in last_rows)
+    return max(widths, default=0) * max(last_rows.values(), default=0)
 
 
 def _column(values: Sequence[Any]) -> pa.Array:

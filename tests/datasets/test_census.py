@@ -33,8 +33,12 @@ def test_the_papers_filter_and_outcome():
     assert row_groups(dataset) == ["White", "Non-White", "Non-White"]
     assert list(dataset.features) == ["AGEP", "COW", "RELSHIPP", "SEX"]
     assert dataset.about.log_money and dataset.weights is None
-    assert dataset.about.notes == (
-        "Features of the paper that this file lacks: SCHL, MAR, OCCP, POBP, WKHP.",
+    assert (
+        dataset.about.notes[0] == "Features of the paper that this file lacks: SCHL, MAR, OCCP, POBP, WKHP."
+    )
+    assert all(words in " ".join(dataset.about.notes) for words in ("top-codes", "race in 2020", "ADJINC"))
+    assert dataset.table_mask.tolist() == [False] * 4 + [True] * 3
+    assert dataset.about.notes[-4:] == (
         "Left out 1 row aged 18 or under.",
         "Left out 1 row with no class of worker.",
         "Left out 1 row with no positive income.",
@@ -56,6 +60,21 @@ def test_groupings(grouping, expected):
     assert row_groups(dataset) == expected
     assert set(dataset.groups.names) == set(expected)
     assert ("SEX" in dataset.features) == ("sex" not in grouping.lower())
+
+
+@pytest.mark.parametrize("factors", [[1_120_000, 1_000_000, 1_050_000], [1.12, 1, 1.05]])
+def test_a_five_year_file_is_put_into_one_years_dollars(factors):
+    frame = PEOPLE[4:].assign(ADJINC=factors)
+    assert np.expm1(census_dataset(frame, "P", "Sex").outcomes) == pytest.approx([56_000, 50_001, 9.45])
+    assert census_dataset(frame, "P", "Sex", over_50k=True).outcomes.tolist() == [1, 1, 0]
+    with pytest.raises(InputError, match="ADJINC must hold"):
+        census_dataset(frame.assign(ADJINC=0), "P", "Sex")
+
+
+def test_segments_have_readable_names():
+    dataset = census_dataset(PEOPLE[4:].assign(OCCP=[1020, 4720, None]), "P", "Sex", segments="Occupation")
+    assert dataset.segments.names == ("Computing, science", "Sales")
+    assert dataset.about.account.left_out == (("with no segment", 1),)
 
 
 def test_weights_and_high_income():
@@ -81,7 +100,7 @@ def test_clear_errors(frame, message):
 
 def test_california_workers(real_data):
     frame = read_census_file(real_data / "acs-ca-2018-workers.csv.gz", "workers")
-    assert census_options(frame) == CensusOptions(tuple(GROUPINGS), has_weights=False, has_income=True)
+    assert census_options(frame) == CensusOptions(tuple(GROUPINGS), False, True, ("Education", "Occupation"))
     dataset = census_dataset(frame, "Workers", "White / non-White")
     assert len(dataset.outcomes) == 33_985
     assert "RELP, WKHP" in dataset.about.notes[0]

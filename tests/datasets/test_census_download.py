@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import folktables
 import pytest
+from folktables.load_acs import _STATE_CODES
 
 from fairviz.datasets import census_download
 from fairviz.datasets.census_download import STATES, cached_census, census_url, check_year, download_census
@@ -74,7 +75,7 @@ def test_each_years_names(server, person_csv, year, member, column):
         ({"status": 404}, {}, "may not be released"),
         ({"status": 503}, {}, "HTTP 503"),
         ({"missing_bytes": 10}, {}, "was cut off"),
-        ({"body": b"<html>Maintenance</html>"}, {}, "not that state's person file"),
+        ({"body": b"<html>Request Rejected</html>"}, {}, "a web page .* open it as a Census file"),
         ({"body": zipped({"psam_p36.csv": "SEX,PINCP\n1,1\n"})}, {}, "not that state's person file"),
         ({"body": zipped({"psam_p06.csv": "SEX,PINCP\n1,1\n2"})}, {}, "damaged or cut off"),
         ({"pause": 0.5}, {"SILENCE_SECONDS": 0.1}, "silent"),
@@ -120,7 +121,10 @@ def test_unwritable_cache_still_works(server, tmp_path):
 
 def test_states_and_addresses(monkeypatch):
     monkeypatch.delenv("FAIRVIZ_CENSUS_URL", raising=False)
-    assert set(STATES) == set(folktables.state_list)
+    assert set(STATES) == {*folktables.state_list, "DC"}
+    assert {code: f"{number:02}" for code, number in census_download._NUMBERS.items()} == _STATE_CODES | {
+        "DC": "11"
+    }
     assert (
         census_url("CA", 2018)
         == "https://www2.census.gov/programs-surveys/acs/data/pums/2018/1-Year/csv_pca.zip"

@@ -6,20 +6,24 @@ import pytest
 from folktables import ACSDataSource
 
 from fairviz.datasets import census_file
-from fairviz.datasets.census_file import read_census_file
+from fairviz.datasets.census_file import read_census_file, read_census_table
 from fairviz.errors import InputError
+from fairviz.tables import delimited, limits
 from tests.datasets.conftest import NEEDED, zipped
+from tests.tables.test_reading import parquet, workbook
 
 SMALL = b"AGEP,SEX,PINCP\n30,1,100\n40,2,\n"
 SMALL_FRAME = pd.DataFrame({"AGEP": [30.0, 40], "SEX": [1.0, 2], "PINCP": [100, np.nan]})
 
 
 def test_agrees_with_folktables_across_blocks(full_width, tmp_path, monkeypatch):
-    monkeypatch.setattr(census_file, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 20_000)
+    monkeypatch.setattr(census_file, "_ROWS_AT_ONCE", 100)
     path = tmp_path / "2018" / "1-Year" / "psam_p06.csv"
     path.parent.mkdir(parents=True)
     full_width.to_csv(path, index=False)
-    expected = ACSDataSource("2018", "1-Year", "person", tmp_path).get_data(["CA"])[NEEDED].astype(float)
+    expected = ACSDataSource("2018", "1-Year", "person", tmp_path).get_data(["CA"])
+    expected = expected.filter([*NEEDED, "ADJINC"]).astype(float)
     pd.testing.assert_frame_equal(read_census_file(path, path.name), expected, check_like=True)
 
 
@@ -29,25 +33,28 @@ def test_agrees_with_folktables_across_blocks(full_width, tmp_path, monkeypatch)
         gzip.compress(SMALL),
         zipped({"README.pdf": b"%PDF", "codes.csv": b"a,b\n1,2\n", "folder/PERSON.CSV": SMALL}),
         zipped({"a.csv": b"AGEP,SEX,PINCP\n30,1,100", "b.csv": b"SEX,AGEP,PINCP\n2,40,\n"}),
-        b'\xef\xbb\xbf"agep" ; Sex;note;pincp \r\n"30";1;"Jos\xe9; x";100\r\n40;2;;N\r\n\r\n',
+        b'"agep" ; Sex;note;pincp \r\n"30";1;"Jos\xe9; x";100\r\n40;2;;N\r\n\r\n',
         b"AGEP\tSEX\tPINCP\n 030\t1\t0000100\n40\t2\t       \n",
-        b"AGEP|SEX|PINCP\n30|1|1e2\n40|2|inf\n",
+        "Extract\nAGEP|SEX|PINCP\n30|1|$100.00\n40|2|#N/A\n".encode("utf-16"),
+        parquet(agep=[30, 40], sex=[1, 2], pincp=[100, None]),
+        workbook(people=[["AGEP", "SEX", "PINCP"], [30, 1, 100], [40, 2, None]]),
     ],
-    ids=["gzip", "zip", "two files", "spreadsheet", "padded", "infinite"],
+    ids=["gzip", "zip", "two files", "spreadsheet", "padded", "as people save it", "parquet", "excel"],
 )
 def test_formats(content):
     pd.testing.assert_frame_equal(read_census_file(content, "upload"), SMALL_FRAME)
+    assert read_census_table(content, "upload").numbers("AGEP").tolist() == [30, 40]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "no Census person records"),
-        (b"AGEP,SEX,PINCP\n", "no Census person records"),
+        (b"", "is empty"),
+        (b"AGEP,SEX,PINCP\n", "no rows"),
         (b"score,group\n1,a\n", "needs rows with PINCP, and RAC1P or SEX"),
         (zipped({"README.pdf": b"%PDF"}), "no Census person records"),
-        (SMALL + b"50,1", "cut off: a row does not fit its 3 columns"),
-        (SMALL + b"50,Male,1\n", "Column SEX of upload must hold Census numbers, not 'Male'"),
+        (SMALL + b"50,1", "line 4"),
+        (SMALL + b"50,Male,1\n", "'SEX', data row 3: 'Male' is not a number"),
         (b"SEX,sex,PINCP\n1,1,1\n", "more than one column named SEX"),
         (gzip.compress(SMALL)[:-6], "damaged"),
         (zipped({"a.csv": SMALL})[:-30], "damaged"),
@@ -72,12 +79,12 @@ def test_a_damaged_zip_is_never_misread():
 
 
 def test_missing_file(tmp_path):
-    with pytest.raises(InputError, match=r"Cannot open a\.zip: No such file"):
+    with pytest.raises(InputError, match=r"a\.zip: No such file"):
         read_census_file(tmp_path / "a.zip", "a.zip")
 
 
-@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_ROWS"])
-def test_limits(limit, monkeypatch):
-    monkeypatch.setattr(census_file, limit, 1_000)
+@pytest.mark.parametrize(("module", "limit"), [(limits, "MAX_UNPACKED_BYTES"), (census_file, "MAX_ROWS")])
+def test_limits(module, limit, monkeypatch):
+    monkeypatch.setattr(module, limit, 1_000)
     with pytest.raises(InputError, match="too large"):
-        read_census_file(gzip.compress(SMALL + b"30,1,100\n" * 1_000), "upload")
+        read_census_file(zipped({"a.csv": SMALL + b"30,1,100\n" * 1_000}), "upload")

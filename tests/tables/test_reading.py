@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from fairviz.errors import InputError
 from fairviz.tables import delimited, limits
-from fairviz.tables.reading import read_table
+from fairviz.tables.questions import Question
+from fairviz.tables.reading import read_table, sheet_names
 from fairviz.tables.text_file import BLOCK_SIZE
 
 CLEAN = "id,group,score\n007,Zoë,-1.5\n008,NA,1200.25\n009,Zoë,3\n"
@@ -75,7 +76,72 @@ def test_what_is_skipped_is_counted():
     assert read_table(b"a,b\nx,1\n").notes == ()
     assert read_table(b"Scores, by group\n\na,b\nx,1\n").columns == ("a", "b")
     assert read_table(b"g,s,\na,NA,x\nb,2,y\n").columns == ("g", "s", "column 3")
-    assert "has a header" in read_table(b"A,0.5\nB,0.7\n").notes[0]
+    assert "has a header" in read_table(b"sex,2024\nF,0.5\nM,0.7\n").notes[0]
+
+
+@pytest.mark.parametrize("title", ["Pay, as of May 1, 2025", "Pay,by team,draft", "Run,7,2025\nBy,Ann,HR"])
+def test_a_title_as_wide_as_the_table_is_no_header(title):
+    assert read_table(f"{title}\n{CLEAN}".encode()).columns == ("id", "group", "score")
+
+
+def test_a_spoilt_first_row_is_no_header():
+    assert read_table(b"g,s\na,about 5\nb,1\na,2\nb,3\n").n_rows == 4
+
+
+@pytest.mark.parametrize(
+    "save", [lambda rows: "\n".join(map(";".join, rows)).encode(), lambda rows: workbook(s=rows)]
+)
+def test_the_user_can_say_where_the_header_is(save):
+    data = [["F", "1"], ["M", "2"], ["F", "3"]]
+    with pytest.raises(Question, match=r"no header.*“Header row” on the page, or --header"):
+        read_table(save(data))
+    bare = read_table(save(data), header=0)
+    assert (bare.columns, bare.n_rows) == (("column 1", "column 2"), 3)
+    content = save([[], ["sex", "pay"], ["who", "USD"], *data])
+    assert (
+        read_table(content, header=2).columns == read_table(content, wanted=["PAY"]).columns == ("sex", "pay")
+    )
+    assert read_table(content, header=3).numbers("USD").tolist() == [1, 2, 3]
+    for row in (1, 99, -1):
+        with pytest.raises(Question):
+            read_table(content, header=row)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_rs_row_names(separator):
+    table = read_table('"team"|"pay"\n"1"|"a b"|2.5\n"2"|"c"|NA\n'.replace("|", separator).encode())
+    assert table.preview().to_dict("list") == {
+        "column 1": ["1", "2"],
+        "team": ["a b", "c"],
+        "pay": ["2.5", "NA"],
+    }
+
+
+def test_the_sheet_with_the_named_columns_is_read():
+    content = workbook(cover=[["Form", "Staff"], ["Version", 2]], data=[[], *SHEET])
+    table = read_table(content, wanted=["group", "score"])
+    assert (table.origin.sheet, list(table.origin.rows)) == ("data", [3, 4, 5])
+    with pytest.raises(InputError, match=r"--header.*another sheet \('data'\).*--sheet"):
+        read_table(content, sheet="cover").find("score")
+    assert (sheet_names(content), sheet_names(content[:900]), sheet_names(b"a,b")) == (
+        ("cover", "data"),
+        (),
+        (),
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "currency"),
+    [('"$"#,##0', "$"), ("#,##0 [$€-407]", "€"), ("[$-409]0.00", ""), ("#,##0 _€", ""), ("General", "")],
+)
+def test_a_currency_format(code, currency):
+    book = openpyxl.Workbook()
+    for row in SHEET:
+        book.active.append(row)
+    book.active["C2"].number_format = code
+    book.active["ZZ1000000"].number_format = "0.00"  # a far-off blank does not make the sheet large
+    book.save(file := io.BytesIO())
+    assert read_table(file.getvalue()).currency("score") == currency
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -1,13 +1,16 @@
 import decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairviz.errors import InputError
-from fairviz.tables.reading import read_table
+from fairviz.tables.questions import Question
+from fairviz.tables.reading import read_table, table_of
 from fairviz.tables.table import Table
 
 
@@ -42,6 +45,27 @@ def test_written_numbers(cell, value):
     assert numbers(cell, "7") == [value, 7]
 
 
+@pytest.mark.parametrize("other", ["1,2", "0.5", "1.234,5"])
+def test_another_column_never_decides(other):
+    assert numbers("7.125", separator=",", other=other) == [7.125]
+    with pytest.raises(Question) as caught:
+        numbers("7.125", separator="\t", other=other)
+    assert caught.value.setting == "decimal"
+
+
+def test_money_has_no_third_decimal():
+    assert numbers("$61,250") == numbers("€61,250", separator=",") == [61_250]
+    assert numbers("61.250 €", decimal=",") == [61_250]
+    for cell, separator in [("€ 61.250", ","), ("$3.459", ","), ("61,250 €", ";")]:
+        with pytest.raises(Question, match="“Decimal mark” on the page, or --decimal"):
+            numbers(cell, separator=separator)
+
+
+@pytest.mark.parametrize("cell", [" -   ", "$ -", " $-   ", " -   € ", " – "])
+def test_the_accounting_dash_is_zero(cell):
+    assert numbers(cell, "2.5") == [0, 2.5]
+
+
 def test_missing_markers():
     assert np.isnan(numbers("N", "NA", "n/a", "-", "#N/A", " ", "NaN", "1.5")).tolist() == [True] * 7 + [
         False
@@ -55,7 +79,6 @@ def test_ambiguous_numbers_need_something_to_settle_them():
     assert numbers("1.234", separator=",") == [1.234]
     assert numbers("1,234", "0,5") == [1.234, 0.5]
     assert numbers("1,234", "0.5") == [1234, 0.5]
-    assert numbers("1.234", other="0,5") == [1234]
     assert numbers("1,234", decimal=",") == [1.234]
     assert numbers("1,234", decimal=".") == [1234]
 
@@ -94,6 +117,27 @@ def test_labels_are_merged_and_sorted_naturally():
     groups = Table("t", pa.table({"g": labels})).groups(["G"])
     assert groups.labels == ("-1", "9", "10", "band 2", "band 10", "None")
     assert groups.codes.tolist() == [4, 3, 3, 3, 5, -1, -1, 2, 1, 0]
+
+
+def test_labels_merged_by_case_are_named():
+    Table("t", pa.table({"rating": ["BB", "Bb", "bb", "bb", "C", " C"]})).groups(["rating"], notes := [])
+    assert notes == ["In 'rating', labels that differ only in case count as one: 'BB / Bb / bb'."]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        dict,
+        pa.table,
+        pl.DataFrame,
+        lambda cells: pl.DataFrame(cells).cast({"text": pl.Categorical}),
+        lambda cells: pd.DataFrame(cells).astype({"text": "category"}),
+    ],
+)
+def test_a_frames_labels_stay_as_they_are(make):
+    table = table_of(make({"text": ["a", "A", None], "code": [10, 9, 10], "flag": [True, False, True]}))
+    assert table.groups(["text"]).codes.tolist() == [1, 0, -1]
+    assert table.groups(["code", "flag"]).labels == ((9, False), (10, True))
 
 
 def test_crossed_groups_of_stored_and_written_codes():
