@@ -1,12 +1,10 @@
 """Several models' frontiers on shared axes, with one slider for a common gap."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairviz.evaluation.comparison import Comparison
 from fairviz.inputs.groups import shortened
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import gap_card, metric_card
@@ -17,9 +15,6 @@ from fairviz.plotting.live.scene import Look, Position, Scene, Words
 from fairviz.plotting.live.track import Track
 from fairviz.plotting.text_table import Entry, TextTable
 from fairviz.plotting.wording import covered_ranks, level, measured_rows, on_rows, subject_of
-
-if TYPE_CHECKING:
-    from fairviz.evaluation.comparison import Comparison
 
 _HINT = "One gap for every model. τ is its share of the widest model's."
 

@@ -124,6 +124,16 @@ class CurveCharts:
             ticks(self.gap, signed=True) | {"range": self._range(np.array([before, after, zero]), tail)},
         )
 
+    def changes(self, adjusted: Floats, title: str, summary: str, key: str) -> Chart:
+        """How far each rank of each group moves."""
+        x, moves = self._percentiles, self.gap.shown((adjusted - self.original)[:, self._columns])
+        traces = [
+            trace for k in self.shown for trace in marked_line(self.names[k], x, moves[k], k, self._hues[k])
+        ]
+        y_axis = ticks(self.gap, signed=True) | {"range": self._range(moves, _SKEWED_TAIL)}
+        titles = "Percentile within the group", self.gap.label("Change")
+        return Chart(key, title, summary, traces, *titles, _PERCENTILES, y_axis)
+
     def space_between(self, adjusted: Floats) -> Trace:
         first, second = self._drawn(adjusted)[list(self._pair)]
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)

@@ -1,22 +1,17 @@
 """One chart at a time, as a ``Chart`` or as a plain Plotly figure."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
 from fairviz.errors import InputError
+from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.chart import Chart, as_text
 from fairviz.plotting.comparison_scene import comparison_chart
 from fairviz.plotting.explore_scene import ExploreCharts, Focus
 from fairviz.plotting.formats import tau_text
 from fairviz.plotting.wording import subject_of
-
-if TYPE_CHECKING:
-    from fairviz.evaluation.comparison import Comparison
 
 TITLES = {
     "curves": "Quantile curves",

@@ -1,10 +1,11 @@
 """The live scene as a notebook's output."""
 
-from __future__ import annotations
-
+import base64
+import gzip
 import html
-from typing import TYPE_CHECKING
+from functools import cache
 
+from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.comparison_scene import comparison_scene
@@ -12,15 +13,12 @@ from fairviz.plotting.explore_scene import Focus, explore_scene
 from fairviz.plotting.formats import tau_text
 from fairviz.plotting.live.scene import SCRIPT, STYLE, TEMPLATES, plotly_script
 
-if TYPE_CHECKING:
-    from fairviz.evaluation.comparison import Comparison
-
 HEIGHT = 780
 
 
 def notebook_html(result: Evaluation | Comparison) -> str:
     """A frame that holds everything, so it works offline, after reopening, and beside any other output."""
-    if not isinstance(result, Evaluation):
+    if isinstance(result, Comparison):
         scene, title = comparison_scene(result), result.first.about.title
     else:
         scene, title = explore_scene(result, with_other_ties(result), Focus()), result.about.title
@@ -30,7 +28,7 @@ def notebook_html(result: Evaluation | Comparison) -> str:
         tau=tau_text(settled["tau"]),
         payload=scene.payload,
         settled=settled,
-        plotly=plotly_script(),
+        plotly=_packed_plotly(),
         script=SCRIPT,
         style=STYLE,
     )
@@ -38,3 +36,9 @@ def notebook_html(result: Evaluation | Comparison) -> str:
         f'<iframe title="{html.escape(title)}" sandbox="allow-scripts allow-downloads" '
         f'style="width: 100%; height: {HEIGHT}px; border: 0" srcdoc="{html.escape(page)}"></iframe>'
     )
+
+
+@cache
+def _packed_plotly() -> str:
+    """Every output holds a copy, which this makes a third of the size."""
+    return base64.b64encode(gzip.compress(plotly_script().encode(), 4, mtime=0)).decode()

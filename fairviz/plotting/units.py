@@ -48,7 +48,9 @@ class Quantity:
             return MISSING if np.isnan(amount) else "∞" if amount > 0 else "−∞"
         size = abs(amount if like is None else float(self.shown(like))) or abs(amount)
         step, word = next((one for one in _LARGE if self.abridged and 1e15 > size >= one[0]), (1, ""))
-        if self.is_money and not word and 1 <= size < 100:
+        if not size:
+            text = "0"
+        elif self.is_money and not word and 1 <= size < 100:
             text = number(amount, 1, signed=signed)  # whole cents
         else:
             text = number(amount / step, size / step, self.digits, signed)

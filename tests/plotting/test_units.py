@@ -43,6 +43,7 @@ def test_signs_totals_and_gaps_in_the_data():
     assert money.total(-12_345_678, signed=True) == "−$12.3M"
     assert money.total(250_000, like=12e6, signed=True) == "+$0.2M"
     assert money.change(-0.2, like=5_000, signed=True) == "$0"
+    assert money.change(0) == "$0"
     assert money.amount(np.nan) == "–"
 
 

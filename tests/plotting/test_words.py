@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fairviz.plotting.advice import budget_advice, error_advice, gap_advice
+from fairviz.plotting.audit_table import audit_table
+from fairviz.plotting.cards import headline, losers_card
+from fairviz.plotting.display_tables import pair_table, segment_table
+from fairviz.plotting.evidence_scene import interval_cards
+from fairviz.plotting.formats import percent
+from fairviz.plotting.sentences import cost_sentence, method_words, trade_sentence, verdict_sentence
+from fairviz.plotting.wording import covered_ranks
+from tests.plotting.samples import fitted, payroll, sample
+
+
+def test_the_headline_and_the_audit_describe_the_rows_that_are_exported():
+    dataset = payroll(kind="log_money")
+    evaluation = fitted(dataset).at(0.2)
+    rows = evaluation.everyone.sweep.rows
+    before, after = np.exp(rows.scores), np.exp(evaluation.rule.apply(rows))
+    men, women = (rows.groups.codes == code for code in (0, 1))
+    cents, _, total, _, losers = headline(evaluation)
+    assert len(before) == len(dataset.scores) and "all 4,000 rows" in total.meaning
+    assert cents.value == f"{100 * after[women].mean() / after[men].mean():.1f}¢"
+    assert losers.value == f"{(after < before - 0.01).mean():.0%}"
+    assert f"${(before - after).max():,.0f}" in losers.meaning
+    assert f"median change is ${np.median(np.abs(after - before)):,.0f}"[:-1] in cost_sentence(evaluation)
+    table = audit_table(evaluation).frame().set_index("Group")
+    assert table.Average["Women"] == f"${before[women].mean():,.0f} → ${after[women].mean():,.0f}"
+
+
+def test_who_loses_follows_whether_higher_is_better():
+    dataset = payroll()
+    premiums = replace(dataset, about=replace(dataset.about, higher_is_better=False))
+    assert losers_card(fitted(dataset, direction="up")).value == "Nobody"
+    assert "Women. Largest rise" in losers_card(fitted(premiums, direction="up")).meaning
+
+
+def test_a_yes_or_no_audit_gives_rates():
+    evaluation = sample("yes or no")
+    assert {"Selected", "Selection ratio", "True positive rate", "False positive rate"} <= set(
+        audit_table(evaluation).columns
+    )
+    assert "Meets four-fifths" in headline(evaluation.at(0))[0].meaning
+
+
+def test_the_verdict_agrees_with_the_recommendation():
+    evaluation = sample("logs")
+    limit = 0.9 * evaluation.gap_before
+    tau = gap_advice(evaluation, limit, 0.95).tau
+    assert "? Yes" in verdict_sentence(evaluation.at(tau), limit)
+    assert "? Too close" in verdict_sentence(evaluation.at(tau + 0.03), limit)
+    assert "? No" in verdict_sentence(evaluation.at(1), limit / 100)
+    assert "no telling" in verdict_sentence(sample("in sample"), 1e9)
+
+
+def test_every_claim_names_its_ranks():
+    evaluation = sample("percent")
+    claims = [
+        verdict_sentence(evaluation),
+        *(card.meaning for card in interval_cards(evaluation)[:2]),
+        gap_advice(evaluation, 0.25, 0.95).text,
+        error_advice(evaluation, 0.5, 0.95).text,
+    ]
+    assert covered_ranks(evaluation).startswith(f"percentiles {100 * evaluation.ranks[0]:g} to")
+    assert all(covered_ranks(evaluation) in claim and "these rows show" in claim for claim in claims)
+
+
+@pytest.mark.parametrize("kind", ["money", "logs"])
+def test_the_limit_that_a_refusal_offers_is_then_granted(kind):
+    refusal = gap_advice(sample(kind), 1e-4, 0.95)
+    assert refusal.tau is None and "smallest limit that can be promised" in refusal.text
+    assert gap_advice(sample(kind), refusal.best_limit, 0.95).tau is not None
+
+
+def test_a_budget_is_kept():
+    evaluation = fitted(payroll(), direction="up")
+    advice = budget_advice(evaluation, 0.02, 0.95)
+    assert advice.text.startswith("A budget of 2% buys τ = ")
+    assert 0.015 < evaluation.at(advice.tau).everyone.relative_total_change <= 0.02
+    assert "raises only" in method_words(evaluation)
+
+
+def test_rows_that_chose_the_tolerance_are_never_called_held_out():
+    evaluation = sample("money").as_chosen()
+    words = [
+        headline(evaluation),
+        trade_sentence(evaluation),
+        audit_table(evaluation),
+        list(pair_table(evaluation)),
+    ]
+    assert "held-out" not in str(words).lower()
+
+
+def test_the_segment_table_has_a_row_for_each():
+    assert segment_table(sample("within segments")).Rows.sum() == 4_000
+
+
+def test_nearly_everyone_is_not_everyone():
+    assert list(map(percent, (0.996, 0.99999, 1.0))) == ["99.6%", "99.9%", "100%"]
