@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet as pq
 
-from benchmarks.measuring import Row, process, table
+from benchmarks.measuring import Finished, Row, process, table
 from fairviz.datasets.census_file import census_features
 from tests.browser.harness import FAIRVIZ
 
@@ -22,16 +23,17 @@ print(timeit.timeit(lambda: {}, number=1), file=sys.stderr)
 """
 
 
-def row(work: str, command: list[str], folder: Path) -> Row:
-    done = process(command, folder)
+def timed(line: str, folder: Path) -> Finished:
+    done = process([*FAIRVIZ, *line.split()], folder)
     if done.last_line.startswith("Error"):
         raise RuntimeError(done.last_line)
-    return {"work": work, "seconds": done.seconds, "peak MB": done.megabytes}
+    return done
 
 
 def commands(folder: Path) -> Iterator[Row]:
     def fairviz(work: str, line: str) -> Row:
-        return row(work, [*FAIRVIZ, *line.split()], folder)
+        done = timed(line, folder)
+        return {"work": work, "seconds": done.seconds, "peak MB": done.megabytes}
 
     yield fairviz("--help", "--help")
     for n_rows, n_groups in ((2_000, 2), (1_000_000, 51), (5_000_000, 2)):
@@ -49,6 +51,13 @@ def commands(folder: Path) -> Iterator[Row]:
                 f"apply, {n_rows:,} rows of {suffix}",
                 f"apply rule.json in.{suffix} {COLUMNS} -o out.{suffix}",
             )
+    vectors = pa.FixedSizeListArray.from_arrays(
+        np.random.default_rng(0).random(100_000 * 1536, np.float32), 1536
+    )
+    pq.write_table(pa.table(table(100_000, 2)).append_column("vector", vectors), folder / "in.parquet")
+    yield fairviz(
+        "apply, 100,000 rows with 1,536 floats in a cell", "apply rule.json in.parquet -o out.parquet"
+    )
 
 
 def census(folder: Path) -> Iterator[Row]:

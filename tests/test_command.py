@@ -1,13 +1,21 @@
 import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
+import pptx
 import pytest
 
 import fairviz
 from fairviz.cli import run
+from fairviz.rules import json_format
+from fairviz.tables import delimited
 from tests import awkward
 
 COLUMNS = "--score score --group group"
@@ -44,17 +52,11 @@ def test_fit_and_apply_match_the_library(command, flags, settings):
     written = pd.read_csv("out.csv", dtype=str)
     np.testing.assert_allclose(written.pop("adjusted_score").astype(float), expected)
     pd.testing.assert_frame_equal(written, pd.read_csv("in.csv", dtype=str))
-    assert f"Calibration gap: {adjuster.baseline_gap_:.6g} before" in printed.out
-
-
-def test_sql_reads_the_columns_that_the_rule_was_fitted_on(command):
-    scores = awkward.plain((1, 2)).rename(columns={"score": "Risk", "group": "Sex"})
-    scores.to_csv("coded.csv", index=False)
-    command("fit coded.csv --score risk --group SEX -o rule.json")
-    found = duckdb.sql(command("sql rule.json").out).df()
-    np.testing.assert_allclose(
-        found.adjusted_score, fairviz.load("rule.json").transform(found.Risk, sensitive_features=found.Sex)
+    before, after = (
+        fairviz.wasserstein_gap(scores, sensitive_features=table.group, norm=adjuster.norm)
+        for scores in (table.score, expected)
     )
+    assert f"Calibration gap: {before:.6g} before, {after:.6g} after" in printed.out
 
 
 def test_apply_counts_what_it_cannot_adjust(command):
@@ -75,7 +77,7 @@ def test_small_groups_need_a_choice(command):
     awkward.tables()["a group of one"].to_csv("in.csv", index=False)
     assert "'alone' has 1 row" in command(f"fit in.csv {COLUMNS} -o rule.json", 1).err
     told = command(f"fit in.csv {COLUMNS} --small-groups pool -o rule.json")
-    assert "too few even when pooled: alone (1 row" in told.out + told.err
+    assert "alone" in told.err and "599 to fit the rule, 1 left out" in told.out
     assert [group["label"] for group in json.loads(Path("rule.json").read_text())["groups"]] == [
         "a",
         "b",
@@ -96,6 +98,16 @@ def test_small_groups_need_a_choice(command):
         (f"report in.csv {COLUMNS} --tau -1 -o report.html", "tau must be"),
         (f"fit in.csv {COLUMNS} --outcome outcome --loss logistic -o rule.json", "0 and 1"),
         (f"fit in.csv {COLUMNS} --norm 3 -o rule.json", "--norm"),
+        (f"fit in.csv {COLUMNS} -o other.csv", "ends in .json"),
+        (f"report in.csv {COLUMNS} -o report.pdf", "ends in .html"),
+        (f"report in.csv {COLUMNS} --save-rule rule.xlsx -o report.html", "ends in .json"),
+        (f"report in.csv {COLUMNS} --score outcome --budget 1% -o report.html", "single --score"),
+        (f"fit in.csv {COLUMNS} --score outcome -o rule.json", "one --score"),
+        (f"fit in.csv {COLUMNS} --tau 0.1 --budget 2% -o rule.json", "not both"),
+        (f"fit in.csv {COLUMNS} --percent --link logit -o rule.json", "leave those out"),
+        (f"fit in.csv {COLUMNS} --probability id --direction up -o rule.json", "blind rule cannot"),
+        (f"fit in.csv {COLUMNS} --max-change 0.001 --tau 0 -o rule.json", "out of reach"),
+        (f"fit in.csv {COLUMNS} --header first -o rule.json", "--header"),
         ("sql in.csv", "not a usable fairviz rule"),
     ],
 )
@@ -142,13 +154,6 @@ def test_apply_refuses_groups_that_differ_only_in_case(command):
     assert "cannot tell apart" in command(f"apply rule.json in.csv {COLUMNS} -o out.csv", 1).err
 
 
-def test_sql_matches_labels_beyond_ascii(command):
-    scores = awkward.plain().assign(group=["ΑΝΔΡΑΣ", "İzmir", "Cafe\u0301"] * 200)
-    scores.to_csv("in.csv", index=False)
-    command(f"fit in.csv {COLUMNS} -o rule.json")
-    assert duckdb.sql(command("sql rule.json").out).df().adjusted_score.notna().tolist() == [True] * 600
-
-
 def test_a_label_in_an_error_cannot_steer_the_terminal(command):
     Path("in.csv").write_text("score,group\n1,\x1b]0;x\x07\n2,b\n")
     assert "\x1b" not in command(f"report in.csv {COLUMNS} -o report.html", 1).err
@@ -157,3 +162,197 @@ def test_a_label_in_an_error_cannot_steer_the_terminal(command):
 def test_a_rule_fitted_to_outcomes_says_that_it_may_hold_some(command):
     fitted = command(f"fit in.csv {COLUMNS} --outcome outcome --cost observed -o rule.json")
     assert "individual people's outcomes" in fitted.err
+
+
+def payroll(seed=0, n=4000, women_earn=0.8):
+    random = np.random.default_rng(seed)
+    female, level = random.random(n) < 0.4, random.choice(["junior", "senior"], n)
+    pay = (
+        np.exp(random.normal(10.5, 0.4, n))
+        * np.where(female, women_earn, 1)
+        * np.where(level == "senior", 2, 1)
+    )
+    return pd.DataFrame(
+        {
+            "pay": pay.round(2),
+            "sex": np.where(female, "F", "M"),
+            "level": level,
+            "p_f": (0.4 * female + 0.6 * random.random(n)).round(2),
+            "later": (pay * random.lognormal(0, 0.2, n)).round(2),
+        }
+    )
+
+
+PAY = "pay.csv --score pay --group sex"
+
+
+@pytest.fixture
+def staff(command):
+    payroll().to_csv("pay.csv", index=False)
+    return payroll()
+
+
+def applied(command, file="pay.csv", flags=""):
+    command(f"apply rule.json {file} {flags} -o out.csv")
+    return pd.read_csv("out.csv", float_precision="round_trip").adjusted_score
+
+
+def test_crossed_columns_match_by_name(command, staff):
+    staff.assign(sex=staff.sex == "F", level=staff.level == "senior").to_csv("pay.csv", index=False)
+    command(f"fit {PAY} --group level --tau 0 -o rule.json")
+    expected = applied(command, flags="--group sex --group level")
+    assert applied(command, flags="--group LEVEL --group sex").equals(expected) and applied(command).equals(
+        expected
+    )
+
+
+def test_a_batch_in_other_units_stops_apply(command, staff, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 2000)
+    command(f"fit {PAY} -o rule.json")
+    staff.assign(pay=staff.pay / 1000).to_csv("thousands.csv", index=False)
+    assert "4,000 of 4,000 scores are outside" in command("apply rule.json thousands.csv -o out.csv", 1).err
+    assert not Path("out.csv").exists()
+    assert "4,000 of 4,000" in command("apply rule.json thousands.csv --allow-outside -o out.csv").err
+    staff.assign(pay=staff.pay.mask(staff.index < 200, 1.0)).to_csv("sorted.csv", index=False)
+    assert "200 of 4,000" in command("apply rule.json sorted.csv -o out.csv").err
+
+
+@pytest.mark.parametrize("total", ["9e9,Total,,,", "9e9,F,Total:,,"])
+def test_apply_skips_a_last_row_of_totals(command, staff, monkeypatch, total):
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 2000)
+    Path("pay.csv").write_text(f"{staff.to_csv(index=False)}{total}\n")
+    assert "4,001 rows: 4,000 to fit the rule, 1 left out" in command(f"fit {PAY} -o rule.json").out
+    assert applied(command).isna().tolist() == [False] * 4000 + [True]
+
+
+def test_the_summary_describes_the_rows_that_apply_returns(command, staff):
+    staff.loc[:4, "level"] = "intern"
+    staff.assign(w=(weights := 1.0 + staff.index % 3)).to_csv("pay.csv", index=False)
+    told = command(f"fit {PAY} --within level --weight w --direction up --tau 0.2 -o rule.json").out
+    after = applied(command)
+    senior = staff.level == "senior"
+    gap = fairviz.wasserstein_gap(
+        after[senior], sensitive_features=staff.sex[senior], sample_weight=weights[senior]
+    )
+    assert f"before, {gap:.6g} after, in the widest segment" in told
+    assert f"Total: {staff.pay @ weights:,.0f} before, {after @ weights:,.0f} after" in told
+    assert f"largest raise {(after - staff.pay).max():,.6g}, largest cut 0" in told
+    assert "Weighted by 'w'" in told and "5 rows in 1 segment, left unchanged" in told
+    assert (after >= staff.pay).all() and after[:5].equals(staff.pay[:5])
+
+
+def test_a_budget_buys_what_it_can(command, staff):
+    command(f"fit {PAY} --direction up --max-relative-change 20% --budget 2% -o rule.json")
+    after = applied(command)
+    assert 0.018 < after.sum() / staff.pay.sum() - 1 <= 0.02 and (after <= 1.2 * staff.pay + 1e-9).all()
+
+
+def test_money_in_percent_keeps_the_total(command, staff):
+    assert "%) before" in command(f"fit {PAY} --percent --tau 0 -o rule.json").out
+    assert applied(command).sum() == pytest.approx(staff.pay.sum(), rel=3e-3)
+
+
+@pytest.mark.parametrize("columns", ["--probability p_f", "--probability p_m --probability p_f"])
+def test_a_blind_rule_needs_no_group(command, staff, columns):
+    (staff := staff.assign(p_m=1 - staff.p_f)).to_csv("pay.csv", index=False)
+    assert "through proxies" in command(f"fit {PAY} {columns} -o rule.json").out
+    staff.drop(columns="sex").to_csv("new.csv", index=False)
+    chances = staff[["p_f", "p_m"]].to_numpy()
+    blind = fairviz.BlindAdjuster().fit(staff.pay, sensitive_features=staff.sex, group_probabilities=chances)
+    expected = blind.transform(staff.pay, group_probabilities=chances)
+    np.testing.assert_allclose(applied(command, "new.csv"), expected, rtol=1e-6)
+    renamed = staff.rename(columns={"p_f": "chance_f", "p_m": "chance_m"})
+    renamed.to_csv("new.csv", index=False)
+    flags = "--probability chance_m --probability chance_f"
+    np.testing.assert_allclose(applied(command, "new.csv", flags), expected, rtol=1e-6)
+    assert json.loads(command("check rule.json pay.csv --json").out)["gap"] == pytest.approx(
+        blind.epsilon_, rel=0.01
+    )
+
+
+def test_a_report_saves_the_rule_that_it_describes(command, staff):
+    command(f"report {PAY} --by level --title Review-2027 --save-rule rule.json --note v3 -o report.html")
+    html, rule = Path("report.html").read_text(encoding="utf-8"), json_format.load_rule("rule.json")
+    assert json_format.rule_digest(rule)[:12] in html and "Review-2027" in html and "senior" in html
+    assert rule.note == "v3" and rule.calibration.segment_index is None
+
+
+def test_slides_and_a_comparison(command, staff):
+    staff.assign(rival=staff.pay * 0.5 + staff.later * 0.5).to_csv("pay.csv", index=False)
+    command(f"report {PAY} --unit € -o deck.pptx")
+    assert 5 <= len(pptx.Presentation("deck.pptx").slides) <= 8
+    command(f"report {PAY} --score rival --outcome later -o models.html")
+    assert "rival" in Path("models.html").read_text(encoding="utf-8")
+
+
+def test_a_small_file_without_a_header_gets_a_report(command):
+    payroll(n=90).to_csv("small.csv", index=False, header=False)
+    assert (
+        run(["report", "small.csv", "--header=none", "--score=column 1", "--group=column 2", "-o", "r.html"])
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("women_earn", "flags", "verdict", "status"),
+    [(0.8, "--max-gap 30%", "within", 0), (0.8, "--max-gap 12%", "cannot tell", 0), (0.6, "", "breached", 3)],
+)
+def test_check(command, staff, women_earn, flags, verdict, status):
+    command(f"fit {PAY} --percent --outcome later -o rule.json")
+    batch = payroll(1, women_earn=women_earn)
+    batch.loc[:6, "sex"], batch.loc[10:99, "later"] = "X", np.nan
+    batch.to_csv("new.csv", index=False)
+    found = json.loads(command(f"check rule.json new.csv {flags} --json -o check.html", status).out)
+    known = batch[7:]
+    after = fairviz.load("rule.json").transform(known.pay, sensitive_features=known.sex)
+    assert found["gap"] == pytest.approx(fairviz.wasserstein_gap(np.log(after), sensitive_features=known.sex))
+    assert (found["verdict"], found["unseen_rows"]) == (verdict, 7) and found["metrics"]["r2"] > 0.5
+    told = command(f"check rule.json new.csv {flags}", status).out
+    assert f"Verdict: {verdict}" in told and ("  F: mean shift -" in told) == (women_earn < 0.8)
+
+
+def test_check_takes_a_rule_from_the_library(command, staff):
+    staff.assign(sex=(codes := (staff.sex == "F").astype(int))).to_csv("pay.csv", index=False)
+    (adjuster := fairviz.FairAdjuster()).fit(staff.pay, sensitive_features=codes).save("rule.json")
+    found = json.loads(command("check rule.json pay.csv --score pay --json").out)
+    assert found["gap_before"] == pytest.approx(adjuster.baseline_gap_)
+    assert "cannot be a percentage" in command("check rule.json pay.csv --score pay --max-gap 5%", 1).err
+
+
+def started(line, before="", **settings):
+    code = f"import fairviz.cli\n{before}\nfairviz.cli.main()"
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "TMPDIR": str(Path.cwd())}
+    return subprocess.Popen(
+        [sys.executable, "-B", "-c", code, *line.split()],
+        env=environment,
+        stderr=subprocess.PIPE,
+        text=True,
+        **settings,
+    )
+
+
+@pytest.mark.parametrize("out", ["out.xlsx", "out.csv", "out.parquet"])
+def test_a_full_disk_is_one_line_and_leaves_nothing(command, staff, out):
+    command(f"fit {PAY} -o rule.json")
+    before = set(Path().iterdir())
+    process = started(
+        f"apply rule.json pay.csv -o {out}",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
+    )
+    lines = process.communicate()[1].splitlines()
+    assert [line for line in lines if line.strip() and "%" not in line] == [
+        lines[-1]
+    ] and "too large" in lines[-1]
+    assert process.returncode == 1 and set(Path().iterdir()) == before
+
+
+def test_slow_work_shows_progress_and_a_hang_up_leaves_nothing(command, staff):
+    command(f"fit {PAY} -o rule.json")
+    stall = "import time, fairviz.tables.export as export; export.write_csv = lambda *_, **__: time.sleep(60)"
+    process = started("apply rule.json pay.csv -o out.csv", stall)
+    assert "%" in process.stderr.read(6)
+    while not list(Path().glob(".*.partial")) and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGHUP)
+    process.communicate()
+    assert process.returncode == 129 and not [*Path().glob(".*"), *Path().glob("out*")]

@@ -5,16 +5,20 @@ import sys
 
 import click
 
-from fairviz.cli.files import apply, fit, report, sql
+from fairviz.cli.apply_command import apply
+from fairviz.cli.check_command import check
+from fairviz.cli.fit_command import fit
+from fairviz.cli.report_command import report
 from fairviz.cli.reproduce import reproduce
 from fairviz.cli.serve import serve
+from fairviz.cli.sql_command import sql
 from fairviz.cli.terminal import note
 from fairviz.errors import InputError, SolverError
 
 
 @click.group(
     invoke_without_command=True,
-    commands=[serve, fit, apply, report, sql, reproduce],
+    commands=[serve, fit, apply, report, check, sql, reproduce],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fairviz")

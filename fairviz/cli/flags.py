@@ -1,19 +1,35 @@
 """Flags that several subcommands share."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from fairviz.errors import InputError
+from fairviz.rules.declared import DECLARED, DEFAULT_TAU, Option
 
 EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
+WRITTEN = click.Path(dir_okay=False, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Any]
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def share(text: str) -> float:
+    """0.05, or 5%."""
+    return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+
+
+def header_row(text: str) -> int:
+    """A line or sheet row from 1, or 0 for none."""
+    if (row := 0 if text.lower() == "none" else int(text)) < 0:
+        raise ValueError("Rows count from 1.")
+    return row
+
+
+def column(*names: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*names, metavar="COLUMN", help=help, **settings)
+
+
+def together(*decorators: Decorator) -> Decorator:
     def decorate(function: Callable[..., Any]) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -22,81 +38,97 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _choice(name: str, choices: str, meaning: str) -> Decorator:
-    """The first choice is the default."""
-    options = choices.split()
+def _declared(option: Option) -> Decorator:
+    kind = share if option.name == "max_relative_change" else option.type
     return click.option(
-        name,
-        type=click.Choice(options, case_sensitive=False),
-        default=options[0],
+        option.flag,
+        *["--seed"] * (option.name == "random_state"),
+        type=click.Choice(list(option.choices), case_sensitive=False) if option.choices else kind,
+        nargs=option.count,
+        metavar="LOW HIGH" if option.count == 2 else None,
+        default=str(option.default) if option.choices and option.default else option.default,
         show_default=True,
-        help=meaning,
+        help=option.help,
     )
 
 
-table_flags = _together(
-    click.argument("file", type=EXISTING),
-    click.option("--score", required=True, metavar="COLUMN", help="The scores to adjust."),
+reading_flags = together(
+    click.option("--sheet", help="A workbook's sheet. By default, the first that has the columns."),
     click.option(
-        "--group",
-        "groups",
-        required=True,
-        multiple=True,
-        metavar="COLUMN",
-        help="The groups. Repeat it to cross columns.",
+        "--header",
+        type=header_row,
+        metavar="ROW",
+        help="The header's line or sheet row, from 1. With 'none', columns are 'column 1' and so on.",
     ),
-    click.option(
-        "-o",
-        "--out",
-        required=True,
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="The file to write.",
-    ),
-    click.option("--sheet", help="A workbook's sheet. By default, the first table."),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it unclear."
     ),
 )
 
-method_flags = _together(
-    click.option("--outcome", metavar="COLUMN", help="What really happened."),
-    click.option("--weight", metavar="COLUMN", help="Sample weights."),
-    click.option(
-        "--kind",
-        type=click.Choice(["value", "probability", "logit", "mean", "ranking"]),
-        help="What a score is, which decides how accuracy is measured. By default, worked out.",
-    ),
-    _choice("--norm", "2 1 inf", "The Wasserstein norm."),
-    click.option("--tau", type=float, help="The tolerance as a share of the original gap.  [default: 0.5]"),
-    click.option("--epsilon", type=float, help="The tolerance in the score's units."),
-    _choice(
-        "--loss",
-        "squared logistic poisson",
-        "Logistic needs logits or --link logit; Poisson, log means or --link log.",
-    ),
-    _choice("--cost", "plugin observed concomitant", "Stay near the scores, or near the outcomes."),
-    _choice("--ties", "keep split", "Keep equal scores equal, or split them by lottery."),
-    _choice("--link", "identity logit log sigmoid", "Measure and adjust on this scale, then convert back."),
-    click.option(
-        "--bounds", type=float, nargs=2, metavar="LOW HIGH", help="Limits on every result; inf is allowed."
-    ),
-    click.option("--n-quantiles", type=int, help="Ranks per group."),
-    click.option(
-        "--random-state",
-        "--seed",
-        type=int,
-        default=0,
-        show_default=True,
-        help="Seeds the lottery and resampling.",
-    ),
+# For measuring a rule, whether it is being fitted or was saved.
+measuring_flags = together(
+    column("--outcome", help="What really happened."),
+    click.option("--event", metavar="LABEL", help="Which of an outcome's two values the scores predict."),
+    column("--weight", help="Sample weights."),
+    column("--person", "cluster", help="The person or household, where one can have several rows."),
+    column("--by", multiple=True, help="Only show the gaps by this segment. Repeat it to cross columns."),
 )
 
+fitting_flags = together(
+    column("--group", "groups", required=True, multiple=True, help="The groups. Repeat it to cross columns."),
+    measuring_flags,
+    column("--within", multiple=True, help="Hold the tolerance within each segment, such as a job level."),
+    column(
+        "--probability",
+        "probabilities",
+        multiple=True,
+        help="Fit a rule that is blind to the group, from each group's estimated probability. Repeat it.",
+    ),
+    click.option("--tau", type=float, help=f"The tolerance as a share of the gap.  [default: {DEFAULT_TAU}]"),
+    click.option("--epsilon", type=float, help="The tolerance in the score's units, on the linked scale."),
+    click.option(
+        "--budget",
+        "--max-total-change",
+        type=share,
+        help="Take the smallest gap that moves the scores' total by at most this share: 0.02 or 2%.",
+    ),
+    click.option(
+        "--percent",
+        is_flag=True,
+        help="The scores are money: measure the gap in percent, and keep the total. Short for "
+        "--kind money --link log.",
+    ),
+    *map(_declared, DECLARED.values()),
+    click.option("--score-name", default="", help="What to call the score. By default, its column's name."),
+    click.option("--unit", default="", help="A currency's symbol, or a word such as points."),
+    click.option(
+        "--higher-is",
+        type=click.Choice(["better", "worse"]),
+        default="better",
+        show_default=True,
+        help="What a higher score is for the person.",
+    ),
+    click.option("--note", default="", help="Any text to save with the rule."),
+    reading_flags,
+)
 
-def check_output(out: Path, *inputs: Path) -> None:
-    """Before any work, so that a long run does not fail at its end."""
-    if out.exists() and any(out.samefile(path) for path in inputs):
-        raise InputError(f"Cannot write {out}: it is an input. Choose another name.")
-    if not out.resolve().parent.is_dir():
-        raise InputError(f"Cannot write {out}: its folder does not exist.")
-    if not os.access(out.resolve().parent, os.W_OK):
-        raise InputError(f"Cannot write {out}: its folder is read-only.")
+# For a saved rule, which knows the columns that it was fitted on.
+rule_column_flags = together(
+    column("--score", help="By default, as fitted, or else 'score'."),
+    column(
+        "--group",
+        "groups",
+        multiple=True,
+        help="By default, as fitted, or else 'group'. Repeat it for crossed groups, which match by name.",
+    ),
+    column("--within", multiple=True, help="The segments, if the rule has any. By default, as fitted."),
+    column(
+        "--probability",
+        "probabilities",
+        multiple=True,
+        help="Each group's probability, for a blind rule. By default, as fitted.",
+    ),
+)
+result_flag = click.option(
+    "--column", "result", metavar="NAME", help="The new column. By default, adjusted_score."
+)

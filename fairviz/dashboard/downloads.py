@@ -15,8 +15,8 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus
 from fairviz.reports.html_report import report_html
 from fairviz.rules.json_format import privacy_note, rule_json
-from fairviz.rules.sql import DIALECTS, NO_LOTTERY, rule_sql
-from fairviz.tables.export import export_table
+from fairviz.rules.sql import rule_sql, sql_refusal
+from fairviz.rules.sql_dialects import DIALECTS
 from fairviz.tables.limits import EXCEL_ROWS
 
 _FORMATS: dict[Literal["csv", "xlsx", "parquet"], str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -43,7 +43,7 @@ def table_buttons(settings: Settings, evaluation: Evaluation) -> None:
             reason = f"Excel holds at most {EXCEL_ROWS:,} rows." if too_long else None
             _download(
                 label,
-                partial(export_table, result.table, result.added, suffix),
+                partial(lambda form: result.export(form).content, suffix),
                 f"adjusted.{suffix}",
                 disabled=too_long,
                 help=reason,
@@ -66,13 +66,13 @@ def rule_button(settings: Settings, evaluation: Evaluation) -> None:
 
 def sql_form(evaluation: Evaluation) -> None:
     rule = evaluation.rule
-    if evaluation.options.ties == "split":
-        st.info(NO_LOTTERY)
+    if reason := sql_refusal(rule):
+        st.info(reason)
         return
     group_index = rule.calibration.group_index
     score, groups = rule.calibration.columns.score or MODEL_SCORE, group_index.group_columns
     left, right = st.columns(2)
-    dialect = left.selectbox("Database", list(DIALECTS), format_func=DIALECTS.__getitem__)
+    dialect = left.selectbox("Database", list(DIALECTS), format_func=lambda key: DIALECTS[key].title)
     table = right.text_input("Table", "scores") or "scores"
     _download("Query (SQL)", partial(rule_sql, rule, table, score, groups, dialect), "rule.sql", "text/plain")
     st.caption(

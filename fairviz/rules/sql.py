@@ -1,224 +1,207 @@
 """A rule as one SQL query."""
 
-import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-from sqlglot import exp, parse_one
-from sqlglot.errors import SqlglotError
 
 from fairviz.errors import InputError
-from fairviz.inputs.groups import fold, label_parts
 from fairviz.numerics.curves import Floats
+from fairviz.numerics.links import Link
 from fairviz.numerics.maps import GroupMap
-from fairviz.numerics.metrics import SURE
 from fairviz.rules.base import Rule
-from fairviz.rules.group_index import GroupIndex, plain_label
-from fairviz.rules.options import LINKS
-from fairviz.rules.quantile_rule import QuantileRule
+from fairviz.rules.blind_rule import ROUNDING, BlindRule
+from fairviz.rules.rule_columns import RuleColumns
+from fairviz.rules.sql_dialects import DIALECTS, Dialect, values
+from fairviz.rules.sql_formulas import FAR, back, clip, forward, limited, takes
+from fairviz.rules.sql_labels import label_joins
 
-DIALECTS = {"duckdb": "DuckDB", "postgres": "PostgreSQL", "spark": "Spark SQL"}
-NO_LOTTERY = "A rule that splits ties is a lottery, which SQL cannot repeat. Keep ties to get a query."
-BUCKETS = 64
-FAR = 1e300
+_MOST_BUCKETS = 64
+_PIECES_PER_BUCKET = 8
 
-# Joining on a coarse bucket of the score lets every engine use a hash join, where a range alone would
-# compare each row with all of its group's pieces.
-_QUERY = """
-WITH fairviz_pieces AS (
-  SELECT grp, bucket, CAST(low AS DOUBLE) AS low, CAST(high AS DOUBLE) AS high, CAST(knot AS DOUBLE) AS knot,
-         CAST(result AS DOUBLE) AS result, CAST(slope AS DOUBLE) AS slope
-  FROM :knots
-)
-SELECT t.*, CASE WHEN p.grp IS NOT NULL THEN :adjusted END AS adjusted_score
-FROM :source
-LEFT JOIN :labels ON :same_label
-LEFT JOIN fairviz_pieces AS p ON p.grp = g.grp AND p.bucket = :bucket AND :x >= p.low AND :x < p.high
-"""
-_LINE = "LEAST(GREATEST(p.result + p.slope * (:x - p.knot), LEAST(:x, :low)), GREATEST(:x, :high))"
-_FUNCTIONS = {
-    "identity": ":x",
-    "logit": "LN(LEAST(GREATEST(:x, :sure), 1 - :sure) / (1 - LEAST(GREATEST(:x, :sure), 1 - :sure)))",
-    "sigmoid": "(1 / (1 + EXP(-LEAST(GREATEST(:x, -700), 700))))",
-    "log": "LN(GREATEST(:x, :sure))",
-    "exp": "EXP(:x)",
-}
-_INVERSES = {"identity": "identity", "logit": "sigmoid", "sigmoid": "logit", "log": "exp"}
+
+def sql_refusal(rule: Rule) -> str | None:
+    if rule.calibration.options.ties == "split":
+        return "A rule that splits ties is a lottery, which SQL cannot repeat. Keep ties to get a query."
+    return None
 
 
 def rule_sql(
-    rule: Rule, table: str, score: str | None = None, groups: Sequence[str] = (), dialect: str = "duckdb"
+    rule: Rule,
+    table: str,
+    score: str | None = None,
+    groups: Sequence[str] = (),
+    dialect: str = "duckdb",
+    *,
+    segments: Sequence[str] = (),
+    probabilities: Sequence[str] = (),
+    column: str | None = None,
 ) -> str:
-    """All of ``table``'s columns and ``adjusted_score``, which is NULL for an unseen group or no score."""
-    assert isinstance(rule, QuantileRule)
-    source = rule.calibration
+    """All of ``table``'s columns and the adjusted score, which is NULL where the rule cannot give one."""
     if dialect not in DIALECTS:
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
-    if source.options.ties == "split":
-        raise InputError(NO_LOTTERY)
-    score, groups = (
-        score or source.columns.score or "score",
-        groups or source.group_index.group_columns,
+    if reason := sql_refusal(rule):
+        raise InputError(reason)
+    columns, query = (
+        RuleColumns.of(rule, score, groups, segments, probabilities, column),
+        _Query(DIALECTS[dialect]),
     )
+    result = _blind(rule, columns, query) if isinstance(rule, BlindRule) else _mapped(rule, columns, query)
+    return query.text(table, result, columns.result)
 
-    link = source.options.link
-    raw = exp.cast(exp.column(score, "t", quoted=True), "DOUBLE")
-    measured = _fill(_FUNCTIONS[link], x=raw, sure=_double(SURE))
-    if link != "identity":
-        # GREATEST and LEAST skip NULLs, and scores that the link cannot take must not match a piece.
-        low, high = np.clip(LINKS[link].domain, -FAR, FAR)
-        measured = _fill(
-            "CASE WHEN :raw BETWEEN :low AND :high THEN :x END",
-            raw=raw,
-            low=_double(low),
-            high=_double(high),
-            x=measured,
+
+@dataclass
+class _Query:
+    """The parts of a query on the user's table, which is called ``t``."""
+
+    dialect: Dialect
+    opening: str = ""
+    joins: dict[str, str] = field(default_factory=dict)  # by alias
+    padded: dict[str, str] = field(default_factory=dict)  # aliases of the headers with spaces at an end
+
+    def cell(self, column: str) -> str:
+        if self.dialect.key == "duckdb" and column != column.strip():
+            column = self.padded.setdefault(column, f"fairviz_{len(self.padded)}")
+        return f"t.{self.dialect.name(column)}"
+
+    def number(self, column: str) -> str:
+        return f"CAST({self.cell(column)} AS {self.dialect.double})"
+
+    def text(self, table: str, result: str, column: str) -> str:
+        source, kept, name = self.dialect.table(table), "t.*", self.dialect.name(column)
+        if self.padded:  # DuckDB trims a CSV file's headers, but not a Parquet file's
+            patterns = (rf"(?i)^\s*{re.escape(header.strip())}\s*$" for header in self.padded)
+            copies = map("COLUMNS({}) AS {}".format, map(self.dialect.string, patterns), self.padded.values())
+            source = f"(SELECT *, {', '.join(copies)} FROM {source})"
+            kept += f" EXCLUDE ({', '.join(self.padded.values())})"
+        hint = self.dialect.small_tables.format(", ".join(self.joins))
+        return "\n".join(
+            [
+                f"{self.opening}SELECT {hint}{kept}, {result} AS {name}",
+                f"FROM {source} AS t",
+                *self.joins.values(),
+                "/* This fails as ambiguous if the table has the new column already. Choose another name. */",
+                f"CROSS JOIN (SELECT 1 AS {name}) AS new_column WHERE {name} = 1",
+            ]
         )
-    adjusted = _fill(_LINE, x=measured, low=_double(rule.maps[0].span[0]), high=_double(rule.maps[0].span[1]))
-    for function, bound in zip(("GREATEST", "LEAST"), source.bounds, strict=True):
-        if np.isfinite(bound):
-            adjusted = _fill(f"{function}(:x, :bound)", x=adjusted, bound=_double(bound))
 
-    edges = np.unique(np.quantile(source.curves, np.arange(1, BUCKETS) / BUCKETS, method="lower"))
-    # Rows of plain numbers read the same in every dialect, and a tree of them would take seconds to build.
-    pieces = ", ".join(
-        f"({code}, {piece})"
-        for code, group_map in enumerate(rule.maps)
-        for piece in _pieces(group_map, edges)
+
+def _mapped(rule: Rule, columns: RuleColumns, query: _Query) -> str:
+    """Each group has a broken line, in each segment if there are any. A row joins the piece that it is on."""
+    source, dialect = rule.calibration, query.dialect
+    n_groups, n_segments, cell = len(source.group_index.labels), 1, "g.code"
+    query.joins |= label_joins(source.group_index, list(map(query.cell, columns.groups)), "g", dialect)
+    if segments := source.segment_index:
+        query.joins |= label_joins(segments, list(map(query.cell, columns.segments)), "s", dialect)
+        n_segments, cell = len(segments.labels), f"s.code * {n_groups} + g.code"
+    places = enumerate(product(range(n_segments), range(n_groups)))
+    maps = {code: rule.map_for(*place) for code, place in places if source.adjusts(*place)}
+
+    link, score = source.link, query.number(columns.score)
+    measured, edges = forward(link, score, dialect), _bucket_edges(list(maps.values()), link)
+    query.opening = f"WITH fairviz_pieces AS {dialect.once}({_pieces_table(maps, edges, link, dialect)})\n"
+    # With a coarse bucket of the score every engine can use a hash join, where a range alone would compare
+    # each row with all of its group's pieces.
+    query.joins["p"] = (
+        f"LEFT JOIN fairviz_pieces AS p ON p.cell = {cell}\n"
+        f"  AND {measured} >= p.low AND {measured} < p.high\n"
+        f"  AND p.bucket = {_bucket(score, edges, 0, dialect)}"
     )
-    names = [exp.to_identifier(name) for name in ("grp", "bucket", "low", "high", "knot", "result", "slope")]
-    labels, same_label = _labels(source.group_index, groups)
-    query = _fill(
-        _QUERY,
-        x=measured,
-        adjusted=_fill(_FUNCTIONS[_INVERSES[link]], x=adjusted, sure=_double(SURE)),
-        same_label=same_label,
-        bucket=_bucket_case(measured, edges, 0),
+
+    knot = "GREATEST(p.low, p.first_knot)"
+    line = f"p.result + p.slope * ({measured} - {knot})"
+    line = clip(line, f"LEAST({measured}, p.span_low)", f"GREATEST({measured}, p.span_high)")
+    result = f"CASE WHEN p.slope = 1 AND p.result = {knot} THEN {score} ELSE {back(link, line, dialect)} END"
+    if source.limits:
+        result = limited(source.limits, result, score, dialect)
+    if any(np.isfinite(one.bounds).any() for one in maps.values()):
+        result = clip(result, "p.lowest", "p.highest")
+    left_alone = f"  WHEN p.cell IS NULL THEN {score}\n" if len(maps) < n_segments * n_groups else ""
+    usable = f"{cell} IS NOT NULL AND {takes(link, score, dialect)}"
+    return f"CASE\n  WHEN ({usable}) IS NOT TRUE THEN NULL\n{left_alone}  ELSE {result}\nEND"
+
+
+def _pieces_table(maps: dict[int, GroupMap], edges: Floats, link: Link, dialect: Dialect) -> str:
+    """A line's pieces are listed in one text, since parsers are slow over as many rows of numbers."""
+
+    def row(cell: int, one: GroupMap) -> list[object]:
+        bounds = np.array(one.bounds)
+        on_own_scale = np.where(np.isfinite(bounds), link.back(bounds), bounds).clip(-FAR, FAR)
+        numbers = map(dialect.number, (one.scores[0], *one.span, *on_own_scale))
+        return [cell, *numbers, f"'{_pieces(one, link.forward(edges))}'"]
+
+    shared = ("cell", "first_knot", "span_low", "span_high", "lowest", "highest")
+    types = {"bucket": "INTEGER"} | dict.fromkeys(("low", "high", "result", "slope"), dialect.double)
+    parts = (
+        f"CAST(SPLIT_PART(piece, ' ', {place}) AS {kind}) AS {name}"
+        for place, (name, kind) in enumerate(types.items(), 1)
     )
-    alias = exp.TableAlias(this=exp.to_identifier("knots"), columns=names)
-    tables = {
-        "knots": exp.Values(expressions=[exp.Var(this=pieces)], alias=alias),
-        "labels": labels,
-        "source": _table(table, dialect).as_("t"),
-    }
-    for place in list(query.find_all(exp.Table)):
-        if isinstance(place.this, exp.Placeholder):
-            place.replace(tables[place.this.name])
-    return query.sql(dialect, copy=False)
+    with np.errstate(over="ignore"):
+        lines = values(map(row, maps, maps.values()), "maps", *shared, "pieces")
+    return f"""
+  SELECT {", ".join([*shared, *parts])}
+  FROM (SELECT {", ".join(shared)}, {dialect.items.format("pieces")} AS piece FROM {lines}) AS listed
+"""
 
 
-def _fill(template: str, **parts: exp.Expr) -> exp.Expr:
-    return exp.replace_placeholders(parse_one(template), **parts)
+def _pieces(group_map: GroupMap, edges: Floats) -> str:
+    """Each straight piece of the map, once for every bucket that it touches or nearly does."""
+    knots, first = np.unique(group_map.scores[: 1 if group_map.is_identity else None], return_index=True)
+    results = knots if group_map.is_identity else group_map.values[first]
+    slopes = np.r_[group_map.slope, np.diff(results) / np.diff(knots), group_map.slope]
+    lows, highs = np.r_[-2 * FAR, knots], np.r_[knots, FAR]
+    margin = 1e-9 * (np.abs(edges) + np.abs(edges).mean())  # engines differ in a logarithm's last digits
+    starts, stops = np.searchsorted(edges + margin, lows), np.searchsorted(edges - margin, highs, "right") + 1
+    ends = list(map(repr, np.r_[lows, FAR].tolist()))
+    numbers = zip(ends, ends[1:], np.r_[results[0], results].tolist(), slopes.tolist(), strict=False)
+    return ",".join(
+        f"{bucket} {low} {high} {result} {slope}"
+        for (low, high, result, slope), start, stop in zip(
+            numbers, starts.tolist(), stops.tolist(), strict=True
+        )
+        for bucket in range(start, stop)
+    )
 
 
-def _number(value: float) -> str:
-    # An exponent makes DuckDB and Spark read a double rather than a decimal.
-    return np.format_float_scientific(value, trim="0")
+def _bucket_edges(maps: list[GroupMap], link: Link) -> Floats:
+    """On the scores' own scale, so that a search among them need not work out the link."""
+    knots = np.concatenate([one.scores for one in maps])
+    n_buckets = np.clip(len(knots) // len(maps) // _PIECES_PER_BUCKET, 2, _MOST_BUCKETS)
+    return np.unique(link.back(np.quantile(knots, np.arange(1, n_buckets) / n_buckets, method="lower")))
 
 
-def _double(value: float) -> exp.Expr:
-    return exp.cast(exp.Literal(this=_number(value), is_string=False), "DOUBLE")
-
-
-def _table(name: str, dialect: str) -> exp.Expr:
-    try:
-        table = exp.to_table(name, dialect=dialect)
-    except SqlglotError:
-        table = None
-    if table is None or table.alias or not all(isinstance(part, exp.Identifier) for part in table.parts):
-        return exp.table_(name, quoted=True)
-    return table
-
-
-def _pieces(group_map: GroupMap, edges: Floats) -> Iterator[str]:
-    """Straight pieces of the map, cut wherever a bucket ends."""
-    scores, first = np.unique(group_map.scores, return_index=True)
-    values = scores if group_map.is_identity else group_map.values[first]
-    slopes = np.concatenate([[group_map.slope], np.diff(values) / np.diff(scores), [group_map.slope]])
-    cuts = np.concatenate([[-FAR], np.union1d(scores, edges), [FAR]])
-    piece = np.searchsorted(scores, cuts[:-1], "right")
-    knot = np.maximum(piece - 1, 0)
-    numbers = np.column_stack([cuts[:-1], cuts[1:], scores[knot], values[knot], slopes[piece]])
-    for bucket, row in zip(
-        np.searchsorted(edges, cuts[:-1], "right").tolist(), numbers.tolist(), strict=True
-    ):
-        yield ", ".join([str(bucket), *map(_number, row)])
-
-
-def _bucket_case(score: exp.Expr, edges: Floats, first: int) -> exp.Expr:
+def _bucket(score: str, edges: Floats, first: int, dialect: Dialect) -> str:
     """A binary search for the number of edges at or below the score."""
     if not len(edges):
-        return exp.convert(first)
+        return str(first)
     middle = len(edges) // 2
-    below, above = (
-        _bucket_case(score, edges[:middle], first),
-        _bucket_case(score, edges[middle + 1 :], first + middle + 1),
-    )
-    return exp.case().when(score < _double(edges[middle]), below, copy=False).else_(above, copy=False)
+    below = _bucket(score, edges[:middle], first, dialect)
+    above = _bucket(score, edges[middle + 1 :], first + middle + 1, dialect)
+    return f"CASE WHEN {score} < {dialect.number(edges[middle])} THEN {below} ELSE {above} END"
 
 
-def _labels(group_index: GroupIndex, columns: Sequence[str]) -> tuple[exp.Expr, exp.Expr]:
-    """A table from labels to group codes, and the condition on which to join it."""
-    group_index.check_columns(columns)
-    codes = {
-        label_parts(member): code
-        for code, members in enumerate(group_index.members)
-        for member in map(plain_label, members)
-    }
-    as_text = [any(isinstance(label, str) for label in column) for column in zip(*codes, strict=True)]
-    rows = {
-        spelt: code
-        for parts, code in codes.items()
-        for spelt in product(
-            *(
-                _spellings(str(p), group_index.loose) if text else [p]
-                for p, text in zip(parts, as_text, strict=True)
-            )
-        )
-    }
-    names = [f"label_{place}" for place in range(len(columns))]
-    cells = (exp.column(column, "t", quoted=True) for column in columns)
-    keys = (
-        _text_of(cell, group_index.loose) if text else cell for cell, text in zip(cells, as_text, strict=True)
-    )
-    spelt = exp.values(
-        [(code, *map(_literal, parts)) for parts, code in rows.items()], "spelt", ["grp", *names]
-    )
-    # Engines lower letters beyond ASCII in their own ways, so both sides go through the engine's.
-    lowered = [
-        f"LOWER({name})" if group_index.loose and text else name
-        for name, text in zip(names, as_text, strict=True)
-    ]
-    table = (
-        exp.select("MIN(grp) AS grp", *map("{} AS {}".format, lowered, names)).from_(spelt).group_by(*lowered)
-    )
-    return (
-        table.subquery("g"),
-        exp.and_(*(key.eq(exp.column(name, "g")) for key, name in zip(keys, names, strict=True))),
-    )
+def _blind(rule: BlindRule, columns: RuleColumns, query: _Query) -> str:
+    """The groups' shifts share a few knots. A row joins the stretch that it is on."""
+    dialect, link, knots = query.dialect, rule.calibration.link, rule.calibration.knots
+    score, groups = query.number(columns.score), range(len(rule.shifts))
+    measured = forward(link, score, dialect)
+    at = np.r_[0, : len(knots)]
+    slopes = np.pad(np.diff(rule.shifts) / np.diff(knots), ((0, 0), (1, 1)))
+    rows = np.c_[np.r_[-2 * FAR, knots], np.r_[knots, FAR], knots[at], rule.shifts.T[at], slopes.T]
+    names = ["low", "high", "knot", *(f"{name}_{k}" for name in ("shift", "slope") for k in groups)]
+    stretches = values((map(dialect.number, row) for row in rows), "p", *names)
+    query.joins["p"] = f"LEFT JOIN {stretches} ON {measured} >= p.low AND {measured} < p.high"
 
-
-def _spellings(label: str, loose: bool) -> list[str]:
-    if not loose:
-        return [label]
-    if label.lstrip("-").isdigit():
-        return [label, f"{label}.0"]  # as a column of floats spells it
-    cases = [fold(label)] if label.isascii() else [fold(label), label]
-    return sorted({*cases, *(unicodedata.normalize("NFD", case) for case in cases)})
-
-
-def _text_of(column: exp.Expr, loose: bool) -> exp.Expr:
-    text = exp.cast(column, "TEXT")
-    if not loose:
-        return text
-    tidy = exp.RegexpReplace(this=text, expression=exp.convert("[\\s\u00a0]+"), replacement=exp.convert(" "))
-    return _fill("LOWER(TRIM(:text))", text=tidy)
-
-
-def _literal(label: Hashable) -> exp.Expr:
-    # Spark substitutes ${name} even inside quotes, so the two characters must never meet.
-    if isinstance(label, str) and "${" in label:
-        before, _, after = label.partition("${")
-        return exp.DPipe(this=exp.convert(before + "$"), expression=_literal("{" + after))
-    return exp.convert(label)
+    given = [query.number(name) for name in columns.probabilities if name]
+    rest = f"GREATEST(1 - {' - '.join(given)}, 0)"
+    chances = [query.number(name) if name else rest for name in columns.probabilities]
+    total, slack = " + ".join(chances), dialect.number(ROUNDING * len(groups) + 1e-9)
+    conditions = [takes(link, score, dialect), *(f"{chance} BETWEEN 0 AND 1.000001" for chance in given)]
+    terms = (f"{chances[k]} * (p.shift_{k} + p.slope_{k} * ({measured} - p.knot))" for k in groups)
+    change = f"({' + '.join(terms)}) / ({total})"
+    low, high = map(dialect.number, knots[[0, -1]])
+    moved = clip(f"{measured} + {change}", f"LEAST({measured}, {low})", f"GREATEST({measured}, {high})")
+    result = back(link, moved, dialect) if rule.shifts.any() else score
+    return f"CASE WHEN {' AND '.join(conditions)} AND ABS({total} - 1) <= {slack}\n  THEN {result}\nEND"
