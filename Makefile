@@ -6,8 +6,10 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/fairviz
 
+# Browser tests wait on a real server, so they get the machine to themselves.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/browser
+	$(BIN)/pytest tests/browser
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
