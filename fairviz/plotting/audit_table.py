@@ -58,7 +58,8 @@ class AuditTable:
         self._rows = [Entry(f"{rows:,.0f}") for rows in found["rows"]]
         self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found["total_before"]]
         tightest = self._figures(evaluation.sketch(0))
-        self._largest_shift = np.abs(tightest["total_after"] - tightest["total_before"]).max()
+        # A total that is kept reads as zero, not as its rounding error.
+        self._least_shift = np.abs(tightest["total_after"] - tightest["total_before"]).max() / 1_000
         self._names, self._caption = [evaluation.short_names[k] for k in self.groups], self._describe()
 
     def at(self, now: Evaluation) -> TextTable:
@@ -69,7 +70,7 @@ class AuditTable:
             shifts = (found["total_after"] - found["total_before"]).tolist()
             columns["Total before"] = self._totals
             columns["Change in total"] = [
-                Entry(self.units.total(s, self._largest_shift, True)) for s in shifts
+                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in shifts
             ]
         for name in ("raised", "lowered"):
             columns[name.capitalize()] = [Entry(percent(share)) for share in found[name].tolist()]

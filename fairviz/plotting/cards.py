@@ -138,17 +138,17 @@ def blindness_cards(blind: Evaluation, usual: Evaluation | None) -> list[Card]:
     """What it costs to do without the group, and what stands in for it."""
     cards = [
         Card(
-            "How well the proxies tell the group",
+            "Proxies tell the group",
             f"AUC {blind.proxy_auc:.2f}",
-            "0.5 is no better than chance. At 1, using them is using the group.",
+            "0.5 is chance, and 1 is the group itself.",
         ),
-        Card("Pairs reordered", percent(blind.reordered), "Pairs of people in one group who change places."),
+        Card("Pairs reordered", percent(blind.reordered), "Of pairs of people in the same group."),
     ]
     if usual is None:
         return cards
     cost = metric_card(usual, accuracy_of(usual.sample).metric)
-    meaning = f"At the same tolerance, with a gap of {gap_card(usual).value}."
-    return [*cards, Card(f"{cost.label} if the group is used", cost.value, meaning)]
+    meaning = f"{cost.label}, at a gap of {gap_card(usual).value}."
+    return [*cards, Card("Using the group instead", cost.value, meaning)]
 
 
 def change_phrase(before: float, after: float, down: str, up: str, what: str = "") -> str:

@@ -31,7 +31,7 @@ SYMBOLS = {
 OTHER_COLOURS = ("#7c6cf0", "#c2566b", "#2a9d9f", "#a07a3c", "#6b8e23", "#c060c0", "#4f7cac", "#e07b39")
 NEUTRAL = "#7d8794"
 ACCENT = "#7c6cf0"  # the current setting; never a group
-TAU_TITLE = "Tolerance τ (share of the original gap)"
+TAU_TITLE = "Tolerance τ"
 _GRID = "rgba(128,135,148,0.18)"
 
 

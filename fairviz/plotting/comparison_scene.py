@@ -19,7 +19,7 @@ from fairviz.plotting.wording import covered_ranks, level, measured_rows, on_row
 _HINT = "One gap for every model. τ is its share of the widest model's."
 
 
-def comparison_scene(comparison: Comparison, look: Look = Look("shorter")) -> Scene:  # noqa: B008
+def comparison_scene(comparison: Comparison, look: Look = Look("short")) -> Scene:  # noqa: B008
     def at(position: Position) -> Comparison:
         return comparison.at(position.tau) if position.exact else comparison.sketch(position.tau)
 
@@ -46,16 +46,20 @@ def comparison_table(comparison: Comparison) -> TextTable:
     }
     caption = f"Unadjusted → at the common tolerance, on the {measured_rows(first)}."
     leader = list(comparison.fits).index(comparison.leader)
-    if (differences := comparison.differences) is not None and (least := results[leader].after.error):
+    central = results[leader].estimate
+    least = central and central.central_error_before + central.error_change
+    if least and (differences := comparison.differences) is not None:
         shares = [
             [percent(end, signed=True) for end in row] for row in (differences[:, leader] / least).tolist()
         ]
-        columns[f"{sentence_case(accuracy.error_name)} over the leader's"] = [Entry(row[0]) for row in shares]
+        columns[f"{sentence_case(accuracy.error_name)} over the leader's"] = [
+            Entry("" if place == leader else row[0]) for place, row in enumerate(shares)
+        ]
         columns[f"Its {level(first.sweep.confidence)} interval"] = [
             Entry("" if place == leader else f"{low} to {high}")
             for place, (_, low, high) in enumerate(shares)
         ]
-        caption += f" Differences are paired, row by row, over {covered_ranks(first)}."
+        caption += f" Differences are paired, row by row, over {covered_ranks(comparison)}."
     contenders, in_reach = comparison.contenders, comparison.in_reach
     standings = dict.fromkeys(in_reach, "Behind") | dict.fromkeys(contenders[1:], "Cannot tell")
     if in_reach:
@@ -90,7 +94,7 @@ def _chart(now: Comparison, fixed: list[Trace]) -> Chart:
     return Chart(
         "models",
         "Each model's frontier",
-        f"Further left is fairer, and {better} is better. A model already within the gap is left as it is.",
+        f"Further left is a smaller gap, and {better} is better. One already within it is left alone.",
         [*fixed, *marks, key],
         *axes.axis_titles(),
         *axes.axes(),

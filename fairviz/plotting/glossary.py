@@ -56,6 +56,5 @@ LIMITS = (
     "again if either changes.",
 )
 PROXY_WARNING = (
-    "This rule never reads a person's group, but it acts through proxies for the group, which may be just as "
-    "unlawful. People within a group can change order."
+    "This rule acts through proxies for the group, which may be just as unlawful, and reorders some people."
 )

@@ -29,7 +29,7 @@ def norms_scene(evaluations: Sequence[Evaluation], shown: tuple[int, ...]) -> Sc
         differences, quantiles = [], []
         for now in map(position.of, evaluations):
             norm, name = now.options.norm, norm_name(now)
-            title = f"{name}: the {NORM_MEANINGS[norm]}"
+            title = f"{name}: {NORM_MEANINGS[norm].removesuffix(' gap')}"
             differences.append(
                 curves.difference(now.curves, title, NORM_RULES[norm], f"difference-w{norm:g}")
             )

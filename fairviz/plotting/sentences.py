@@ -80,10 +80,11 @@ def cost_sentence(evaluation: Evaluation) -> str:
         overall = f"the total changes by {total.value}"
         if audit.columns["mean_before"].min() > 0:
             overall += f" ({percent(audit.relative_total_change, signed=True)})"
+    median = f"The median change is {units.change(audit.median_change)}"
     return (
         f"Over {all_rows(evaluation)}, {overall}: {percent(audit.raised)} of people are raised and "
-        f"{percent(audit.lowered)} lowered. The median change is {units.change(audit.median_change)}, "
-        f"and the largest {units.change(audit.largest_change)}."
+        f"{percent(audit.lowered)} lowered. {median if audit.median_change else 'Most are unchanged'}, "
+        f"and the largest change is {units.change(audit.largest_change)}."
     )
 
 
@@ -109,7 +110,7 @@ def reach_sentence(evaluation: Evaluation) -> str:
         return ""
     why = f"no change may exceed {caps}" if (caps := _caps(evaluation)) else "the limits forbid it"
     if is_blind(evaluation):
-        why = "the proxies tell too little of the group"
+        why = "the proxies tell too little"
     return (
         f"Under {units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)} is out of reach: {why}."
     )

@@ -1,8 +1,14 @@
 """The small phrases that say which rows, ranks and measure a number comes from."""
 
-from fairviz.evaluation.recommendation import Recommendation
+from typing import Protocol
+
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.formats import NORM_NAMES, sentence_case
+
+
+class Claim(Protocol):
+    @property
+    def ranks(self) -> tuple[float, float] | None: ...
 
 
 def norm_name(evaluation: Evaluation) -> str:
@@ -38,7 +44,7 @@ def all_rows(evaluation: Evaluation) -> str:
     return f"all {len(evaluation.sweep.of_everyone.sample.scores):,} rows"
 
 
-def covered_ranks(claim: Evaluation | Recommendation) -> str:
+def covered_ranks(claim: Claim) -> str:
     """Those that intervals and recommendations speak of: "percentiles 1 to 99"."""
     low, high = claim.ranks or (0, 1)
     low_text = f"{100 * low:.2g}"

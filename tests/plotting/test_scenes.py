@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from fairviz.errors import InputError
+from fairviz.evaluation.comparison import fit_and_compare
 from fairviz.inputs.groups import Groups
+from fairviz.models.scoring import score_dataset
 from fairviz.plotting.chart import is_data
+from fairviz.plotting.comparison_scene import comparison_scene, comparison_table
 from fairviz.plotting.evidence_scene import EvidenceCharts
 from fairviz.plotting.explore_scene import Focus, explore_scene
 from fairviz.plotting.figures import chart_of
@@ -15,6 +18,7 @@ from fairviz.plotting.impact_charts import impact_charts, impact_table
 from fairviz.plotting.live.scene import still
 from fairviz.plotting.norms_scene import norms_scene
 from fairviz.plotting.person import Person
+from fairviz.rules.options import Options
 from tests.plotting.samples import KINDS, fitted, payroll, sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -137,3 +141,17 @@ def test_a_chart_that_cannot_be_drawn_says_why():
         sample("money").plot("pie")
     with pytest.raises(InputError, match="no segments"):
         sample("money").plot("segments")
+
+
+def test_models_share_one_chart_and_one_gap():
+    dataset = payroll()
+    noisy = dataset.scores * np.random.default_rng(1).lognormal(0, 0.4, len(dataset.scores))
+    models = {"Sharp": dataset, "Noisy": replace(dataset, scores=noisy)}
+    scored = {name: score_dataset(one, "given") for name, one in models.items()}
+    comparison = fit_and_compare(scored, Options(), tau=0.3)
+    table, texts = comparison_table(comparison).frame(), comparison_scene(comparison).settled(0.3)["texts"]
+    assert table.Standing.tolist() == ["Best", "Behind"] and texts["sentence"] == comparison.sentence
+    assert re.fullmatch(r"\+\d+% to \+\d+%", table["Its 95% interval"][1])
+    drawn = {one.name: one for one in comparison.plot().data}
+    assert drawn["Noisy, unadjusted"].x[0] == comparison.fits["Noisy"].gap_before
+    assert drawn["Sharp"].y[0] == comparison.results["Sharp"].metrics["r2"]
