@@ -25,10 +25,11 @@ from fairviz.inputs.checks import (
     check_same_order,
     check_weights,
 )
-from fairviz.inputs.groups import Rows
+from fairviz.inputs.groups import MAX_SEGMENTS, Groups, Rows
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.metrics import is_binary
 from fairviz.rules.fitting import FEWEST_ROWS
+from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import LOSS_LINKS
 
 _LABELS = {"sensitive_features": True, "control_features": True}
@@ -143,13 +144,15 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         """
         validate_data(self, X, y, skip_check_array=True)
         (X,) = indexable(X)
-        labels = self._labels(X, sensitive_features, control_features)
-        rows = _checked_rows(X, y, labels, sample_weight, clusters)
+        own = {"sensitive_features": sensitive_features, "control_features": control_features}
+        self._aliases: dict[str, GroupIndex] = {}
+        rows = _checked_rows(X, y, self._labels(X, *own.values()), sample_weight, clusters)
+        for argument, columns in self._columns_to_read(own, given=True):
+            self._aliases[argument] = _aliases(columns_of(X, columns), own[argument], argument)
         if is_classifier(self.estimator):
             _check_classifier(self.estimator, rows.scores)
         training, kept = self._split(rows)
         if get_config()["enable_metadata_routing"]:
-            own = {"sensitive_features": sensitive_features, "control_features": control_features}
             params |= _given(**own, sample_weight=rows.weights, clusters=clusters)
             params = process_routing(self, "fit", **params).estimator.fit
         elif rows.weights is not None:
@@ -256,12 +259,19 @@ class FairRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
                 "sensitive_columns."
             )
         check_same_order(X=X, sensitive_features=groups, control_features=segments)
-        if segments is None and self.control_columns is not None:
-            segments = columns_of(X, self.control_columns)
-        return {
-            "sensitive_features": columns_of(X, self.sensitive_columns) if groups is None else groups,
-            "control_features": segments,
-        }
+        labels = {"sensitive_features": groups, "control_features": segments}
+        for argument, columns in self._columns_to_read(labels, given=False):
+            labels[argument] = found = columns_of(X, columns)
+            if index := self._aliases.get(argument):
+                labels[argument] = Groups(
+                    index.match(_checked_labels(found, argument), argument), index.labels
+                )
+        return labels
+
+    def _columns_to_read(self, labels: dict[str, Any], given: bool) -> list[tuple[str, Any]]:
+        """The arguments that have columns in X, among those that were ``given`` or those that were not."""
+        named = zip(labels, (self.sensitive_columns, self.control_columns), strict=True)
+        return [(name, at) for name, at in named if at is not None and (labels[name] is not None) == given]
 
     def _split(self, rows: Rows) -> tuple[Indices, Indices]:
         """The training rows and the calibration rows."""
@@ -309,6 +319,20 @@ def _checked_rows(X: Any, y: Any, labels: dict[str, Any], sample_weight: Any, cl
     groups, weights = check_groups(labels["sensitive_features"]), check_weights(sample_weight)
     check_lengths("X", n_rows, y=outcomes, sensitive_features=groups.codes, sample_weight=weights)
     return check_rows(outcomes, None, groups, weights, labels["control_features"], clusters)
+
+
+def _checked_labels(values: Any, argument: str) -> Groups:
+    return check_groups(values, argument, MAX_SEGMENTS)
+
+
+def _aliases(columns: Any, given: Any, argument: str) -> GroupIndex:
+    """The values in X that stand for each given label. An earlier step may have encoded or scaled them."""
+    values, labelled = _checked_labels(columns, argument), _checked_labels(given, argument)
+    codes, owners = np.unique([values.codes, labelled.codes], axis=1)
+    if len(codes) > len(values.labels):
+        raise InputError(f"{argument} disagrees with the columns of X named for it. Give one or the other.")
+    members = (tuple(values.labels[code] for code in codes[owners == k]) for k in range(len(labelled.labels)))
+    return GroupIndex(labelled.labels, tuple(members), values.columns)
 
 
 def _check_classifier(classifier: Any, outcomes: Floats) -> None:

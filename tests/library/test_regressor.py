@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 import sklearn
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
@@ -81,13 +80,24 @@ def test_columns_are_found_behind_a_scaler_or_else_the_remedy_is_named():
     assert gap(cross_val_predict(model.set_output(transform="pandas"), FRAME, Y)) < 0.2
 
 
+def test_routed_labels_and_a_scaled_column_name_the_same_groups(routing):
+    model = scaled(FairRegressor(Ridge(), tau=0, sensitive_columns=1))
+    named = {"sensitive_features": np.array(["M", "F"])[GROUPS]}
+    assert gap(cross_val_predict(model, X, Y, params=named)) < 0.2
+    assert model.fit(X, Y, **named)[-1].adjuster_.groups_ == ["F", "M"]
+    np.testing.assert_array_equal(model.predict(X), model.predict(X, **named))
+    with pytest.raises(InputError, match="disagrees"):
+        model.fit(X, Y, sensitive_features=Y > 0)
+
+
 def test_a_column_of_text_serves_an_inner_pipeline_and_names_the_groups():
     frame = FRAME.assign(sex=np.array(["F", "M"])[GROUPS])
     encoder = make_column_transformer((OneHotEncoder(), ["sex"]), remainder=StandardScaler())
     model = FairRegressor(make_pipeline(encoder, Ridge()), sensitive_columns="sex").fit(frame, Y)
     assert model.adjuster_.groups_ == ["F", "M"]
     assert model.feature_names_in_.tolist() == ["skill", "sex"]
-    assert not hasattr(clone(model).set_params(estimator=Ridge()).fit(X, Y, **BY_GROUP), "feature_names_in_")
+    model.set_params(estimator=Ridge(), sensitive_columns=1)
+    assert not hasattr(model.fit(X, Y), "feature_names_in_")
 
 
 def test_sparse_features_give_what_dense_ones_give():
