@@ -1,24 +1,19 @@
 """``python -m benchmarks [NAME ...]`` prints each benchmark's table. With no name, all run."""
 
 import os
+import re
 import sys
 import tempfile
 from importlib import import_module
+from pathlib import Path
 
 import pandas as pd
 
-NAMES = (
-    "peers",
-    "solvers",
-    "scaling",
-    "slider",
-    "startup",
-    "files",
-    "pages",
-    "classroom",
-    "limits",
-    "coverage",
-)
+NAMES = [
+    path.stem
+    for path in sorted(Path(__file__).parent.glob("*.py"))
+    if re.search(r"^def run\(", path.read_text("utf-8"), re.M)
+]
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"No benchmark {', '.join(unknown)}: choose from {', '.join(NAMES)}.")

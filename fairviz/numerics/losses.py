@@ -6,25 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.numerics.curves import Floats
-
-
-def sigmoid(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-logits, 700)))
+from fairviz.numerics.links import log, logit, sigmoid
 
 
 def softplus(logits: Floats) -> Floats:
     return np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-
-
-def logit(probabilities: Floats) -> Floats:
-    inside = np.clip(probabilities, 0, 1)
-    with np.errstate(divide="ignore"):
-        return np.log(inside) - np.log1p(-inside)
-
-
-def log(means: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(np.maximum(means, 0))
 
 
 @dataclass(frozen=True)

@@ -1,150 +1,200 @@
-"""The optimisation problem, and the tests that show a solution to be optimal."""
+"""The optimisation problem, and the test that shows a solution to be optimal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fairviz.numerics.blocks import Blocks
 from fairviz.numerics.curves import Floats, Indices
-from fairviz.numerics.distances import gap
+from fairviz.numerics.distances import largest_gap
 from fairviz.numerics.isotonic import isotonic, limited_isotonic
 from fairviz.numerics.losses import SQUARED, Loss
 
 # A solution's cost may exceed the optimum by this share of the optimum's rise.
 COST_TOLERANCE = 5e-5
+SOLVING = "Finding the least costly adjustments"  # for reports of progress
+
+Box = tuple[Floats | float, Floats | float]
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Choose ordered curves, one column per run of ranks, at least cost."""
+    """Choose a value for each block, in order within each group, at least cost.
 
-    targets: Floats  # (groups, columns), on the scale of the predicted mean
-    shares: Floats  # (groups,), summing to one
-    masses: Floats  # (columns,), summing to one
-    opens_block: NDArray[np.bool_]  # (groups, columns): False where tied to the column before
+    Methods take one value per block along the last axis, and several candidates along the first.
+    """
+
+    blocks: Blocks
+    targets: Floats  # on the scale of the predicted mean
     norm: float
     loss: Loss
-    bounds: tuple[float, float]
-    original: Floats | None  # with plug-in cost, the curves that the targets came from
-    limits: tuple[Floats, Floats] | None  # per knot, and within the bounds
+    limits: Box  # the same for every block, or each block's own
+    # With plug-in cost, the scores that the targets came from. The optimum is then ordered by itself.
+    original: Floats | None
 
     @cached_property
-    def weights(self) -> Floats:
-        return np.outer(self.shares, self.masses)
+    def has_own_limits(self) -> bool:
+        return np.ndim(self.limits[0]) > 0
 
     @cached_property
-    def has_ties(self) -> bool:
-        return not self.opens_block.all()
+    def starts_free(self) -> bool:
+        """Whether the cost is plug-in, and the scores are within the limits."""
+        return self.original is not None and np.array_equal(self.original, self.free)
 
     @cached_property
+    def is_limited(self) -> bool:
+        """Whether limits or order may bind."""
+        return self.has_own_limits or not self.starts_free
+
+    @property
     def is_plain(self) -> bool:
-        """Squared plug-in cost with no tie or bound in play, where the optimum is ordered by itself."""
-        plugin = self.loss is SQUARED and self.original is not None
-        return plugin and not (self.has_ties or self.limits) and np.array_equal(self.targets, self.free)
+        return self.loss is SQUARED and not self.is_limited
 
-    @cached_property
-    def block_starts(self) -> Indices:
-        return np.flatnonzero(self.opens_block)
-
-    @cached_property
-    def block_of(self) -> Indices:
-        return np.cumsum(self.opens_block).reshape(self.targets.shape) - 1
-
-    @cached_property
-    def block_weights(self) -> Floats:
-        return np.add.reduceat(self.weights.ravel(), self.block_starts)
-
-    @cached_property
-    def group_blocks(self) -> list[slice]:
-        return [slice(first, last + 1) for first, last in self.block_of[:, [0, -1]].tolist()]
-
-    def block_means(self, values: Floats) -> Floats:
-        if not self.has_ties:
-            return values.ravel()
-        return np.add.reduceat((values * self.weights).ravel(), self.block_starts) / self.block_weights
-
-    def spread(self, blocks: Floats) -> Floats:
-        return blocks[self.block_of] if self.has_ties else blocks.reshape(self.targets.shape)
-
-    def ordered(self, values: Floats, limits: tuple[Floats, Floats] | None = None) -> Floats:
-        """The nearest curves that never fall, give tied ranks one value, and lie within ``limits``."""
-        means = self.block_means(values)
-        if limits is None:
-            pooled = [isotonic(means[s], self.block_weights[s]) for s in self.group_blocks]
-            return self.spread(np.concatenate(pooled))
-        lower, upper = (limit.ravel()[self.block_starts] for limit in limits)
-        opens = self.block_starts % len(self.masses) == 0
-        return self.spread(limited_isotonic(means, self.block_weights, lower, upper, opens))
-
-    def best_for(self, targets: Floats, box: tuple[Any, Any]) -> Floats:
-        """The least costly curves within ``box`` for these targets, with no tolerance to meet."""
-        limits = self.limits and (self.loss.mean(box[0]), self.loss.mean(box[1]))
-        return self.loss.score(self.ordered(targets, limits)).clip(*box)
+    def of_groups(self, groups: list[int]) -> tuple["Problem", Indices]:
+        """The problem for these groups alone, and where its blocks are among all."""
+        blocks, starts = self.blocks, self.blocks.group_starts
+        members = np.concatenate([np.arange(starts[group], starts[group + 1]) for group in groups])
+        shares = blocks.shares[groups]
+        lower, upper = (np.broadcast_to(side, len(blocks))[members] for side in self.limits)
+        return replace(
+            self,
+            blocks=Blocks(blocks.opens[groups], shares / shares.sum(), blocks.masses),
+            targets=self.targets[members],
+            limits=(lower, upper) if self.has_own_limits else self.limits,
+            original=None if self.original is None else self.original[members],
+        ), members
 
     @cached_property
     def free(self) -> Floats:
         """The optimum with no tolerance to meet."""
-        box = self.limits or self.bounds
-        return self.best_for(self.targets, box) if self.original is None else self.original.clip(*box)
+        if self.original is None:
+            return self._best_for(self.targets, self.limits)
+        return self.original.clip(*self.limits)
 
     @cached_property
     def free_gap(self) -> float:
-        return gap(self.free, self.norm, self.masses)
+        return float(self.gap(self.free))
 
     @cached_property
-    def box(self) -> tuple[Any, Any]:
+    def box(self) -> Box:
         """Every optimum lies within the free one's range, which is finite even when the limits are not."""
         low, high = float(self.free.min()), float(self.free.max())
-        if self.limits is None:
+        if not self.has_own_limits:
             return low, high
         return np.maximum(self.limits[0], low), np.minimum(self.limits[1], high)
 
     @cached_property
+    def common_limits(self) -> tuple[Floats, Floats]:
+        """In each column, the highest lower limit and the lowest upper one."""
+        lower, upper = (self.blocks.curves(np.broadcast_to(side, len(self.blocks))) for side in self.box)
+        return lower.max(axis=0), upper.min(axis=0)
+
+    @cached_property
     def parity(self) -> Floats | None:
         """The optimum at ε = 0, if the limits allow it: one curve, flat across every chain of ties."""
-        opens = self.opens_block.all(axis=0)
-        starts = np.flatnonzero(opens)
-        masses = np.add.reduceat(self.masses, starts)
-        means = np.add.reduceat(self.shares @ self.targets * self.masses, starts) / masses
+        blocks, starts = self.blocks, self.blocks.chain_starts
+        means, masses = blocks.shares @ blocks.curves(self.targets), np.add.reduceat(blocks.masses, starts)
+        if blocks.has_ties:
+            means = np.add.reduceat(means * blocks.masses, starts) / masses
         lower, upper = self.box
-        if self.limits is None:
-            means = isotonic(means, masses)
-        else:
-            lower, upper = np.maximum.reduceat(lower.max(axis=0), starts), upper.min(axis=0)[starts]
+        if self.has_own_limits:
+            lower, upper = np.maximum.reduceat(self.common_limits[0], starts), self.common_limits[1][starts]
             if (lower > upper).any():
                 return None
             means = limited_isotonic(means, masses, self.loss.mean(lower), self.loss.mean(upper), starts == 0)
-        curve = self.loss.score(means).clip(lower, upper)
-        return np.broadcast_to(curve[np.cumsum(opens) - 1], self.targets.shape)
+        elif self.original is None:
+            means = isotonic(means, masses)
+        curve = np.maximum.accumulate(self.loss.score(means).clip(lower, upper))
+        return np.repeat(curve, np.diff(starts, append=len(blocks.masses)))[blocks.first_column]
 
-    def total(self, values: Floats) -> float:
-        return float(self.shares @ values @ self.masses)
+    def gap(self, values: Floats) -> Floats:
+        return largest_gap(self.blocks.curves(values).swapaxes(0, -2), self.norm, self.blocks.masses)
 
-    def rise(self, curves: Floats) -> float:
-        """The cost of ``curves`` above the free optimum's."""
-        return self.total(self.loss.excess(curves, self.free, self.targets))
+    def ordered(self, values: Floats) -> Floats:
+        """Raise each value to the one before it in its group, which mends slight disorder."""
+        falls = values[..., 1:] < values[..., :-1]
+        falls[..., self.blocks.group_starts[1:-1] - 1] = False
+        if not falls.any():
+            return values
+        parts = np.split(values, self.blocks.group_starts[1:-1], axis=-1)
+        return np.concatenate([np.maximum.accumulate(part, axis=-1) for part in parts], axis=-1)
+
+    def nearest(self, values: Floats, weights: Floats, box: Box) -> Floats:
+        """The nearest values within ``box``, in order unless the optimum is ordered by itself."""
+        if self.original is not None:
+            return values.clip(*box)
+        opens = np.broadcast_to(self.blocks.first_column == 0, values.shape).ravel()
+        flat, weights = values.ravel(), np.broadcast_to(weights, values.shape).ravel()
+        if self.has_own_limits:
+            lower, upper = (np.broadcast_to(side, values.shape).ravel() for side in box)
+            return limited_isotonic(flat, weights, lower, upper, opens).reshape(values.shape)
+        edges = [*np.flatnonzero(opens).tolist(), len(flat)]
+        pooled = np.concatenate([isotonic(flat[a:b], weights[a:b]) for a, b in pairwise(edges)])
+        return pooled.reshape(values.shape).clip(*box)
+
+    def _best_for(self, targets: Floats, box: Box) -> Floats:
+        if self.loss is SQUARED:
+            return self.nearest(targets, self.blocks.weights, box)
+        if self.original is None:
+            means = self.loss.mean(np.asarray(box[0])), self.loss.mean(np.asarray(box[1]))
+            targets = self.nearest(targets, self.blocks.weights, means)
+        return self.loss.score(targets).clip(*box)
+
+    def rise(self, values: Floats) -> Floats:
+        """The cost of ``values`` above the free optimum's."""
+        return np.vecdot(self.loss.excess(values, self.free, self.targets), self.blocks.weights)
+
+    def response(self, slopes: Floats) -> Floats:
+        """The values that minimise the cost plus a linear term with these ``slopes``."""
+        return self._best_for(self.targets - slopes / self.blocks.weights, self.box)
+
+    def dual_value(self, slopes: Floats, response: Floats) -> Floats:
+        """That minimum, less the free optimum's cost."""
+        return self.rise(response) + np.vecdot(slopes, response)
 
     @cached_property
     def rounding(self) -> float:
         """Differences in cost below this are noise."""
-        far = self.free.mean(axis=0) if self.parity is None else self.parity
-        slopes = np.abs(self.loss.mean(far) - self.targets)
+        weights = self.blocks.weights
         # Only squared loss has an excess free of cancellation.
         cancelled = 0 if self.loss is SQUARED else 1
-        digits = self.total((slopes + cancelled) * (np.abs(far) + cancelled))
-        return 1e-12 * abs(self.rise(far)) + 1e-14 * digits
+        slopes = np.abs(self.loss.mean(self.free) - self.targets) + cancelled
+        digits = weights @ ((slopes + self.free_gap) * (np.abs(self.free) + cancelled))
+        curves = self.blocks.curves(self.free)
+        spread = self.blocks.shares @ np.square(curves - self.blocks.shares @ curves) @ self.blocks.masses
+        return float(1e-12 * spread + 1e-14 * digits)
 
-    def within(self, curves: Floats, epsilon: float, inner: Floats, reached: float | None = None) -> Floats:
-        """Pull ordered ``curves``, whose gap is ``reached``, toward ``inner`` ones until it is at most ε."""
-        reached = gap(curves, self.norm, self.masses) if reached is None else reached
-        if reached <= epsilon:
-            return curves
-        least = 0.0 if inner is self.parity else gap(inner, self.norm, self.masses)
-        return inner + (curves - inner) * ((epsilon - least) / (reached - least))
+    def shortfall(self, values: Floats, lower_bound: Floats) -> Floats:
+        """How far feasible ``values`` are from proven optimal; at most 1 means proven."""
+        allowed = COST_TOLERANCE * np.maximum(lower_bound, 0) + self.rounding
+        return (self.rise(values) - lower_bound) / np.maximum(allowed, 1e-300)
 
-    def shortfall(self, curves: Floats, lower_bound: float) -> float:
-        """How far feasible ``curves`` are from proven optimal; at most 1 means proven."""
-        allowed = COST_TOLERANCE * max(lower_bound, 0) + self.rounding
-        return (self.rise(curves) - lower_bound) / max(allowed, 1e-300)
+    def at_tolerance(self, values: Floats, reached: Floats, epsilons: Floats, inner: "Feasible") -> Floats:
+        """Blend ordered ``values``, whose gap is ``reached``, to a gap of ε at most.
+
+        Those outside the tolerance go toward ``inner``, and the rest toward the free optimum.
+        """
+        outside = reached > epsilons
+        ends = np.where(outside[..., None], inner.values, self.free)
+        share = (epsilons - reached) / (np.where(outside, inner.gap, self.free_gap) - reached)
+        ends -= values
+        ends *= share[..., None]
+        return ends + values
+
+    def aim(self, epsilons: Floats, least: float, rise: Floats, price: Floats, slack: float) -> Floats:
+        """Tolerances a little tighter, at little cost. ``price`` is the cost of a unit of gap.
+
+        Iterates that aim there come to meet ε by themselves. Pulling them in would move everyone a little.
+        """
+        reach = rise / np.maximum(price, 2 * rise / (self.free_gap - epsilons) + 1e-300)
+        return epsilons - np.minimum(0.5 * slack * COST_TOLERANCE * reach, (epsilons - least) / 2)
+
+
+@dataclass(frozen=True)
+class Feasible:
+    """Ordered values within the limits, and their gap."""
+
+    values: Floats
+    gap: float

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from fairviz import FairAdjuster, wasserstein_gap
 from fairviz.errors import SolverError
-from fairviz.numerics.solvers import path
+from fairviz.numerics.solvers import anchored, interior_point
 from tests.library import oracle
 from tests.library.samples import NORMS, sample
 
@@ -41,9 +41,12 @@ def random_problem(seed, loss):
     return scores, outcomes.astype(float), np.repeat(np.arange(len(parts)), list(map(len, parts)))
 
 
-def assert_feasible_and_optimal(scores, outcomes, groups, **settings):
-    adjuster = FairAdjuster(**settings).fit(scores, outcomes, sensitive_features=groups)
-    adjusted, n_ranks = adjuster.transform(scores, sensitive_features=groups), adjuster.n_quantiles_
+def assert_feasible_and_optimal(scores, outcomes, groups, loss="squared", **settings):
+    n_ranks = int(np.bincount(groups).min())
+    adjuster = FairAdjuster(n_quantiles=n_ranks, loss=loss, **settings).fit(
+        scores, outcomes, sensitive_features=groups
+    )
+    adjusted = adjuster.transform(scores, sensitive_features=groups)
     reached = wasserstein_gap(adjusted, sensitive_features=groups, norm=adjuster.norm, n_quantiles=n_ranks)
     assert reached <= adjuster.epsilon_ + 1e-9 * adjuster.baseline_gap_ + 1e-14
 
@@ -86,16 +89,16 @@ def test_every_combination(norm, loss, cost, tau):
 @pytest.mark.parametrize("norm", NORMS)
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_interior_point_route_takes_over_from_a_stall(norm, loss, monkeypatch):
-    monkeypatch.setattr(path, "STEPS_PER_GROUP", 0)
+    monkeypatch.setattr(anchored, "STEPS_PER_GROUP", 0)
     assert_feasible_and_optimal(*random_problem(3, loss), norm=norm, loss=loss, cost="observed", tau=0.2)
 
 
 def test_an_unproven_answer_is_never_returned(monkeypatch):
-    monkeypatch.setattr(path, "STEPS_PER_GROUP", 0)
-    monkeypatch.setattr(path.interior_point, "MOST_ROUNDS", 0)
+    monkeypatch.setattr(anchored, "STEPS_PER_GROUP", 0)
+    monkeypatch.setattr(interior_point, "MOST_STEPS", 0)
     scores, _, groups = sample(0, (30, 30, 30))
     with pytest.raises(SolverError):
-        FairAdjuster(norm=1).fit(scores, sensitive_features=groups)
+        FairAdjuster(norm=1, loss="logistic").fit(scores, sensitive_features=groups)
 
 
 @pytest.mark.parametrize("norm", NORMS)
@@ -110,7 +113,7 @@ def test_end_cells_of_all_zeros_and_all_ones(norm):
 @pytest.mark.parametrize("decimals", [None, 1])
 def test_sixty_groups_meet_the_tolerance_exactly(norm, decimals):
     scores, _, groups = sample(3, (40,) * 60, decimals)
-    adjuster = FairAdjuster(norm, tau=0.3)
+    adjuster = FairAdjuster(norm, tau=0.3, n_quantiles=40)
     adjusted = adjuster.fit_transform(scores, sensitive_features=groups)
     reached = wasserstein_gap(adjusted, sensitive_features=groups, norm=norm, n_quantiles=40)
     assert reached == pytest.approx(adjuster.epsilon_, rel=1e-4)
@@ -121,7 +124,7 @@ def test_sixty_groups_meet_the_tolerance_exactly(norm, decimals):
 @pytest.mark.parametrize("ties", ["keep", "split"])
 def test_deciles(real_data, norm, tau, ties):
     table = pd.read_csv(real_data / "compas-deciles.csv")
-    adjuster = FairAdjuster(norm, tau=tau, ties=ties)
+    adjuster = FairAdjuster(norm, tau=tau, ties=ties, n_quantiles=int(table.race.value_counts().min()))
     table["adjusted"] = adjuster.fit_transform(table.decile_score, sensitive_features=table.race)
     reached = wasserstein_gap(
         table.adjusted, sensitive_features=table.race, norm=norm, n_quantiles=adjuster.n_quantiles_

@@ -1,6 +1,7 @@
 """Anderson acceleration."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats
 
@@ -8,41 +9,45 @@ MEMORY = 10
 
 
 class Anderson:
-    """Extrapolates a fixed-point iteration from its last few steps, and backs off when that hurts."""
+    """Extrapolates fixed-point iterations, one a row, from their last steps. Backs off when that hurts."""
 
-    def __init__(self, length: int) -> None:
+    def __init__(self, plain: Floats, residual: Floats) -> None:
+        """Begin from the first step: where it led, and its weighted length."""
+        n_rows, length = plain.shape
+        self.plain, self.error = plain, np.vecdot(residual, residual)
         # The history is most of the memory traffic, and only steers: single precision will do.
-        self.moves = np.empty((MEMORY, length), np.float32)
-        self.changes = np.empty((MEMORY, length), np.float32)
-        self.per_unit = 1.0  # keeps the history within that precision's range
-        self.gram = np.empty((MEMORY, MEMORY))
-        self.overlaps = np.zeros(MEMORY)  # of each change with the latest residual
-        self.work = np.empty(length)
+        self.unit = np.sqrt(self.error + 1e-300)[:, None]  # keeps it within that precision's range
+        self.residual = (residual / self.unit).astype(np.float32)
+        self.moves, self.changes = np.empty((2, n_rows, MEMORY, length), np.float32)
+        self.gram = np.empty((n_rows, MEMORY, MEMORY))
+        self.overlaps = np.zeros((n_rows, MEMORY))  # of each change with the latest residual
+        self.extrapolated = np.zeros(n_rows, bool)
         self.stored = 0
-        self.last: tuple[Floats, np.ndarray, float] | None = None
+
+    def keep(self, rows: NDArray[np.bool_]) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(self, name, value[rows])
 
     def advance(self, plain: Floats, residual: Floats) -> Floats:
-        error, last = float(residual @ residual), self.last
-        if last is not None and self.stored and error > 2 * last[2]:
-            self.stored, self.last = 0, None
-            return last[0]
-        if last is None:
-            self.per_unit = 1 / (np.sqrt(error) or 1.0)
-        single = np.multiply(residual, self.per_unit, out=np.empty(len(residual), np.float32))
-        self.last = plain, single, error
-        if last is None:
-            return plain
-        slot = self.stored % MEMORY
+        error = np.vecdot(residual, residual)
+        single = np.divide(residual, self.unit, out=np.empty_like(self.residual))
+        slot, held = self.stored % MEMORY, min(self.stored + 1, MEMORY)
         self.stored += 1
-        held = min(self.stored, MEMORY)
-        np.subtract(plain.ravel(), last[0].ravel(), out=self.work)
-        np.multiply(self.work, self.per_unit, out=self.moves[slot])
-        change = np.subtract(single, last[1], out=self.changes[slot])
-        self.gram[slot, :held] = self.gram[:held, slot] = self.changes[:held] @ change
-        self.overlaps[:held] += self.gram[slot, :held]
-        self.overlaps[slot] = change @ single
-        gram = self.gram[:held, :held].copy()
-        gram.flat[:: held + 1] += 1e-8 * gram.trace() + 1e-6 * error * self.per_unit**2 + 1e-300
-        mix = np.linalg.solve(gram, self.overlaps[:held]).astype(np.float32)
-        np.multiply(mix @ self.moves[:held], 1 / self.per_unit, out=self.work, dtype=float)
-        return plain - self.work.reshape(plain.shape)
+        np.divide(plain - self.plain, self.unit, out=self.moves[:, slot])
+        change = np.subtract(single, self.residual, out=self.changes[:, slot])
+        worse = self.extrapolated & (error > 2 * self.error)
+        if worse.any():
+            # Go back to the last plain step, and forget the history.
+            plain[worse], single[worse] = self.plain[worse], self.residual[worse]
+            self.moves[worse] = self.changes[worse] = self.gram[worse] = self.overlaps[worse] = 0
+        self.plain, self.residual, self.error, self.extrapolated = plain, single, error, ~worse
+        products = (self.changes[:, :held] @ change[:, :, None])[:, :, 0]
+        self.gram[:, slot, :held] = self.gram[:, :held, slot] = products
+        self.overlaps[:, :held] += products
+        self.overlaps[:, slot] = np.vecdot(change, single)
+        gram = self.gram[:, :held, :held].copy()
+        diagonal = gram.reshape(len(gram), -1)[:, :: held + 1]
+        diagonal += 1e-8 * diagonal.sum(axis=1, keepdims=True) + 1e-6 * error[:, None] / self.unit**2 + 1e-300
+        mix = np.linalg.solve(gram, self.overlaps[:, :held, None]).astype(np.float32)
+        return plain - (mix.mT @ self.moves[:, :held])[:, 0] * self.unit

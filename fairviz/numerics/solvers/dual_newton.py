@@ -1,4 +1,4 @@
-"""W2 with squared plug-in cost: one spring per pair, stiffened until no pair is stretched past ε."""
+"""W2 with squared plug-in cost, without ties or limits, by a multiplier for each pair."""
 
 from dataclasses import dataclass
 
@@ -6,79 +6,89 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pairs
+from fairviz.numerics.problem import Problem
 
 MOST_STEPS = 60
 
 
 @dataclass(frozen=True)
-class _Balance:
-    """Where the groups rest for given stiffnesses. Lengths are in units of ε."""
+class _Response:
+    """The groups' best positions for given multipliers. Gaps are in units of ε."""
 
-    stiffness: Floats
-    compliance: Floats  # (W + L)⁻¹
+    multipliers: Floats
+    inverse: Floats  # (W + L)⁻¹
     positions: Floats
-    lengths: Floats
+    gaps: Floats
     dual: float
 
 
 class DualNewton:
     """Newton's method on the dual. It works on K points in K dimensions, so the ranks cost nothing."""
 
-    def __init__(self, curves: Floats, shares: Floats, masses: Floats) -> None:
-        self.shares = shares
-        self.centre = shares @ curves
-        self.offsets = curves - self.centre
-        self.points = np.transpose(np.linalg.qr((self.offsets * np.sqrt(masses)).T, mode="r"))
-        self.first, self.second = pairs(len(shares))
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.shares = problem, problem.blocks.shares
+        self.first, self.second = pairs(len(self.shares))
+        curves = problem.blocks.curves(problem.free)
+        self.offsets = curves - self.shares @ curves
+        self.points = np.transpose(np.linalg.qr((self.offsets * np.sqrt(problem.blocks.masses)).T, mode="r"))
 
-    def solve(self, epsilon: float) -> Floats | None:
-        """The curves, or None if the duality gap does not close."""
-        points = self.points / epsilon
-        state = self._balance(points, np.zeros(len(self.first)))
+    def __call__(self, epsilons: Floats) -> Floats:
+        """Rows are NaN where the duality gap does not close."""
+        moves = np.array([self._moves(epsilon) for epsilon in epsilons.tolist()]) @ self.offsets
+        return moves.reshape(len(epsilons), -1) + self.problem.free
+
+    def _moves(self, epsilon: float) -> Floats:
+        """The matrix that turns the groups' offsets into their moves."""
+        # A slightly tighter aim meets ε without a last pull, which would move every group.
+        margin = min(1e-8 * (self.problem.free_gap / epsilon - 1), 1e-6)
+        points = self.points * ((1 + margin) / epsilon)
+        state = self._respond(points, np.zeros(len(self.first)))
         for _ in range(MOST_STEPS):
-            feasible = state.positions / max(1.0, state.lengths.max())
-            cost = self.shares @ np.square(feasible - points).sum(axis=1) / 2
-            if cost - state.dual <= 1e-9 * state.dual:
-                mixing = state.compliance * self.shares
-                return self.centre + mixing @ self.offsets
+            cost = self.shares @ np.square(state.positions - points).sum(axis=1) / 2
+            if state.gaps.max() <= 1 + margin and cost - state.dual <= 1e-8 * state.dual:
+                moves = state.inverse * self.shares - np.eye(len(points))
+                binding = state.multipliers > 0
+                moving = np.zeros((len(points), 1))
+                moving[self.first[binding]] = moving[self.second[binding]] = 1
+                return moves * moving
             improved = self._step(points, state)
             if improved is None:
                 break
             state = improved
-        return None
+        return np.full((len(points), len(points)), np.nan)
 
-    def _balance(self, points: Floats, stiffness: Floats) -> _Balance:
+    def _respond(self, points: Floats, multipliers: Floats) -> _Response:
         system = np.zeros((len(points), len(points)))
-        system[self.first, self.second] = system[self.second, self.first] = -stiffness
+        system[self.first, self.second] = system[self.second, self.first] = -multipliers
         system.flat[:: len(points) + 1] = self.shares - system.sum(axis=1)
         # The weighted mean stays at zero, so pinning it changes nothing but the conditioning.
-        compliance = np.linalg.inv(system + stiffness.sum() * self.shares[:, None] * self.shares)
-        positions = compliance @ (self.shares[:, None] * points)
+        inverse = np.linalg.inv(system + multipliers.sum() * self.shares[:, None] * self.shares)
+        positions = inverse @ (self.shares[:, None] * points)
         squares = np.square(positions[self.first] - positions[self.second]).sum(axis=1)
-        dual = (self.shares @ np.square(positions - points).sum(axis=1) + stiffness @ (squares - 1)) / 2
-        return _Balance(stiffness, compliance, positions, np.sqrt(squares), float(dual))
+        dual = (self.shares @ np.square(positions - points).sum(axis=1) + multipliers @ (squares - 1)) / 2
+        return _Response(multipliers, inverse, positions, np.sqrt(squares), float(dual))
 
-    def _step(self, points: Floats, state: _Balance) -> _Balance | None:
-        longest = np.argsort(-state.lengths)[: 2 * len(points)]
-        chosen = state.stiffness > 0
-        chosen[longest[state.lengths[longest] > 1]] = True
+    def _step(self, points: Floats, state: _Response) -> _Response | None:
+        widest = np.argsort(-state.gaps)[: 2 * len(points)]
+        chosen = state.multipliers > 0
+        chosen[widest[state.gaps[widest] > 1]] = True
         first, second = self.first[chosen], self.second[chosen]
-        spans, lengths = state.positions[first] - state.positions[second], state.lengths[chosen]
-        give = state.compliance[first] - state.compliance[second]
-        hessian = (give[:, first] - give[:, second]) * (spans @ spans.T)
-        # Aiming at 1/length = 1 is exact for one spring; the plain gradient is the safe second try.
-        for slope, halvings in ((lengths**2 * (lengths - 1), 2), ((lengths**2 - 1) / 2, 25)):
-            direction = np.zeros_like(state.stiffness)
-            direction[chosen] = _bounded_step(hessian, slope, state.stiffness[chosen])
+        differences, gaps = state.positions[first] - state.positions[second], state.gaps[chosen]
+        rows = state.inverse[first] - state.inverse[second]
+        hessian = (rows[:, first] - rows[:, second]) * (differences @ differences.T)
+        # Aiming at 1/gap = 1 is exact for one pair; the plain gradient is the safe second try.
+        for slope, halvings in ((gaps**2 * (gaps - 1), 2), ((gaps**2 - 1) / 2, 25)):
+            direction = np.zeros_like(state.multipliers)
+            direction[chosen] = _bounded_step(hessian, slope, state.multipliers[chosen])
             for halving in range(halvings):
-                trial = self._balance(points, np.maximum(state.stiffness + direction / 2**halving, 0))
+                trial = self._respond(points, np.maximum(state.multipliers + direction / 2**halving, 0))
                 if trial.dual >= state.dual * (1 - 1e-14):
                     return trial
         return None
 
 
 def _bounded_step(hessian: Floats, slope: Floats, current: Floats) -> Floats:
-    """The step that maximises the quadratic model while no stiffness goes below zero."""
+    """The step that maximises the quadratic model while no multiplier goes below zero."""
     scale = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
     # Parallel curves make the Hessian singular; a slight ridge picks one of the equal answers.
     scaled = hessian / scale / scale[:, None] + 1e-9 * np.eye(len(scale))

@@ -1,139 +1,231 @@
-"""Clarabel's interior-point method, for the few problems on which splitting stalls.
+"""Mehrotra's interior-point method, for the problems on which first-order steps stall.
 
-Those are tiny tolerances with long chains of ties. It is slower by far, but their length does not trouble it.
+Those have tiny tolerances, long chains of ties, or limits that leave little room. Each step costs far more,
+but about twenty are enough. It too stops only when a dual bound proves the cost optimal.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from fairviz.errors import SolverError
 from fairviz.numerics.curves import Floats, Indices
-from fairviz.numerics.distances import gap, pair_gaps, pairs
+from fairviz.numerics.distances import pair_gaps
 from fairviz.numerics.losses import SQUARED
-from fairviz.numerics.problem import COST_TOLERANCE, Problem
-from fairviz.numerics.solvers.admm import Iterate
+from fairviz.numerics.problem import COST_TOLERANCE, SOLVING, Feasible, Problem
+from fairviz.numerics.solvers.inequalities import Inequalities, LinearRows
+from fairviz.numerics.solvers.pair_choice import widest_pairs
+from fairviz.system.progress import Progress
 
-MOST_ROUNDS = 40
-
-
-def solve(problem: Problem, epsilon: float, inner: Floats, start: Iterate) -> Floats:
-    return _newton(problem, epsilon, inner, problem.within(start.curves, epsilon, inner), start.links)
-
-
-def tightest(problem: Problem) -> Floats:
-    """The least costly curves among those of smallest gap."""
-    middle = (problem.box[0].max(axis=0) + problem.box[1].min(axis=0)) / 2
-    curves = problem.ordered(middle.clip(*problem.box), problem.box)
-    links = pair_gaps(curves, problem.norm, problem.masses).argsort()[-len(curves) :]
-    least = _solve_all_pairs(problem, gap(curves, problem.norm, problem.masses), curves, links, True)
-    epsilon = gap(least, problem.norm, problem.masses) + 1e-4 * problem.free_gap
-    return _newton(problem, epsilon, least, least, links)
+MOST_STEPS = 150
+# To find the least gap, it is priced at this many times the usual multiplier, or less if rounding forbids.
+GAP_PRICES = (1e5, 3e3, 1e2)
 
 
-def _newton(problem: Problem, epsilon: float, inner: Floats, curves: Floats, links: Indices) -> Floats:
-    """Newton's method on the loss."""
-    links = np.union1d(links, pair_gaps(curves, problem.norm, problem.masses).argmax())
-    for _ in range(MOST_ROUNDS):
-        proposal = problem.within(_solve_all_pairs(problem, epsilon, curves, links), epsilon, inner)
-        # The slope toward the model's optimum bounds what is left to gain.
-        promised = problem.total((problem.loss.mean(curves) - problem.targets) * (curves - proposal))
-        curves = min((curves + (proposal - curves) / 2**halving for halving in range(12)), key=problem.rise)
-        if (
-            problem.loss is SQUARED
-            or promised <= COST_TOLERANCE / 10 * problem.rise(curves) + problem.rounding
-        ):
-            return curves
-    raise SolverError(f"No solution could be confirmed at ε = {epsilon:.3g}. Try 0 or a larger tolerance.")
+class InteriorPoint:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.linear = problem, LinearRows(problem)
 
+    def solve(
+        self,
+        epsilon: float,
+        values: Floats,
+        chosen: Indices,
+        inner: Feasible,
+        slack: float,
+        progress: Progress,
+    ) -> Floats:
+        """Start from ``values``, with the pairs ``chosen``, and add others as they near the tolerance."""
+        problem = self.problem
+        values = problem.ordered(values.clip(*problem.box))
+        values = problem.at_tolerance(values, problem.gap(values), np.asarray(epsilon), inner)
+        rise = problem.rise(values)
+        barrier = float(30 * epsilon * rise / (problem.free_gap - epsilon) + problem.rounding)
+        search = _Search(self, inner.values + 0.3 * (values - inner.values), epsilon, chosen, barrier)
+        for step in range(MOST_STEPS):
+            progress(1 - 0.95**step / 2, SOLVING)
+            rise = problem.rise(search.values)
+            if search.complementarity <= 100 * slack * COST_TOLERANCE * rise + problem.rounding:
+                search.aim_at(
+                    float(problem.aim(np.asarray(epsilon), inner.gap, rise, search.gap_price, slack / 2))
+                )
+            if search.complementarity <= slack * COST_TOLERANCE * rise + problem.rounding:
+                bound = search.lower_bound(epsilon)
+                for values in search.candidates():
+                    values = problem.at_tolerance(values, problem.gap(values), np.asarray(epsilon), inner)
+                    if problem.shortfall(values, bound) <= slack:
+                        return values
+            if not search.advance():
+                break
+        raise SolverError(f"No solution could be confirmed at ε = {epsilon:.3g}. Try another tolerance.")
 
-def _solve_all_pairs(
-    problem: Problem, epsilon: float, around: Floats, links: Indices, least: bool = False
-) -> Floats:
-    """Add pairs as they are found outside the tolerance."""
-    while (proposal := _solve_quadratic(problem, epsilon, around, links, least)) is not None:
-        gaps = pair_gaps(proposal, problem.norm, problem.masses)
-        links = links[links < len(gaps)]
-        outside = np.flatnonzero(gaps > max(gaps[links].max(), 0 if least else epsilon) * (1 + 1e-7))
-        if problem.norm == np.inf or not len(outside):
-            return problem.ordered(proposal).clip(*problem.box)
-        links = np.union1d(links, outside)
-    raise SolverError(f"No solution could be confirmed at ε = {epsilon:.3g}. Try 0 or a larger tolerance.")
+    def tightest(self, progress: Progress) -> Feasible:
+        """The optimum at the least gap that the limits allow, found by putting a steep price on the gap."""
+        problem, blocks = self.problem, self.problem.blocks
+        curves = blocks.curves(problem.free)
+        centre = blocks.means(blocks.shares @ curves)
+        values = problem.ordered(centre.clip(*problem.box))
+        curvature = problem.loss.curvature(problem.loss.mean(problem.free))
+        cost = float(blocks.weights @ (curvature * (centre - problem.free) ** 2) + problem.rise(values))
+        for factor in GAP_PRICES:
+            if found := self._at_price(values, factor * cost / problem.free_gap, cost, progress):
+                return found if found.gap < problem.free_gap else Feasible(problem.free, problem.free_gap)
+        raise SolverError("The least gap that the limits allow could not be confirmed. Try other limits.")
 
-
-def _solve_quadratic(
-    problem: Problem, epsilon: float, around: Floats, links: Indices, least: bool
-) -> Floats | None:
-    """Minimise the loss's quadratic model, or the gap. Unknowns are tied blocks' steps, in units of ε."""
-    import clarabel  # these two are slow to import and seldom needed
-    from scipy import sparse
-
-    base = around.ravel()[problem.block_starts]
-    means = problem.loss.mean(around)
-    curvature = problem.loss.curvature(means)
-    slope = problem.block_means(means - problem.targets)
-    scale = problem.block_weights / (np.abs(slope) @ problem.block_weights + 1e-300)
-
-    blocks = sparse.eye_array(len(base), format="csr")
-    fairness, radii, cones = _fairness(problem, [blocks[row] for row in problem.block_of], links)
-    extra = (0, fairness.shape[1] - len(base))
-    centre = np.pad(base, (0, extra[1]))
-    if problem.norm == np.inf:
-        centre[len(base) :] = around.min(axis=0)
-    limits = (0 if least else radii) - fairness @ centre / epsilon
-    inner = np.setdiff1d(np.arange(len(base)), problem.block_of[:, -1])
-    low, high = (np.broadcast_to(b, around.shape).ravel()[problem.block_starts] for b in problem.box)
-    order = sparse.vstack([blocks[inner] - blocks[inner + 1], -blocks, blocks])
-    room = np.concatenate([base[inner + 1] - base[inner], base - low, high - base])
-    order.resize(order.shape[0], fairness.shape[1])
-    rows = sparse.vstack([order, fairness], format="csc")
-    squares, slopes = (
-        np.pad(problem.block_means(curvature) * scale * epsilon, extra),
-        np.pad(slope * scale, extra),
-    )
-    if least:
-        rows = sparse.hstack([rows, -np.pad(radii, (len(room), 0))[:, None]], format="csc")
-        squares, slopes = np.zeros(len(slopes) + 1), np.append(0 * slopes, 1)
-
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    found = clarabel.DefaultSolver(
-        sparse.diags_array(squares, format="csc"),
-        slopes,
-        rows,
-        # No step of 10,000 ε is ever wanted, and larger limits spoil the conditioning.
-        np.concatenate([np.minimum(room / epsilon, 1e4), limits]),
-        [clarabel.NonnegativeConeT(len(room)), *cones],
-        settings,
-    ).solve()
-    if found.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
+    def _at_price(
+        self, values: Floats, price: float, usual_cost: float, progress: Progress
+    ) -> Feasible | None:
+        problem, epsilon = self.problem, float(self.problem.gap(values))
+        search = _Search(self, values, epsilon, np.zeros(0, np.intp), price * epsilon, price)
+        for step in range(MOST_STEPS):
+            progress(1 - 0.95**step, "Finding the least gap that the limits allow")
+            if search.complementarity <= COST_TOLERANCE * usual_cost:
+                for values in search.candidates():
+                    epsilon, rise = float(problem.gap(values)), float(problem.rise(values))
+                    if rise - search.lower_bound(epsilon) <= COST_TOLERANCE * max(rise, usual_cost / 1000):
+                        return Feasible(values, epsilon)
+            if not search.advance():
+                break
         return None
-    return problem.spread(base + epsilon * np.array(found.x[: len(base)]))
+
+    @cached_property
+    def without_pairs(self) -> Inequalities:
+        return Inequalities(self.problem, self.linear, np.zeros(0, np.intp))
 
 
-def _fairness(problem: Problem, curves: list[Any], links: Indices) -> tuple[Any, Floats, list[Any]]:
-    """Rows A, limits b and cones with b − Ax in the cones. ``curves[k] @ x`` is group k's curve."""
-    import clarabel
-    from scipy import sparse
+class _Search:
+    """One run toward the optimum. With a ``price``, ε is an unknown that adds so much to the cost."""
 
-    n_columns, n_links = len(problem.masses), len(links)
-    if problem.norm == np.inf:
-        # Extra unknowns: the floor of each column's window.
-        values, floors = sparse.vstack(curves), sparse.vstack([sparse.eye_array(n_columns)] * len(curves))
-        rows = sparse.block_array([[values, -floors], [-values, floors]])
-        return rows, np.repeat([1.0, 0.0], values.shape[0]), [clarabel.NonnegativeConeT(rows.shape[0])]
-    spans = [curves[k] - curves[m] for k, m in np.transpose(pairs(len(curves)))[links]]
-    if problem.norm == 2:
-        head, root = sparse.csr_array((1, curves[0].shape[1])), sparse.diags_array(np.sqrt(problem.masses))
-        rows = sparse.vstack([part for span in spans for part in (head, root @ span)])
-        limits = np.tile(np.eye(1, n_columns + 1)[0], n_links)
-        return rows, limits, [clarabel.SecondOrderConeT(n_columns + 1)] * n_links
-    # Extra unknowns: the size of each difference.
-    values, sizes = sparse.vstack(spans), sparse.eye_array(n_links * n_columns)
-    totals = sparse.kron(sparse.eye_array(n_links), problem.masses[None, :])
-    rows = sparse.block_array([[values, -sizes], [-values, -sizes], [None, totals]])
-    return (
-        rows,
-        np.repeat([0.0, 1.0], [2 * values.shape[0], n_links]),
-        [clarabel.NonnegativeConeT(rows.shape[0])],
-    )
+    def __init__(
+        self,
+        route: InteriorPoint,
+        values: Floats,
+        epsilon: float,
+        chosen: Indices,
+        barrier: float,
+        price: float = 0.0,
+    ) -> None:
+        self.problem, self.linear = problem, linear = route.problem, route.linear
+        # Under W2 a distance's row holds half its square.
+        self.unit = epsilon if problem.norm == 2 else 1.0
+        self.price = price / self.unit
+        self.aim_at(epsilon)
+        self.unknowns = np.zeros(linear.size + 1)
+        self.unknowns[linear.blocks] = values
+        if linear.n_windows:
+            self.unknowns[linear.floors] = problem.blocks.curves(values).min(axis=0)
+            self.system = route.without_pairs
+        else:
+            widest = widest_pairs(self._gaps(), problem.blocks.n_groups, chosen[:0], 0, 3)
+            self.system = Inequalities(problem, linear, np.union1d(chosen, widest if len(widest) else [0]))
+        self.unknowns, self.slacks, self.multipliers = self._centred(
+            epsilon / 4, barrier / self.system.weights.sum()
+        )
+
+    @property
+    def values(self) -> Floats:
+        return self.unknowns[self.linear.blocks].clip(*self.problem.box)
+
+    @property
+    def complementarity(self) -> float:
+        return float(self.slacks @ self.multipliers)
+
+    @property
+    def gap_price(self) -> Floats:
+        return self.unit * (self.multipliers @ self.system.takes_radius)
+
+    def aim_at(self, epsilon: float) -> None:
+        self.radius = epsilon**2 / 2 if self.problem.norm == 2 else epsilon
+
+    def candidates(self) -> Iterator[Floats]:
+        """Ordered values. The barrier moves every one a little, so first try without the slightest moves."""
+        problem, values = self.problem, self.values
+        moves = np.abs(values - problem.free)
+        for share in (1e-3, 1e-5, 0):
+            yield problem.ordered(
+                np.where(moves < share * (moves @ problem.blocks.weights), problem.free, values)
+            )
+
+    def lower_bound(self, epsilon: float) -> Floats:
+        return np.asarray(self.system.lower_bound(self.unknowns, self.multipliers, epsilon))
+
+    def advance(self) -> bool:
+        """One predictor and corrector step, if rounding allows."""
+        problem, system, slacks, multipliers = self.problem, self.system, self.slacks, self.multipliers
+        means = problem.loss.mean(self.unknowns[self.linear.blocks])
+        gradient = problem.blocks.weights * (means - problem.targets)
+        curvature = problem.blocks.weights * problem.loss.curvature(means)
+        ratios, residuals = multipliers / slacks, system.rows(self.unknowns, self.radius) + slacks
+        if not system.factor(self.unknowns, curvature, multipliers, ratios):
+            return False
+        if self.price:
+            per_radius, row_changes = system.solve(0.0, -ratios * system.takes_radius)
+            row_changes -= system.takes_radius
+
+        def direction(targets: Floats | float) -> tuple[Floats, float, Floats, Floats, float]:
+            """Toward slack × multiplier = ``targets``, and how far that keeps both positive."""
+            aims = targets / slacks + ratios * residuals
+            step, changes = system.solve(gradient, aims)
+            growth = 0.0
+            if self.price:
+                # The radius moves so that the multipliers on it add up to its price.
+                missing = self.price - (aims + ratios * changes) @ system.takes_radius
+                growth = float(missing / ((ratios * row_changes) @ system.takes_radius))
+                step, changes = step + growth * per_radius, changes + growth * row_changes
+            of_slacks, of_multipliers = -residuals - changes, aims + ratios * changes - multipliers
+            reach = -1 / min((of_slacks / slacks).min(), (of_multipliers / multipliers).min(), -1e-9)
+            return step, growth, of_slacks, of_multipliers, reach
+
+        step, _, of_slacks, of_multipliers, reach = direction(0.0)
+        reach, total = min(reach, 1.0), self.complementarity
+        centring = ((slacks + reach * of_slacks) @ (multipliers + reach * of_multipliers) / total) ** 2
+        barrier = max(float(centring), 0.01) * total / system.weights.sum()
+        if problem.norm == 2:
+            residuals[system.distances] += (
+                reach**2 * system.by_pair(system.masses * system.differences(step) ** 2) / 2
+            )
+        step, growth, of_slacks, of_multipliers, reach = direction(
+            barrier * system.weights - of_slacks * of_multipliers
+        )
+        reach = min(0.95 * reach, 1)
+        if problem.loss is not SQUARED:
+            reach = min(reach, 2 / np.abs(step[self.linear.blocks]).max(initial=1))
+        self.unknowns, self.radius = self.unknowns + reach * step, self.radius + reach * growth
+        self.slacks, self.multipliers = slacks + reach * of_slacks, multipliers + reach * of_multipliers
+        if 0 < len(system.chosen) < problem.blocks.n_groups * (problem.blocks.n_groups - 1) // 2:
+            self._add_pairs()
+        return True
+
+    def _gaps(self) -> Floats:
+        blocks = self.problem.blocks
+        return pair_gaps(blocks.curves(self.values), self.problem.norm, blocks.masses)
+
+    def _add_pairs(self) -> None:
+        """Take in pairs that are wider than all those chosen, before they are far outside the tolerance."""
+        old, gaps = self.system, self._gaps()
+        level = float(np.median(gaps[old.chosen]))
+        if not len(widest := widest_pairs(gaps, self.problem.blocks.n_groups, old.chosen, level, 1)):
+            return
+        barrier = self.complementarity / old.weights.sum()
+        self.system = Inequalities(self.problem, self.linear, np.append(old.chosen, widest))
+        room = float(np.median(self.slacks[old.distances])) / self.unit
+        unknowns, slacks, multipliers = self._centred(room, barrier)
+        kept = np.r_[: old.distances.stop, self.system.distances.stop + np.arange(2 * old.n_sizes)]
+        unknowns[: len(self.unknowns)], slacks[kept], multipliers[kept] = (
+            self.unknowns,
+            self.slacks,
+            self.multipliers,
+        )
+        self.unknowns, self.slacks, self.multipliers = unknowns, slacks, multipliers
+
+    def _centred(self, room: float, barrier: float) -> tuple[Floats, Floats, Floats]:
+        """Unknowns, slacks of at least ``room``, and multipliers on the central path for those slacks."""
+        system, unknowns = self.system, self.unknowns[: self.linear.size + 1]
+        if system.n_sizes:
+            unknowns = np.append(unknowns, room + np.hypot(room, system.differences(unknowns)))
+        slacks = np.maximum(np.abs(system.rows(unknowns, self.radius)), room)
+        slacks[system.distances] = np.maximum(
+            np.abs(system.rows(unknowns, self.radius))[system.distances], room * self.unit
+        )
+        return unknowns, slacks, barrier * system.weights / slacks

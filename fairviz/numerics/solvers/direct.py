@@ -1,0 +1,95 @@
+"""The routes that need no general solver, and when each applies."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.distances import pair_gaps, pairs
+from fairviz.numerics.losses import SQUARED
+from fairviz.numerics.problem import Feasible, Problem
+from fairviz.numerics.solvers.dual_newton import DualNewton
+from fairviz.numerics.solvers.tree_newton import TreeNewton
+from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, scaling
+from fairviz.numerics.solvers.window import RisingWindow, Window
+
+# Gives a row of values for each tolerance, or of NaN where it does not apply after all.
+Route = Callable[[Floats], Floats]
+
+
+def routes(problem: Problem, closest: Feasible) -> list[Route]:
+    """Those that may apply, to be tried in order."""
+    blocks = problem.blocks
+    if problem.norm == np.inf:
+        return _for_windows(problem)
+    if problem.original is None:
+        return []
+    if blocks.n_groups == 2:
+        return _for_two_groups(problem, closest)
+    found = _for_widest_pair(problem) if blocks.n_groups == 3 else []
+    return (
+        [*found, DualNewton(problem)]
+        if problem.norm == 2 and problem.is_plain and not blocks.has_ties
+        else found
+    )
+
+
+def tightest(problem: Problem) -> Feasible | None:
+    """The optimum at the least gap that the limits allow, where that is plain to see."""
+    if problem.parity is not None:
+        return Feasible(problem.parity, 0.0)
+    blocks, (lower, upper) = problem.blocks, problem.common_limits
+    if problem.norm == np.inf:
+        least = float((lower - upper).max())
+        for route in _for_windows(problem) if least > 0 else ():
+            if not np.isnan(values := route(np.array([least]))[0]).any():
+                return Feasible(values, least)
+    elif blocks.n_groups == 2 and problem.original is not None and not blocks.has_ties:
+        meeting = problem.loss.score(blocks.shares @ blocks.curves(problem.targets))
+        meeting = meeting.clip(np.minimum(lower, upper), np.maximum(lower, upper))
+        values = np.tile(meeting, 2).clip(*problem.box)
+        return Feasible(values, float(problem.gap(values)))
+    return None
+
+
+def _for_windows(problem: Problem) -> list[Route]:
+    if problem.original is None or (problem.has_own_limits and not problem.starts_free):
+        return []
+    return [
+        Window(problem) if problem.loss is SQUARED and not problem.blocks.has_ties else RisingWindow(problem)
+    ]
+
+
+def _for_two_groups(problem: Problem, closest: Feasible) -> list[Route]:
+    is_simple = problem.loss is SQUARED and problem.starts_free and not problem.blocks.has_ties
+    if problem.norm == 1:
+        return [Thresholding(problem, closest)] if is_simple else []
+    if is_simple and problem.is_plain:
+        return [partial(scaling, problem, closest.values)]
+    if is_simple and Shrinking.suits(problem):
+        return [Shrinking(problem, closest.values)]
+    newton = cache(lambda: TreeNewton(problem, closest))
+    return (
+        [Lanczos(problem, closest), lambda epsilons: newton()(epsilons)] if problem.is_plain else [newton()]
+    )
+
+
+def _for_widest_pair(problem: Problem) -> list[Route]:
+    """Moving only the widest pair is optimal if that brings the others within the tolerance too."""
+    blocks = problem.blocks
+    widest = pair_gaps(blocks.curves(problem.free), problem.norm, blocks.masses).argmax()
+    pair, members = problem.of_groups([side[widest] for side in pairs(blocks.n_groups)])
+
+    def with_the_rest(route: Route) -> Route:
+        def solve(epsilons: Floats) -> Floats:
+            values = np.tile(problem.free, (len(epsilons), 1))
+            values[:, members] = route(epsilons)
+            values[~(problem.gap(values) <= epsilons * (1 + 1e-12))] = np.nan
+            return values
+
+        return solve
+
+    if pair.parity is None:
+        return []
+    return list(map(with_the_rest, _for_two_groups(pair, Feasible(pair.parity, 0.0))[:1]))

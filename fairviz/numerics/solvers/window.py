@@ -1,0 +1,111 @@
+"""W∞ with plug-in cost: at each rank, every group is clipped into the cheapest window of width ε."""
+
+import numpy as np
+
+from fairviz.numerics.blocks import sums_at
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.isotonic import isotonic, limited_isotonic
+from fairviz.numerics.problem import Problem
+
+MOST_STEPS = 60
+
+
+def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Floats]:
+    """A window must meet every group's limits, and need not leave the range of the free optimum."""
+    reach, room = problem.common_limits
+    upper = np.minimum(room, problem.free.max() - epsilon)
+    return np.maximum(reach - epsilon, problem.free.min()).clip(max=upper), upper
+
+
+class Window:
+    """Squared loss without ties, in closed form.
+
+    As the window narrows, groups join its floor from below or its ceiling from above, one at a time.
+    The total push that balances them is a convex broken line in ε, and the floor a concave one in the push.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.original is not None
+        self.problem, blocks = problem, problem.blocks
+        self.curves = blocks.curves(problem.original)
+        order = np.argsort(self.curves, axis=0)
+        values, shares = np.take_along_axis(self.curves, order, axis=0), blocks.shares[order]
+        # Row j describes the cut between the j + 1 lowest groups and the rest.
+        below, above = np.cumsum(shares, axis=0)[:-1], np.cumsum(shares[::-1], axis=0)[:-1]
+        steps = np.diff(values, axis=0)
+        lifts, drops = np.cumsum(below * steps, axis=0), np.cumsum(above * steps[::-1], axis=0)
+        # Each edge of the window as a line in the push, for each number of groups on it.
+        floors, ceilings = values[1:] - lifts / below, values[-2::-1] + drops / above
+        joins_floor = np.argsort(np.vstack([lifts[:-1], drops[:-1]]), axis=0, kind="stable") < len(steps) - 1
+        on_floor = np.vstack([np.zeros_like(order[0]), np.cumsum(joins_floor, axis=0)[: len(steps) - 1]])
+        on_ceiling = np.arange(len(steps))[:, None] - on_floor
+        self.floors, self.floor_slopes = floors, 1 / below
+        self.widths = np.take_along_axis(ceilings, on_ceiling, 0) - np.take_along_axis(floors, on_floor, 0)
+        self.push_slopes = 1 / (
+            np.take_along_axis(1 / above, on_ceiling, 0) + np.take_along_axis(1 / below, on_floor, 0)
+        )
+
+    def __call__(self, epsilons: Floats) -> Floats:
+        width = epsilons[:, None, None]
+        push = ((self.widths - width) * self.push_slopes).max(axis=1, keepdims=True)
+        floor = (self.floors + push * self.floor_slopes).min(axis=1, keepdims=True)
+        if not self.problem.is_plain:
+            floor = floor.clip(*_floor_limits(self.problem, width))
+        values = np.maximum(self.curves, floor)
+        return np.minimum(values, floor + width, out=values).reshape(len(epsilons), -1)
+
+
+class RisingWindow:
+    """Any loss and ties, by Newton's method on the floors, with an isotonic regression in each step.
+
+    A block is raised to the floor of its last column, or lowered to the ceiling of its first. That leaves out
+    one constraint: the floor must not rise by more than ε along a block. It binds only at small tolerances.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.original is not None
+        self.problem, self.original = problem, problem.original
+        blocks, curves = problem.blocks, problem.blocks.curves(problem.free)
+        self.middle = (curves.max(axis=0) + curves.min(axis=0)) / 2
+        # Each block has two terms, for being raised and for being lowered.
+        self.columns = np.stack([blocks.last_column, blocks.first_column])
+
+    def __call__(self, epsilons: Floats) -> Floats:
+        """Rows are NaN where the constraint left out is broken."""
+        values = np.array([self._solve(epsilon) for epsilon in epsilons.tolist()])
+        values[~(self.problem.gap(values) <= epsilons + 1e-12 * self.problem.free_gap)] = np.nan
+        return values
+
+    def _solve(self, epsilon: float) -> Floats:
+        problem, blocks, loss = self.problem, self.problem.blocks, self.problem.loss
+        (lower, upper), columns = _floor_limits(problem, epsilon), self.columns
+
+        def clipped(floors: Floats) -> tuple[Floats, float]:
+            ends = floors[self.columns]
+            np.maximum(ends[0], self.original, out=ends[0])
+            np.minimum(ends[1] + epsilon, self.original, out=ends[1])
+            return ends, float(loss.excess(ends, self.original, problem.targets).sum(axis=0) @ blocks.weights)
+
+        floors = (self.middle - epsilon / 2).clip(lower, upper)
+        ends, cost = clipped(floors)
+        for _ in range(MOST_STEPS):
+            means, weights = loss.mean(ends), (ends != self.original) * blocks.weights
+            slopes = sums_at(columns, weights * (means - problem.targets), len(floors))
+            curvatures = sums_at(columns, weights * loss.curvature(means), len(floors))
+            # A column that moves nobody stays where it is, unless its neighbours need it to move.
+            curvatures += 1e-9 * curvatures.min(initial=1, where=curvatures > 0)
+            wanted = floors - slopes / curvatures
+            if problem.has_own_limits:
+                wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
+            else:
+                wanted = isotonic(wanted, curvatures).clip(lower, upper)
+            step = wanted - floors
+            if -(slopes @ step) <= 1e-10 * cost:
+                return np.where(ends[0] > self.original, ends[0], ends[1]).clip(*problem.box)
+            for _ in range(30):
+                ends, trial = clipped(floors + step)
+                if trial < cost:
+                    break
+                step /= 2
+            floors, cost = floors + step, trial
+        return np.full(len(blocks), np.nan)
