@@ -11,21 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.numerics.blind_shifts import shift_terms
-from fairviz.numerics.curves import Floats, SortedGroup, curves_of, measuring_ranks, ranks, shares_of
-from fairviz.numerics.distances import pairs, project
+from fairviz.numerics.blind_step import STAND_INS, Narrowing, StandIns, cell_differences
+from fairviz.numerics.curves import Floats, SortedGroup, curves_of, shares_of
 from fairviz.numerics.losses import Loss
 from fairviz.numerics.pair_grid import PairGrid
 
 KNOT_RANKS = np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1])
-N_CELLS = 48
-STAND_INS = 4_000
 N_STEPS = 64  # from the whole gap to none
 EXTRA_STEPS = 16  # at a tolerance of zero
 STRIDE = 0.5  # a whole step overshoots, since rows change order
 RIDGE = 1e-4  # keeps shifts small where no calibration row has such a score and probability
-SPLITTING_ROUNDS = 12
-STIFFNESS = 3.0
-FIRMNESS = 0.99  # below 1, so that prices stay finite where a tolerance is out of reach
 MOST_TRUST = 0.75
 AGREEMENT = 20  # in sampling variances of a group's mean
 LEVELLING_ROUNDS = 60
@@ -34,11 +29,6 @@ LEAST_CURVATURE = 0.2  # of the mean: under Poisson loss a small score is cheap 
 TINY = 1e-300
 # Any gap closes if everyone gets the same score. That is no remedy, so the search stops short of it.
 LEAST_SPREAD = 0.5
-
-# Narrow in the tails, where W∞ and skewed money are decided.
-_EDGES = np.sin(np.linspace(0, np.pi / 2, N_CELLS + 1)) ** 2
-_STARTS = np.searchsorted(ranks(STAND_INS), _EDGES[:-1])
-_SIZES = np.diff(_STARTS, append=STAND_INS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,50 +39,6 @@ class Trial:
     groups: list[SortedGroup]  # of results
     pair_gaps: Floats
     cost: float
-
-
-@dataclass(frozen=True, eq=False)
-class _StandIns:
-    """Rows of equal weight that represent a group, so that a step's work does not grow with the table."""
-
-    scores: Floats
-    terms: Floats
-
-    def moved(self, shifts: Floats) -> tuple[SortedGroup, Floats]:
-        """Their results, and how the mean result in each cell of rank answers to each shift."""
-        results = self.scores + self.terms @ shifts
-        order = np.argsort(results)
-        sums = np.add.reduceat(self.terms.take(order, axis=0), _STARTS)
-        return SortedGroup(results[order]), sums / _SIZES[:, None]
-
-
-class _Narrowing:
-    """The convex problem of one step, by ADMM. Its prices carry over to the next step."""
-
-    def __init__(self, cost: Floats, n_groups: int, norm: float) -> None:
-        self.cost, self.norm, self.pairs = cost, norm, pairs(n_groups)
-        self.prices = np.zeros((len(self.pairs[0]), N_CELLS))
-        self.stiffness = 0.0
-
-    def best(self, shifts: Floats, responses: Floats, differences: Floats, radius: float) -> Floats:
-        """The cheapest shifts that bring every pair within ``radius``, if its ``differences`` are linear."""
-        (first, second), masses, shape = self.pairs, _SIZES / STAND_INS, self.prices.shape
-        seen, differences = ~np.isnan(differences), np.nan_to_num(differences)
-        slopes = ((responses[first] - responses[second]) * seen[..., None]).reshape(-1, len(shifts))
-        weighted = slopes.T * np.tile(masses, len(first))
-        pull = weighted @ slopes
-        if not self.stiffness:
-            strongest = np.linalg.eigvals(np.linalg.solve(self.cost, pull)).real.max()
-            self.stiffness = STIFFNESS * len(first) ** 0.5 / (strongest + RIDGE)
-        solver = np.linalg.solve(self.cost / self.stiffness + pull, weighted)
-        unshifted = differences - (slopes @ shifts).reshape(shape)
-        for _ in range(SPLITTING_ROUNDS):
-            wanted = differences + self.prices
-            allowed = project(wanted, radius, self.norm, masses)[0] if radius else 0
-            self.prices = FIRMNESS * (wanted - allowed)
-            shifts = solver @ (wanted - 2 * self.prices - unshifted).ravel()
-            differences = unshifted + (slopes @ shifts).reshape(shape)
-        return shifts
 
 
 class BlindSearch:
@@ -140,7 +86,7 @@ class BlindSearch:
         return np.array(shifts), np.array(gaps)
 
     def _trials(self, trial: Trial) -> Iterator[Trial]:
-        narrowing = _Narrowing(self._cost_matrix(), len(self.groups), self.norm)
+        narrowing = Narrowing(self._cost_matrix(), len(self.groups), self.norm)
         own, likely = self._stand_ins()
         shifts, baseline = trial.shifts.ravel(), trial.pair_gaps.max()
         # W∞ hangs on single rows, and the last steps serve the calibration gap alone.
@@ -148,15 +94,14 @@ class BlindSearch:
             smooth = self.norm != np.inf and step <= N_STEPS + 2
             moved = [rows.moved(shifts) for rows in (likely if smooth else own)]
             curves, responses = zip(*moved, strict=True)
-            differences = _differences(curves if smooth else trial.groups, self.norm)
+            differences = cell_differences(curves if smooth else trial.groups, self.norm)
             radius = max(1 - step / N_STEPS, 0) * baseline
-            shifts = shifts + STRIDE * (
-                narrowing.best(shifts, np.array(responses), differences, radius) - shifts
-            )
+            best = narrowing.best(shifts, np.array(responses), differences, radius)
+            shifts = shifts + STRIDE * (best - shifts)
             trial = self.trial(shifts.reshape(trial.shifts.shape))
             yield trial
 
-    def _stand_ins(self) -> tuple[list[_StandIns], list[_StandIns]]:
+    def _stand_ins(self) -> tuple[list[StandIns], list[StandIns]]:
         """For each group its own rows, and then those mixed with everyone's by their probability of it.
 
         The mixture is less noisy, so rules that it steers do better on new people. It is trusted only as far
@@ -164,16 +109,13 @@ class BlindSearch:
         """
         rows = [group.rows_at(STAND_INS) for group in self.groups]
         own = [
-            _StandIns(g.scores[at], t[at].toarray())
+            StandIns(g.scores[at], t[at].toarray())
             for g, t, at in zip(self.groups, self.terms, rows, strict=True)
         ]
         scores = np.concatenate([part.scores for part in own])
         order = np.argsort(scores)
-        scores, terms, codes = (
-            scores[order],
-            np.vstack([part.terms for part in own])[order],
-            order // STAND_INS,
-        )
+        scores, codes = scores[order], order // STAND_INS
+        terms = np.vstack([part.terms for part in own])[order]
         probabilities = terms.reshape(len(scores), len(own), -1).sum(axis=2)
         likely = []
         for code, group in enumerate(self.groups):
@@ -183,7 +125,7 @@ class BlindSearch:
             trust = MOST_TRUST * noise / max(np.mean((expected - own[code].scores) ** 2), noise, TINY)
             weights = trust * chances / chances.sum() + (1 - trust) * (codes == code) / STAND_INS
             at = SortedGroup(scores, weights=weights).rows_at(STAND_INS)
-            likely.append(_StandIns(scores[at], terms[at]))
+            likely.append(StandIns(scores[at], terms[at]))
         return own, likely
 
     def _cost_matrix(self) -> Floats:
@@ -227,23 +169,6 @@ def _in_order(group: SortedGroup, results: Floats) -> SortedGroup:
     if group.weights is None:
         return SortedGroup(np.sort(results))
     return SortedGroup(results, weights=group.weights).take(np.argsort(results))
-
-
-def _differences(groups: Sequence[SortedGroup], norm: float) -> Floats:
-    """For each pair and cell, the difference that the gap reads there, or NaN where it reads none."""
-    first, second = pairs(len(groups))
-    differences = np.full((len(first), N_CELLS), np.nan)
-    for row, k, m in zip(differences, first, second, strict=True):
-        n_ranks = measuring_ranks([groups[k], groups[m]])
-        apart = groups[k].curve(n_ranks) - groups[m].curve(n_ranks)
-        edges = np.searchsorted(ranks(n_ranks), _EDGES)
-        cells = np.flatnonzero(np.diff(edges))
-        if norm == np.inf:
-            low, high = (pick.reduceat(apart, edges[cells]) for pick in (np.minimum, np.maximum))
-            row[cells] = np.where(high > -low, high, low)
-        else:
-            row[cells] = np.add.reduceat(apart, edges[cells]) / np.diff(edges)[cells]
-    return differences
 
 
 def _knots(groups: Sequence[SortedGroup]) -> Floats:
