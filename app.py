@@ -1,5 +1,13 @@
 """The dashboard's entry point: ``streamlit run app.py``."""
 
-from fairviz.dashboard import navigation
+import streamlit as st
 
-navigation.run()
+from fairviz.dashboard import server
+
+# Streamlit imports this file once for the server, and then runs it for each visitor.
+if __name__ == "__main__":
+    from fairviz.dashboard import navigation
+
+    navigation.run()
+else:
+    app = st.App(__file__, lifespan=server.lifespan)

@@ -1,8 +1,10 @@
 import streamlit as st
 
-from fairviz.dashboard import navigation, panels, state, uploads
+from fairviz.dashboard import actions, controls, navigation, open_files, panels, state, uploads, waiting
+from fairviz.dashboard.column_controls import choose_columns
+from fairviz.dashboard.settings import OWN_FILE
+from fairviz.dashboard.sidebar import choose_split
 from fairviz.dashboard.text import plain
-from fairviz.datasets.example import example_file
 from fairviz.errors import count
 
 navigation.guard()
@@ -11,39 +13,38 @@ st.write(
     "Open a table with one row per person: a model's scores and a group, or features and an outcome to "
     "train on. It is kept in memory, and no other visitor sees it."
 )
-st.file_uploader(
-    "CSV, TSV, Excel or Parquet; text may be gzipped",
-    uploads.FILE_TYPES,
-    key="upload",
-    on_change=uploads.on_upload,
-)
-with st.container(horizontal=True):
-    st.button("Try an example file", on_click=uploads.open_content, args=("example.csv", example_file))
-    st.download_button(
-        "Download the example", example_file, "example.csv", "text/csv", on_click="ignore", type="tertiary"
-    )
+uploads.file_picker()
+uploads.example_buttons()
 
-opened = uploads.opened_table()
-if opened is None:
+file = open_files.current(OWN_FILE)
+if file is None:
+    if open_files.was_lost(OWN_FILE):
+        st.info(uploads.OPEN_AGAIN)
     navigation.end_page()
-fingerprint, table = opened
-st.header(plain(table.name), anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.header(plain(file.name), anchor=False)
+    open_files.close_button(OWN_FILE)
+reading = uploads.choose_reading(file)
+table = reading.table
 st.caption(f"{count(table.n_rows)} and {count(len(table.columns), 'column')}. These are the first.")
 st.dataframe(table.preview(5), hide_index=True)
-uploads.offer_census(table)
+uploads.offer_census(reading)
 
 st.header("Which column is which?", anchor=False)
-source = uploads.choose_columns(fingerprint, table)
-with st.spinner("Checking the rows"):
-    dataset = state.workspace(source).dataset(source)
-    notes = uploads.expected_notes(dataset)
-uploads.use(source)
+source = choose_columns(reading)
+with controls.unseen():
+    scoring = choose_split(source)
+with waiting.spinner("Checking the rows"):
+    dataset = state.workspace(source).partition(scoring).dataset
+about, groups = dataset.about, dataset.groups
+weighted = f", weighted by {about.weighted_by}" if about.weighted_by else ""
 st.success(
-    plain(f"Ready: {count(len(dataset.groups.codes))} in {count(len(dataset.groups.labels), 'group')}."),
+    plain(f"Ready: {count(about.account.used)} in {count(len(groups.labels), 'group')}{weighted}."),
     icon=":material/check:",
 )
-panels.bullets(notes)
-if st.button("Explore this data", type="primary", on_click=uploads.select_own_data):
+panels.row_account(about)
+if actions.button("Explore this data", "explore", type="primary"):
+    uploads.select(OWN_FILE)
     st.switch_page(navigation.page("explore"))
 with st.expander("Rows in each group"):
-    st.dataframe({"Group": dataset.groups.names, "Rows": dataset.groups.sizes()}, hide_index=True)
+    st.dataframe({"Group": groups.names, "Rows": groups.sizes()}, hide_index=True)

@@ -1,28 +1,28 @@
 import streamlit as st
 
 from fairviz.dashboard import downloads, navigation, panels, state
-from fairviz.dashboard.focus import choose_groups
+from fairviz.dashboard.focus import choose_groups, stored_gap_limit
 from fairviz.dashboard.sidebar import choose_settings
 from fairviz.dashboard.text import plain
 from fairviz.plotting.explore_scene import Focus
-from fairviz.plotting.words import setting_sentence, trade_sentence
+from fairviz.plotting.sentences import setting_sentence, trade_sentence
 
 navigation.guard()
 settings = choose_settings()
 evaluation = state.evaluation(settings)
-focus = Focus(choose_groups(evaluation))
+focus = Focus(choose_groups(settings, evaluation), limit=stored_gap_limit(settings, evaluation))
 
 panels.heading(evaluation, "Export")
 st.write(plain(f"{setting_sentence(evaluation)} {trade_sentence(evaluation)}"))
 
 report, table = st.columns(2, border=True)
 with report:
-    st.subheader("A report to send", anchor=False)
+    st.subheader("Slides and a report", anchor=False)
     st.write(
-        "One HTML file that works offline, keeps the live slider and prints well. It holds no individual "
-        "rows."
+        "Slides with editable charts, or one HTML file that works offline and keeps the live slider. "
+        "Neither holds individual rows."
     )
-    downloads.report_button(evaluation, focus)
+    downloads.report_buttons(settings, evaluation, focus)
 with table:
     st.subheader("Adjusted scores", anchor=False)
     st.write("The table in its own order, with an `adjusted_score` column added.")
@@ -36,4 +36,4 @@ with rule:
 with query:
     st.subheader("The rule as SQL", anchor=False)
     st.write("One query that scores a table where it lives. An unseen group gives NULL.")
-    downloads.sql_form(evaluation)
+    downloads.sql_form(settings, evaluation)

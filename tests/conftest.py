@@ -34,6 +34,6 @@ def stage_calls(monkeypatch):
 
         return call
 
-    for name in ("load_source", "score_dataset", "fit_and_evaluate"):
+    for name in ("load_source", "score_partition", "fit_and_evaluate"):
         monkeypatch.setattr(workspace, name, counted(name, getattr(workspace, name)))
     return calls

@@ -17,13 +17,13 @@ from fairviz.dashboard.settings import BundledSource, Scoring, Settings, TableSo
 from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.from_table import MODEL_SCORE
 from fairviz.datasets.synthetic import PROCESSES
+from fairviz.models.base_models import BaseModel
 from fairviz.plotting.evidence_scene import EvidenceCharts
 from fairviz.plotting.explore_scene import Focus, curve_charts, explore_scene
 from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.live.scene import Position
 from fairviz.rules.options import Options
 from fairviz.rules.sql import rule_sql
-from fairviz.tables.export import export_table
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns
 from tests import awkward
@@ -36,7 +36,7 @@ def test_visitors_who_arrive_together_share_one_computation(stage_calls):
     with ThreadPoolExecutor(12) as pool:
         results = list(pool.map(workspace.evaluation, [EXAMPLE] * 12))
     assert len(set(map(id, results))) == 1
-    assert stage_calls == Counter(load_source=1, score_dataset=1, fit_and_evaluate=1)
+    assert stage_calls == Counter(load_source=1, score_partition=1, fit_and_evaluate=1)
 
 
 def test_old_entries_are_evicted(stage_calls):
@@ -60,7 +60,7 @@ def test_interrupted_work_leaves_nothing_behind():
 @pytest.mark.parametrize("norm", [1, 2, np.inf])
 def test_a_blend_meets_its_tolerance_and_is_near_the_exact_solve(norm):
     evaluation = Workspace().evaluation(
-        Settings(Scoring(BundledSource("cps1988", "White / Black"), "linear"), Options(norm))
+        Settings(Scoring(BundledSource("cps1988", "White / Black"), BaseModel("linear")), Options(norm))
     )
     for tau in (0.07, 0.43, 0.93):
         blended, exact = (
@@ -105,12 +105,12 @@ def own_features():
 @pytest.mark.parametrize("source", [BundledSource("cps1988", "Race × region"), own_features()])
 def test_the_exported_query_reproduces_the_exported_table(source):
     workspace = Workspace()
-    evaluation = workspace.evaluation(Settings(Scoring(source, "linear")))
+    evaluation = workspace.evaluation(Settings(Scoring(source, BaseModel("linear"))))
     rule, result = (
         evaluation.at(0.3).rule,
-        adjusted_table(workspace, Scoring(source, "linear"), evaluation.at(0.3)),
+        adjusted_table(workspace, Scoring(source, BaseModel("linear")), evaluation.at(0.3)),
     )
-    exported = pd.read_parquet(io.BytesIO(export_table(result.table, result.added, "parquet")))
+    exported = pd.read_parquet(io.BytesIO(result.export("parquet").content))
     connection = duckdb.connect()
     connection.register("scores", exported.rename(columns={"adjusted_score": "expected"}))
     found = connection.sql(rule_sql(rule, "scores", rule.calibration.columns.score or MODEL_SCORE)).df()

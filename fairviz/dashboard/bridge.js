@@ -1,24 +1,37 @@
 // Connects a scene to Streamlit. It is appended to live.js.
 
+function newHost(parent) {
+  const host = { root: parent.appendChild(document.createElement("div")), sent: 0 };
+  // A click elsewhere, or Escape, acts on the τ on screen, so that τ must reach Python first.
+  const flush = (event) => {
+    if (!host.root.isConnected) return document.removeEventListener(event.type, flush, true);
+    if (event.type === "click" ? !host.root.contains(event.target) : event.key === "Escape") host.view?.flush();
+  };
+  for (const type of ["click", "keydown"]) document.addEventListener(type, flush, true);
+  return host;
+}
+
 export default function ({ data, parentElement, setStateValue }) {
-  const host = (parentElement.fairviz ??= { root: parentElement.appendChild(document.createElement("div")), sent: 0 });
+  const host = (parentElement.fairviz ??= newHost(parentElement));
   if (!host.view) Object.assign(host.root, { textContent: "Drawing the charts…", className: "fv-host" });
   host.data = data;
-  host.send = setStateValue;
+  host.send = (tau) => setStateValue("rest", { tau, visit: host.data.visit, at: (host.sent = Math.max(Date.now(), host.sent + 1)) });
   (window.fairvizPlotly ??= Promise.withResolvers()).promise.then((Plotly) => {
-    const { scene, settled, received } = host.data;
+    const { scene, subject, settled, visit, received } = host.data;
     const before = host.view;
+    if (received >= host.sent) host.sent = 0;
     // An answer to an earlier release must not pull the slider back.
-    const behind = before && (before.moving || received < host.sent);
+    const wasMoving = before?.moving, behind = wasMoving || host.sent > 0;
     if (host.id !== scene.id) {
       before?.unmount();
       host.id = scene.id;
-      host.view = mountScene(host.root, JSON.parse(scene.json), Plotly, (tau) => host.send("rest", { tau, at: (host.sent = Date.now()) }));
-      if (settled && behind) {
-        host.view.preview(before.tau);
-        host.view.rest();
-      }
+      host.view = mountScene(host.root, JSON.parse(scene.json), Plotly, (tau) => host.send(tau));
+      if (behind) host.view.preview(before.tau);
+      if (wasMoving && !host.view.held) host.view.rest();
     }
+    if (host.sent && host.visit !== visit) host.send(host.view.tau); // it went to a session that was lost
+    host.visit = visit;
+    host.root.dataset.subject = subject;
     if (settled && !behind) host.view.settle(settled);
   });
   return () => host.root.isConnected || host.view?.unmount();

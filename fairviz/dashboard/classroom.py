@@ -2,39 +2,31 @@
 
 import streamlit as st
 
-from fairviz.dashboard import navigation, url
+from fairviz.dashboard import actions, controls, navigation, url
 from fairviz.dashboard.lessons import LESSONS, SAMPLE_SIZES
 from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.checks import MAX_SEED
 
 _TABS = {number: f"{number}. {lesson.tab}" for number, lesson in enumerate(LESSONS, 1)}
 
 
 def choose_lesson() -> int:
     """The lesson's number, from 1."""
-    return url.choice(st.segmented_control, "Lesson", "lesson", _TABS, label_visibility="collapsed")
+    return controls.choice(st.segmented_control, "Lesson", "lesson", _TABS, label_visibility="collapsed")
 
 
 def choose_sample() -> tuple[int, int]:
     """The number of rows, and the seed."""
-    seed = st.session_state.setdefault("sample_seed", 42)
+    seed = url.read_number("sample_seed", 42, 0, MAX_SEED)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Rows in the sample", width="content")
-        n_rows = st.segmented_control(
-            "Rows in the sample",
-            SAMPLE_SIZES,
-            default=SAMPLE_SIZES[0],
-            required=True,
-            format_func="{:,}".format,
-            key="sample_rows",
-            label_visibility="collapsed",
-            persist_state="session",
+        sizes = {size: f"{size:,}" for size in SAMPLE_SIZES}
+        n_rows = controls.choice(
+            st.segmented_control, "Rows in the sample", "sample_rows", sizes, label_visibility="collapsed"
         )
-        st.button(
-            "Draw another sample",
-            icon=":material/casino:",
-            on_click=st.session_state.update,
-            args=({"sample_seed": seed + 1},),
-        )
+        if st.button("Draw another sample", icon=":material/casino:"):
+            seed = (seed + 1) % MAX_SEED
+            url.write("sample_seed", seed)
     return n_rows, seed
 
 
@@ -45,12 +37,13 @@ def challenge(number: int, evaluation: Evaluation, tau: float) -> None:
         words.markdown(f"**Challenge.** {lesson.challenge}")
         answer = None
         if lesson.answers:
-            answer = st.segmented_control(
+            answer = controls.choice(
+                st.segmented_control,
                 "Your answer",
+                f"answer_{number}",
                 lesson.answers,
-                key=f"answer_{number}",
+                optional=True,
                 label_visibility="collapsed",
-                persist_state="session",
             )
         verdict = lesson.check(evaluation, tau, answer)
         lead = (
@@ -61,12 +54,8 @@ def challenge(number: int, evaluation: Evaluation, tau: float) -> None:
             else ":material/lightbulb:"
         )
         words.markdown(f"{lead} {verdict.text}")
-        if number < len(LESSONS):
-            st.button(
-                "Next lesson",
-                type="primary" if verdict.passed else "secondary",
-                on_click=url.put,
-                args=("lesson", number + 1),
-            )
-        else:
+        if number == len(LESSONS):
             st.page_link(navigation.page("explore"), label="Explore for yourself")
+        elif actions.button("Next lesson", "next_lesson", type="primary" if verdict.passed else "secondary"):
+            url.write("lesson", number + 1)
+            st.rerun()

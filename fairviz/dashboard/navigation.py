@@ -1,13 +1,14 @@
 """The frame around every page."""
 
 import logging
+from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
 
-from fairviz.dashboard import plotly_script, url
+from fairviz.dashboard import actions, browser, url, waiting
 from fairviz.dashboard.text import plain
 from fairviz.errors import InputError, SolverError
 from fairviz.system.storage import SITE
@@ -27,8 +28,11 @@ _ICON = Path(__file__).parent / "icon.svg"
 _inside = ContextVar("inside the frame", default=False)
 
 
-class _PageEndedError(Exception):
-    pass
+class NeedsInputError(Exception):
+    """The page cannot go on. ``prompt`` draws what the visitor can do about it."""
+
+    def __init__(self, prompt: Callable[[], object]) -> None:
+        self.prompt = prompt
 
 
 def page(name: str) -> st.Page:
@@ -50,12 +54,11 @@ def run() -> None:
     current = st.navigation([*map(page, PAGES), alias], position="top")
     url.enter(current.url_path)
     st.html(f"<style>{_STYLE}</style>")
-    plotly_script.load()
+    browser.prepare()
+    waiting.open_tray()
     token = _inside.set(True)
     try:
-        current.run()
-    except _PageEndedError:
-        pass
+        _run_or_prompt(current.run)
     except (InputError, SolverError) as error:
         st.error(plain(str(error)), icon=":material/error:")
     except MemoryError:
@@ -68,12 +71,14 @@ def run() -> None:
         )
     finally:
         _inside.reset(token)
-    url.mirror()
+    actions.drop_clicks()
+    url.leave()
+    browser.finish()
 
 
-def end_page() -> NoReturn:
+def end_page(prompt: Callable[[], object] = lambda: None) -> NoReturn:
     """As ``st.stop``, but the frame still finishes."""
-    raise _PageEndedError
+    raise NeedsInputError(prompt)
 
 
 def guard() -> None:
@@ -81,6 +86,13 @@ def guard() -> None:
     if not _inside.get():
         run()
         st.stop()
+
+
+def _run_or_prompt(run_page: Callable[[], None]) -> None:
+    try:
+        run_page()
+    except NeedsInputError as ending:
+        ending.prompt()
 
 
 def _go_home() -> None:

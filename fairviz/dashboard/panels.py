@@ -1,15 +1,18 @@
 """Parts that several pages share."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
 
-from fairviz.dashboard import state
+from fairviz.dashboard import state, waiting
 from fairviz.dashboard.scene_component import slider_scene
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
+from fairviz.datasets.dataset import About
+from fairviz.errors import count
 from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus, explore_scene
@@ -17,34 +20,43 @@ from fairviz.plotting.explore_scene import Focus, explore_scene
 T = TypeVar("T")
 
 
-def heading(evaluation: Evaluation, page: str = "") -> None:
-    st.title(plain(f"{page} · {evaluation.about.title}" if page else evaluation.about.title), anchor=False)
+def heading(evaluation: Evaluation, page: str = "", notes: bool = True) -> None:
+    """The title, beside all that a reader must know before trusting the page."""
+    about = evaluation.about
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+        st.title(plain(f"{page} · {about.title}" if page else about.title), anchor=False, width="content")
+        if about.weighted_by:
+            st.badge(plain(f"Weighted by {about.weighted_by}"), color="violet")
+        if evaluation.role == "calibration":
+            st.badge("No rows held out", color="orange")
+        if notes and about.notes:
+            with st.popover(_notes_label(about), type="tertiary"):
+                row_account(about)
 
 
-def remembered(settings: Settings, key: Hashable, build: Callable[[], T]) -> T:
+def remembered(settings: Settings, key: Hashable, build: Callable[[], T], step: str) -> T:
     def with_spinner() -> T:
-        with slot, st.spinner("Resampling the held-out rows"):
+        with waiting.spinner(step):
             return build()
 
-    slot = st.empty()
     return state.workspace(settings.scoring.source).view(
         settings, (key, state.rows_chose_tolerance(settings)), with_spinner
     )
 
 
+def rival(settings: Settings, evaluation: Evaluation) -> Evaluation | None:
+    """What is drawn beside the frontier: a blind rule's usual one, or the other treatment of ties."""
+    if settings.scope == "blind":
+        return state.fitted(replace(settings, scope="overall"))
+    return remembered(settings, "other ties", lambda: with_other_ties(evaluation), "Comparing with a lottery")
+
+
 def explorer(settings: Settings, evaluation: Evaluation, focus: Focus, key: str) -> bool:
     """The slider and its charts. Returns whether ties matter enough to show both frontiers."""
-    other = remembered(settings, "other ties", lambda: with_other_ties(evaluation))
-    slider_scene(remembered(settings, focus, lambda: explore_scene(evaluation, other, focus)), key)
-    return other is not None
-
-
-def notes_button(evaluation: Evaluation) -> None:
-    if notes := evaluation.about.notes:
-        label = "Rows left out" if any(note.startswith("Left out") for note in notes) else ""
-        label = "Small groups pooled" if any(note.startswith("Pooled") for note in notes) else label
-        with st.popover(f"{label}: see notes" if label else "Notes on the data", type="tertiary"):
-            bullets(notes)
+    other = rival(settings, evaluation)
+    scene = remembered(settings, focus, lambda: explore_scene(evaluation, other, focus), "Drawing the charts")
+    slider_scene(scene, key)
+    return other is not None and settings.scope != "blind"
 
 
 def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
@@ -58,11 +70,20 @@ def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
     )
 
 
-def provenance(evaluation: Evaluation) -> None:
-    st.caption(plain(evaluation.about.provenance))
-    bullets(evaluation.about.notes)
+def row_account(about: About) -> None:
+    assert about.account is not None
+    bullets((about.account.sentence, *about.notes))
 
 
 def bullets(notes: tuple[str, ...]) -> None:
     if notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+
+
+def _notes_label(about: About) -> str:
+    assert about.account is not None
+    left_out, pooled = about.account.n_left_out, len(about.account.pooled)
+    changes = [f"{count(left_out)} left out"] * bool(left_out) + [f"{count(pooled, 'group')} pooled"] * bool(
+        pooled
+    )
+    return ", ".join(changes) or "Notes on the data"

@@ -1,33 +1,61 @@
 """Scenes and still charts on a Streamlit page."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from pydantic import BaseModel, Field, ValidationError
 
+from fairviz.dashboard import url
 from fairviz.plotting.chart import Chart
 from fairviz.plotting.live.scene import SCRIPT, STYLE, Scene, still
 
 _SCRIPT = SCRIPT + (Path(__file__).parent / "bridge.js").read_text(encoding="utf-8")
 
 
+class _Rest(BaseModel):
+    """Where the slider was released."""
+
+    tau: float = Field(ge=0, le=1)
+    visit: str
+    at: int
+
+
+def announce(subject: Hashable) -> None:
+    """Say what the charts are about to show. Those on screen that show anything else fade until then."""
+    st.session_state.subject = name = hashlib.sha256(repr(subject).encode()).hexdigest()[:12]
+    others = f'.fv-host:not([data-subject="{name}"]) .fv'
+    st.html(f"<style>{others} {{ opacity: 0.3; transition: opacity 0.2s 0.2s; }}</style>")
+
+
 def slider_scene(scene: Scene, key: str, state: str = "tau") -> None:
     """Show ``scene`` at ``st.session_state[state]``, and put the slider's value there on release."""
-
-    def on_rest() -> None:
-        rest = st.session_state[key].get("rest")
-        if isinstance(rest, dict) and isinstance(rest.get("tau"), int | float) and 0 <= rest["tau"] <= 1:
-            st.session_state[state], st.session_state.slider_received = float(rest["tau"]), rest.get("at", 0)
-
-    settled, received = scene.settled(st.session_state[state]), st.session_state.get("slider_received", 0)
-    _mount(key, {"scene": scene.payload, "settled": settled, "received": received}, on_rest_change=on_rest)
+    data = {
+        "scene": scene.payload,
+        "settled": scene.settled(st.session_state[state]),
+        "received": st.session_state.get("slider_received", 0),
+    }
+    _mount(key, data, on_rest_change=lambda: None)
+    url.watch(key, None, partial(_take_rest, state))
 
 
 def still_charts(charts: Sequence[Chart], key: str) -> None:
     _mount(key, {"scene": still(charts)})
 
 
+def _take_rest(state: str, sent: dict[str, Any]) -> None:
+    try:
+        rest = _Rest.model_validate(sent.get("rest"))
+    except ValidationError:
+        return
+    if rest.visit == url.visit_id() and rest.at > st.session_state.get("slider_received", 0):
+        st.session_state.update({state: rest.tau, "slider_received": rest.at})
+
+
 def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
     component = st.components.v2.component("fairviz_scene", js=_SCRIPT, css=STYLE, isolate_styles=False)
-    component(key=key, data=data, **callbacks)
+    about = {"visit": url.visit_id(), "subject": st.session_state.get("subject", "")}
+    component(key=key, data=data | about, **callbacks)

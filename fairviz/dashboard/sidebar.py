@@ -1,122 +1,114 @@
 """The sidebar: every control that decides what is computed."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+
 import streamlit as st
 
-from fairviz.dashboard import state, url
-from fairviz.dashboard.settings import Scoring, Settings, Source
+from fairviz.dashboard import controls, state, uploads, url, waiting
+from fairviz.dashboard.method_controls import MethodForm
+from fairviz.dashboard.scene_component import announce
+from fairviz.dashboard.settings import Scoring, Settings, Source, TableSource, owner_of
 from fairviz.dashboard.sources import choose_source, seed_control
-from fairviz.dashboard.text import plain
 from fairviz.datasets.dataset import Dataset
 from fairviz.datasets.synthetic import Simulation
+from fairviz.models.base_models import BaseModel, alternatives
 from fairviz.models.pooling import MIN_CALIBRATION_ROWS, SmallGroups
-from fairviz.models.scoring import MODELS, available_models
+from fairviz.models.scoring import can_estimate_groups
 from fairviz.numerics.metrics import CLASSIFYING
-from fairviz.plotting.formats import NORM_NAMES
-from fairviz.plotting.glossary import NORM_HELP, NORM_MEANINGS, OPTION_NAMES
-from fairviz.plotting.units import unit_of
-from fairviz.rules.kinds import SCALES, costs_for, default_threshold, losses_for
-from fairviz.rules.options import TIES, Options
+from fairviz.plotting.units import units_for
+from fairviz.rules.kinds import default_threshold, scale_of
 
 _SMALL_GROUPS: dict[SmallGroups, str] = {"pool": "Pool them", "drop": "Leave them out"}
+_ROWS = {"auto": "Hold half out, if there are enough", "half": "Hold half out", "all": "Fit on all rows"}
+_HOLDS_OUT = {"auto": None, "half": True, "all": False}
 
 
 def choose_settings() -> Settings:
-    source = choose_source()
-    with st.spinner("Preparing the data"):
-        dataset = state.workspace(source).dataset(source)
-    simulated, private = isinstance(source, Simulation), state.is_uploaded(source)
     with st.sidebar:
-        norm = url.choice(
-            st.radio,
-            "How to measure the gap",
-            "norm",
-            NORM_NAMES,
-            1,
-            help=NORM_HELP,
-            captions=[f"The {meaning}, rank by rank" for meaning in NORM_MEANINGS.values()],
-        )
-        model = _model(dataset, simulated)
-        link_name = _link_function(dataset)
-        _forget_amounts_in_other_units(source, dataset, link_name)
-        threshold = _threshold(dataset, link_name, private)
-        with st.expander("Advanced"):
-            options = _method(dataset, norm, link_name, private)
-            small = url.choice(st.radio, "Small groups", "small", _SMALL_GROUPS)
-            st.caption(f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy alone.")
-            seed = source.seed if isinstance(source, Simulation) else seed_control()
-    return Settings(Scoring(source, model, seed, small), options, threshold)
+        settings = read_settings()
+    announce(settings)
+    return settings
 
 
-def _model(dataset: Dataset, simulated: bool) -> str:
-    models = available_models(dataset)
+def read_settings() -> Settings:
+    source = choose_source()
+    owner = owner_of(source)
+    advice = uploads.settled_on_data_page() if isinstance(source, TableSource) else nullcontext()
+    with advice, waiting.spinner("Preparing the data"):
+        dataset = state.workspace(source).dataset(source)
+    form = MethodForm(dataset, owner)
+    if _holds_within_segments(dataset):
+        form.scope = "within"
+    form.measure()
+    model = _model(source, dataset)
+    threshold = _threshold(dataset, form.options.link, owner)
+    with controls.draw(st.expander, "Constraints", expanded=form.is_limited or bool(url.read("blind"))):
+        if form.scope == "overall" and _is_blind(dataset):
+            form.scope = "blind"
+        form.limits()
+    with controls.draw(st.expander, "Advanced"):
+        form.advanced()
+        scoring = replace(choose_split(source), model=model, estimates_groups=form.scope == "blind")
+    return Settings(scoring, form.options, threshold, form.scope)
+
+
+def choose_split(source: Source) -> Scoring:
+    meaning = "Held-out rows show how the rule does on new people. All rows give the closest fit for these."
+    rows = controls.choice(st.selectbox, "Rows for fitting", "rows", _ROWS, help=meaning)
+    meaning = f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy alone."
+    small = controls.choice(st.radio, "Small groups", "small", _SMALL_GROUPS, help=meaning)
+    seed = source.seed if isinstance(source, Simulation) else seed_control()
+    return Scoring(source, seed=seed, small_groups=small, hold_out=_HOLDS_OUT[rows])
+
+
+def models_of(dataset: Dataset) -> dict[str, BaseModel]:
+    """By their names in a URL, which never holds a column's."""
+
+    def spelled(model: BaseModel) -> str:
+        if model.column is not None:
+            return f"column{list(dataset.other_scores).index(model.column) + 2}"
+        return model.key + {None: "", True: "_with_group", False: "_without_group"}[model.use_group]
+
+    return {spelled(model): model for model in alternatives(dataset).values()}
+
+
+def model_setting(source: Source) -> str:
+    return "simulated_model" if isinstance(source, Simulation) else "model"
+
+
+def _model(source: Source, dataset: Dataset) -> BaseModel:
+    models = models_of(dataset)
     if len(models) == 1:
-        return models[0]
-    return url.choice(
-        st.selectbox,
-        "Base model",
-        "simulated_model" if simulated else "model",
-        {key: dataset.about.model_name if key == "given" else MODELS[key] for key in models},
-        0 if simulated else models.index("boosting"),
-        help="The model whose predictions are adjusted. It trains on other rows.",
-    )
-
-
-def _link_function(dataset: Dataset) -> str:
-    """What carries scores to the scale on which the gap is measured."""
-    scales = SCALES[dataset.about.kind]
-    if len(scales) == 1:
-        return "identity"
-    return url.choice(
-        st.radio,
-        "Measure the gap in",
-        f"{dataset.about.kind}_scale",
-        {name: OPTION_NAMES[scale] for name, scale in scales.items()},
-        help="Log scales count a difference near the extremes for more, and allow a matching loss.",
-    )
-
-
-def _forget_amounts_in_other_units(source: Source, dataset: Dataset, link_name: str) -> None:
-    """A bound meant for log income must not clip the next data set's probabilities."""
-    upload = getattr(source, "fingerprint", None) if state.is_uploaded(source) else None
-    units = dataset.about.title, unit_of(dataset.about, link_name), upload
-    # A link's amounts were meant for built-in data, since an upload's never reach the URL.
-    if st.session_state.setdefault("units", None if upload else units) != units:
-        st.session_state.units = units
-        for key in ("lower", "upper", "cutoff", "person_score"):
-            url.put(key, None)
-
-
-def _threshold(dataset: Dataset, link_name: str, private: bool) -> float:
-    meaning = "A person is selected when their prediction is at least this."
-    if dataset.about.kind == "ranking":
-        middle = default_threshold(dataset.about.kind, dataset.scores)
-        usual = f"The median, {middle:g}"
-        cutoff = url.amount(
-            st.number_input, "Threshold", "cutoff", placeholder=usual, help=meaning, private=private
-        )
-        return middle if cutoff is None else cutoff
-    if SCALES[dataset.about.kind][link_name] in CLASSIFYING:
-        return url.number(st.slider, "Threshold", "threshold", 0.01, 0.99, 0.5, help=meaning)
-    return 0.5
-
-
-def _method(dataset: Dataset, norm: float, link_name: str, private: bool) -> Options:
-    scale = SCALES[dataset.about.kind][link_name]
-    loss = _option("Loss", losses_for(scale), "How the size of a change is priced.")
-    costs = costs_for(scale, loss, dataset.outcomes is not None)
-    cost = _option("Cost", costs, "Stay close to the predictions, or to the outcomes seen at each rank.")
-    ties = _option("Ties", TIES, "Whether people in one group who share a score must share a result.")
-    bounds = [
-        url.amount(column.number_input, f"{end.title()} bound", end, placeholder="None", private=private)
-        for column, end in zip(st.columns(2), ("lower", "upper"), strict=True)
+        return models["given"]
+    names, default = {key: model.name(dataset) for key, model in models.items()}, "boosting"
+    meaning = "The model whose predictions are adjusted. It trains on other rows."
+    default = "given" if "given" in models else default
+    return models[
+        controls.choice(st.selectbox, "Base model", model_setting(source), names, default, help=meaning)
     ]
-    st.caption(f"No result leaves the bounds. They are in {plain(unit_of(dataset.about, link_name))}.")
-    return Options.checked(norm, bounds, loss=loss, cost=cost, ties=ties, link=link_name)
 
 
-def _option(label: str, choices: tuple[str, ...], meaning: str) -> str:
-    if len(choices) == 1:
-        return choices[0]
-    choice = url.choice(st.selectbox, label, label.lower(), {key: OPTION_NAMES[key] for key in choices})
-    st.caption(meaning)
-    return choice
+def _holds_within_segments(dataset: Dataset) -> bool:
+    if dataset.segments is None or (url.read("blind") and can_estimate_groups(dataset)):
+        return False
+    meaning = "Off, whole groups are compared. On, no two groups in any one segment exceed the tolerance."
+    return controls.toggle("Hold the gap within each segment", "within", help=meaning)
+
+
+def _is_blind(dataset: Dataset) -> bool:
+    meaning = "The rule then uses the score and estimates of the group. That may be just as unlawful."
+    label = "The group may not be used at decision time"
+    return can_estimate_groups(dataset) and controls.toggle(label, "blind", help=meaning)
+
+
+def _threshold(dataset: Dataset, link: str, owner: str) -> float:
+    meaning, kind = "A person is selected when their prediction is at least this.", dataset.about.kind
+    if kind == "ranking":
+        middle, score = default_threshold(kind, dataset.scores), units_for(dataset.about, link).score
+        usual = f"The median, {middle:g}"
+        cutoff = controls.amount("Threshold", "cutoff", score, owner, placeholder=usual, help=meaning)
+        return middle if cutoff is None else cutoff
+    if scale_of(kind, link) in CLASSIFYING:
+        return controls.number(st.slider, "Threshold", "threshold", 0.01, 0.99, 0.5, help=meaning)
+    return 0.5

@@ -1,79 +1,40 @@
-"""What a visitor's session holds."""
+"""From a visitor's settings to results."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from time import monotonic
 
 import streamlit as st
 
-from fairviz.dashboard import url
-from fairviz.dashboard.settings import CensusSource, Settings, Source, TableSource
-from fairviz.dashboard.text import plain
+from fairviz.dashboard import open_files, url, waiting
+from fairviz.dashboard.settings import Settings, Source, owner_of, rows_of
 from fairviz.dashboard.workspace import Workspace
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.live.scene import Position
-from fairviz.rules.options import DEFAULT_TAU
-from fairviz.system.progress import Progress
-
-UPLOADED = "upload:"  # starts the fingerprint of anything that a visitor sent
+from fairviz.rules.declared import DEFAULT_TAU
 
 SHARED = Workspace()
 
 
-def fingerprint(content: bytes) -> str:
-    return UPLOADED + hashlib.sha256(content).hexdigest()
-
-
-def is_uploaded(source: Source) -> bool:
-    return isinstance(source, TableSource | CensusSource) and source.fingerprint.startswith(UPLOADED)
-
-
 def workspace(source: Source) -> Workspace:
-    """Built-in data is computed once for all visitors. Anything from an upload stays in its session."""
-    if is_uploaded(source):
-        if "workspace" not in st.session_state:
-            st.session_state.workspace = Workspace()
-        return st.session_state.workspace
-    return SHARED
-
-
-def forget_results() -> None:
-    st.session_state.pop("workspace", None)
+    """Built-in data is computed once for all visitors. Anything from a file stays with that file."""
+    return open_files.owning(owner).workspace if (owner := owner_of(source)) else SHARED
 
 
 def fitted(settings: Settings) -> Evaluation:
-    with progress_bar() as progress:
+    with waiting.progress_bar() as progress:
         return workspace(settings.scoring.source).evaluation(settings, progress)
 
 
-def evaluation(settings: Settings) -> Evaluation:
-    """At the slider's tolerance."""
-    return Position(tolerance()).of(fitted(settings)).as_chosen(rows_chose_tolerance(settings))
+def evaluation(settings: Settings, tau: float | None = None) -> Evaluation:
+    """By default, at the slider's tolerance."""
+    position, fit = Position(tolerance() if tau is None else tau), fitted(settings)
+    with waiting.spinner("Solving at this tolerance"):
+        return position.of(fit).as_chosen(rows_chose_tolerance(settings))
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar that appears when work is slow, or when a step reports its start, and is gone afterwards."""
-    slot, last = st.empty(), (monotonic(), "")
-
-    def report(share: float, step: str) -> None:
-        nonlocal last
-        if monotonic() - last[0] > 0.15 or (step != last[1] and share == 0):
-            slot.progress(min(max(share, 0.0), 1.0), plain(step))
-            last = monotonic(), step
-
-    try:
-        yield report
-    finally:
-        if last[1]:
-            slot.empty()
-
-
-def tolerance() -> float:
-    """The slider's τ."""
-    tau = st.session_state.setdefault("tau", url.read_number("tau", DEFAULT_TAU, 0.0, 1.0))
-    url.write("tau", tau, DEFAULT_TAU)
+def tolerance(key: str = "tau", default: float = DEFAULT_TAU) -> float:
+    """A slider's τ."""
+    tau = st.session_state.setdefault(key, url.read_number(key, default, 0.0, 1.0))
+    url.write(key, tau, default)
     return tau
 
 
@@ -88,6 +49,5 @@ def rows_chose_tolerance(settings: Settings) -> bool:
 
 
 def _rows_id(settings: Settings) -> str:
-    source = settings.scoring.source
-    rows = source.fingerprint if isinstance(source, TableSource) else source  # whichever columns are read
-    return hashlib.sha256(repr((rows, settings.scoring.seed)).encode()).hexdigest()[:8]
+    rows = rows_of(settings.scoring.source), settings.scoring.seed
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:8]

@@ -1,201 +1,170 @@
-"""A visitor's own file, and the choice of its columns."""
+"""A visitor's own table: opening it, and saying how it is read."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NoReturn
 
 import streamlit as st
 
-from fairviz.dashboard import census_controls, navigation, state, url
-from fairviz.dashboard.settings import Scoring, TableSource
-from fairviz.dashboard.sources import CENSUS_FILE, OWN_FILE
+from fairviz.dashboard import actions, controls, navigation, open_files, url, waiting
+from fairviz.dashboard.open_files import OpenFile
+from fairviz.dashboard.settings import AMOUNTS, CENSUS_FILE, OWN_FILE, TableSource
+from fairviz.dashboard.text import plain
 from fairviz.datasets.census_file import is_person_table
-from fairviz.datasets.dataset import Dataset
-from fairviz.inputs.checks import MAX_SEED
-from fairviz.models.partition import split_dataset
-from fairviz.models.pooling import SmallGroups
-from fairviz.rules.kinds import ScoreKind
-from fairviz.tables.numerals import Mark
-from fairviz.tables.reading import read_table
-from fairviz.tables.roles import Columns, suggest_columns
+from fairviz.datasets.example import example_file
+from fairviz.errors import InputError
+from fairviz.tables import limits
+from fairviz.tables.outcomes import outcome_classes
+from fairviz.tables.reading import read_table, sheet_names
+from fairviz.tables.roles import Columns, resolved, suggest_columns
 from fairviz.tables.table import Table
 
-FILE_TYPES = ("csv", "tsv", "txt", "gz", "xlsx", "xlsm", "xls", "ods", "parquet", "zip")
-_MARKS: dict[Mark | None, str] = {None: "Work it out", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-_KINDS: dict[ScoreKind | None, str] = {
-    None: "Work it out",
-    "value": "A prediction of the outcome",
-    "probability": "A probability",
-    "logit": "Log-odds (a logit)",
-    "mean": "An expected count",
-    "ranking": "A rank or points",
-}
+FILE_TYPES = ("csv", "tsv", "txt", "data", "dat", "gz", "xlsx", "xlsm", "xls", "ods", "parquet", "zip")
+COLUMN_SETTINGS = "own_column_"  # starts the name of each choice of a column
+WORK_IT_OUT = "Work it out"
+OPEN_AGAIN = "fairviz keeps no copy of an upload. Open the same file again, and its settings and pins return."
+
+_MARKS = {None: WORK_IT_OUT, ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_HEADERS = {None: WORK_IT_OUT, 0: "There is none", **{row: f"Row {row}" for row in range(1, 101)}}
 
 
-@dataclass
-class _Upload:
-    name: str
-    content: bytes
-    fingerprint: str
-    sheets: tuple[str, ...] = ()
-    read_as: tuple[str | None, Mark | None] | None = None
-    table: Table | None = None
-    suggested: Columns = field(default_factory=lambda: Columns(()))
+@dataclass(frozen=True, eq=False)
+class Reading:
+    file: OpenFile
+    table: Table
+    fingerprint: str  # of the file and of how it was read
+    _classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def classes(self, outcome: str) -> tuple[str, ...]:
+        """The outcome's values, if it has just two."""
+        if outcome not in self._classes:
+            found = outcome_classes(self.table, outcome)
+            self._classes[outcome] = tuple(found.names) if found else ()
+        return self._classes[outcome]
+
+    @cached_property
+    def suggested(self) -> Columns:
+        guess, named = suggest_columns(self.table), self.file.given.get("columns", {})
+        if "score" in named:  # then no other column is guessed to matter
+            guess = Columns(guess.groups)
+        return resolved(self.table, replace(guess, **named)) if named else guess
 
 
-def on_upload() -> None:
-    if file := st.session_state.upload:
-        open_content(file.name, file.getvalue)
-    else:
-        _close()
+def file_picker() -> None:
+    label = "CSV, TSV, Excel or Parquet; text may be gzipped"
+    open_files.uploader(OWN_FILE, label, FILE_TYPES, on_open=lambda: select(OWN_FILE))
 
 
-def open_content(name: str, read: Callable[[], bytes]) -> None:
-    _close()
-    content = read()
-    st.session_state.own_file = _Upload(name, content, state.fingerprint(name.encode() + content))
-    select_own_data()
+def example_buttons() -> None:
+    with st.container(horizontal=True):
+        if actions.button("Try an example file", "example"):
+            open_files.open_content(OWN_FILE, "example.csv", example_file())
+            select(OWN_FILE)
+        actions.download("Download the example", "example.csv", lambda _: example_file(), type="tertiary")
 
 
-def select_own_data() -> None:
-    url.put("data", OWN_FILE)
+def select(data: str) -> None:
+    """As if it had been chosen in the sidebar."""
+    if url.read("data") != [data]:
+        url.write("data", data)
+        url.forget(*AMOUNTS, "model")
 
 
-def use(source: TableSource) -> None:
-    st.session_state.own_source = source
+def ask_for_file() -> NoReturn:
+    def prompt() -> None:
+        if open_files.was_lost(OWN_FILE):
+            st.title("Open your file again", anchor=False)
+            st.info(OPEN_AGAIN)
+            file_picker()
+            open_files.close_button(OWN_FILE)
+        else:
+            st.info("Open a file and choose its columns on the Data page.")
+        st.page_link(navigation.page("data"), label="Go to the Data page")
+
+    navigation.end_page(prompt)
 
 
-def opened_table() -> tuple[str, Table] | None:
-    """The table as the visitor wants it read, and a fingerprint of both."""
-    # Until the columns pass their checks again, no page may show the last choice as this one.
-    st.session_state.pop("own_source", None)
-    upload: _Upload | None = st.session_state.get("own_file")
-    if upload is None:
-        return None
-    if upload.name.lower().endswith(".zip"):
-        _census_button(upload, "A zip can only be a Census person file.")
-        return None
-    left, right, _ = st.columns(3)
-    mark = left.selectbox(
-        "Decimal mark",
-        list(_MARKS),
-        format_func=_MARKS.__getitem__,
-        key=f"mark_{upload.fingerprint}",
-        persist_state="session",
-    )
-    key = f"sheet_{upload.fingerprint}"
-    read_as = st.session_state.get(key), mark
+@contextmanager
+def settled_on_data_page() -> Iterator[None]:
+    """On any other page, a fault in how the file is described leads back there."""
+
+    def prompt(explain: Callable[[], object]) -> None:
+        explain()
+        st.page_link(navigation.page("data"), label="Go to the Data page")
+
     try:
-        if upload.read_as != read_as:
-            with st.spinner("Reading the file"):
-                table = read_table(upload.content, upload.name, sheet=read_as[0], decimal=mark)
-                upload.sheets, upload.suggested = table.sheets, suggest_columns(table)
-            upload.table, upload.read_as = table, read_as
-    finally:
-        # An unreadable sheet must not hide the way to another.
-        if len(upload.sheets) > 1:
-            right.selectbox(
-                "Sheet", upload.sheets, None, placeholder="The first table", key=key, persist_state="session"
+        yield
+    except navigation.NeedsInputError as ending:
+        navigation.end_page(partial(prompt, ending.prompt))
+    except InputError as error:
+        navigation.end_page(partial(prompt, partial(st.error, plain(str(error)), icon=":material/error:")))
+
+
+def choose_reading(file: OpenFile) -> Reading:
+    if file.name.lower().endswith(".zip"):
+        navigation.end_page(lambda: _census_button(file, "A zip can only be a Census person file."))
+    how: dict[str, Any] = {"sheet": None, "header": None, "decimal": None}
+    sheets = file.workspace.reading("sheets", lambda: sheet_names(file.content))
+    offered: dict[str, tuple[str, dict[Any, str]]] = {
+        "sheet": ("Sheet", {None: "The first table", **{name: name for name in sheets}}),
+        "header": ("Header row", _HEADERS),
+        "decimal": ("Decimal mark", _MARKS),
+    }
+    if len(sheets) < 2:
+        del offered["sheet"]
+    for column, (name, (label, options)) in zip(controls.columns(3), offered.items(), strict=False):
+        with column:
+            how[name] = controls.choice(
+                st.selectbox,
+                label,
+                f"own_{name}",
+                options,
+                given if (given := file.given.get(name)) in options else None,
+                private=name == "sheet",
+                clears=() if name == "decimal" else (COLUMN_SETTINGS,),
             )
-    assert upload.table is not None
-    return f"{upload.fingerprint}{read_as}", upload.table
+    with waiting.spinner("Reading the file"):
+        return _read(file, **how)
 
 
-def offer_census(table: Table) -> None:
-    if is_person_table(table.columns):
+def serve_table(path: Path, columns: dict[str, Any], **how: Any) -> None:
+    """Open a file for every visitor. A fault in it, or in the columns named, is raised here and now."""
+    limits.check_limit(path.name, path.stat().st_size, limits.MAX_UPLOAD_BYTES, "bytes")
+    file = open_files.serve(path.name, path.read_bytes(), columns=columns, **how)
+    reading = _read(file, **how)
+    if columns:
+        file.workspace.dataset(
+            TableSource(reading.fingerprint, reading.table, reading.suggested, file.digest)
+        )
+
+
+def _read(file: OpenFile, **how: Any) -> Reading:
+    fingerprint, named = f"{file.digest}{sorted(how.items())}", file.given.get("columns", {})
+    wanted = [name for name in (named.get("score"), *named.get("groups", ())) if name]
+
+    def read() -> Reading:
+        return Reading(file, read_table(file.content, file.name, wanted=wanted, **how), fingerprint)
+
+    return file.workspace.reading(fingerprint, read)
+
+
+def offer_census(reading: Reading) -> None:
+    if is_person_table(reading.table.columns):
         _census_button(
-            st.session_state.own_file,
-            "These look like Census columns. As a Census file, it gets the paper's filter, log income "
-            "and named groups.",
+            reading.file,
+            "These look like Census columns. As a Census file, it gets the paper's filter and named groups.",
         )
 
 
-def choose_columns(fingerprint: str, table: Table) -> TableSource:
-    suggested, names = st.session_state.own_file.suggested, table.columns
-
-    def kept(role: str) -> dict:
-        return {
-            "key": f"{role}_{st.session_state.own_file.fingerprint}_{hash(names)}",
-            "persist_state": "session",
-        }
-
-    def one(label: str, meaning: str, guess: str | None, placeholder: str = "None") -> str | None:
-        # A box that starts empty can be cleared again, so the guess goes in through the session.
-        st.session_state.setdefault(kept(label)["key"], guess)
-        return st.selectbox(label, names, None, help=meaning, placeholder=placeholder, **kept(label))
-
-    ways = ("Scores from my model", "Features to train a model on")
-    has_scores = (
-        st.radio("My file has", ways, int(bool(suggested.features)), horizontal=True, **kept("way"))
-        == ways[0]
-    )
-    left, middle, right = st.columns(3)
-    score = split = None
-    features: list[str] = []
-    with left:
-        if has_scores:
-            score = one("Score", "The predictions to adjust.", suggested.score, "Choose a column")
-        groups = st.multiselect(
-            "Group",
-            names,
-            suggested.groups,
-            help="Several columns form crossed groups, such as race × sex.",
-            **kept("groups"),
-        )
-    with middle:
-        outcome = one(
-            "Outcome",
-            "What really happened. Without it, the cost is shown as how far predictions move.",
-            suggested.outcome,
-        )
-        weight = one("Weight", "How many people each row stands for.", suggested.weight)
-    with right:
-        if has_scores:
-            split = one(
-                "Calibration or test",
-                "A column that marks each row. Without it, rows are split in half at random.",
-                suggested.split,
-            )
-        kind = st.selectbox(
-            "A score is",
-            list(_KINDS),
-            format_func=_KINDS.__getitem__,
-            help="This decides how accuracy is measured.",
-            **kept("kind"),
-        )
-    if not has_scores:
-        features = st.multiselect(
-            "Features",
-            names,
-            suggested.features,
-            help="Leave out anything that gives the outcome away.",
-            **kept("features"),
-        )
-    if not groups:
-        st.info("Choose the column that holds each person's group.")
-        navigation.end_page()
-    return TableSource(
-        fingerprint, table, Columns(tuple(groups), score, outcome, weight, split, tuple(features), kind)
-    )
-
-
-def expected_notes(dataset: Dataset) -> tuple[str, ...]:
-    """What the other pages will leave out or pool, at the sidebar's present settings."""
-    seed = url.read_number("seed", Scoring.seed, 0, MAX_SEED)
-    small: SmallGroups = "drop" if url.read("small") == ["drop"] else "pool"
-    return split_dataset(dataset, seed, small)[0].about.notes
-
-
-def _census_button(upload: _Upload, reason: str) -> None:
+def _census_button(file: OpenFile, reason: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.write(reason)
-        clicked = st.button("Open as a Census file")
+        clicked = actions.button("Open as a Census file", "as_census")
     if clicked:
-        census_controls.open_file(upload.content, upload.name)
-        url.put("data", CENSUS_FILE)
+        open_files.open_content(CENSUS_FILE, file.name, file.content)
+        open_files.close(OWN_FILE)
+        select(CENSUS_FILE)
         st.switch_page(navigation.page("explore"))
-
-
-def _close() -> None:
-    for key in ("own_file", "own_source"):
-        st.session_state.pop(key, None)
-    state.forget_results()

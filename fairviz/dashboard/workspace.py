@@ -1,7 +1,8 @@
-"""The staged, bounded cache: table, scores, fits, views."""
+"""The staged, bounded cache: file, table, splits, scores, fits, views."""
 
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
@@ -10,7 +11,8 @@ from fairviz.dashboard.settings import Scoring, Settings, Source, load_source
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.result import Evaluation
-from fairviz.models import score_dataset
+from fairviz.models.partition import Partition, partition_rows
+from fairviz.models.scoring import score_partition, with_group_probabilities
 from fairviz.system.progress import Progress, silent
 
 T = TypeVar("T")
@@ -18,7 +20,7 @@ T = TypeVar("T")
 # An entry costs one unit, and one more for each ROWS_PER_UNIT rows or CELLS_PER_UNIT maps that it holds.
 ROWS_PER_UNIT = 250_000
 CELLS_PER_UNIT = 4
-UNITS = {"table": 16, "scores": 24, "fits": 64, "views": 96}
+UNITS = {"file": 3, "table": 16, "splits": 16, "scores": 24, "fits": 64, "views": 96}
 
 
 class Workspace:
@@ -26,6 +28,10 @@ class Workspace:
 
     def __init__(self) -> None:
         self._stages = {name: _stage(units) for name, units in UNITS.items()}
+
+    def reading(self, key: Hashable, read: Callable[[], T]) -> T:
+        """A file, as read in the way that ``key`` names."""
+        return self._get("file", key, read, lambda _: 0)
 
     def dataset(self, source: Source) -> Dataset:
         return self._get(
@@ -35,17 +41,24 @@ class Workspace:
             lambda found: len(found.groups.codes) / ROWS_PER_UNIT,
         )
 
+    def partition(self, scoring: Scoring) -> Partition:
+        """One split serves every model."""
+        how = scoring.seed, scoring.small_groups, scoring.hold_out
+        return self._get(
+            "splits",
+            (scoring.source, how),
+            lambda: partition_rows(self.dataset(scoring.source), *how),
+            lambda found: len(found.parts) / ROWS_PER_UNIT,
+        )
+
     def scored(self, scoring: Scoring, progress: Progress = silent) -> Scored:
         def score() -> Scored:
+            if scoring.estimates_groups:
+                plain = self.scored(replace(scoring, estimates_groups=False), progress)
+                progress(0, "Estimating each person's group")
+                return with_group_probabilities(plain, self.partition(scoring).dataset, scoring.seed)
             progress(0, "Preparing the data")
-            dataset = self.dataset(scoring.source)
-            return score_dataset(
-                dataset,
-                scoring.model,
-                seed=scoring.seed,
-                small_groups=scoring.small_groups,
-                progress=progress,
-            )
+            return score_partition(self.partition(scoring), scoring.model, progress)
 
         return self._get("scores", scoring, score, lambda found: len(found.parts) / ROWS_PER_UNIT)
 

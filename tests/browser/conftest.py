@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser import harness
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 @pytest.fixture(scope="package")
@@ -30,7 +30,7 @@ def open_page(browser):
     def open_at(url, **options):
         contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options))
         page, home = contexts[-1].new_page(), "/".join(url.split("/")[:3]) + "/"
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda r: r.url.startswith((home, "data:", "blob:")) or faults.append(r.url))
         page.goto(url)

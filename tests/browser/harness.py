@@ -1,5 +1,6 @@
 """A real server and a real Chromium, for tests and benchmarks."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 FAIRVIZ = [sys.executable, "-c", "from fairviz.cli import main; main()"]
+SERVE = [*FAIRVIZ, "serve", "--no-browser"]
 LINES = ".fv-plot .js-line"
 
 
@@ -25,33 +27,64 @@ def launch(playwright):
 
 
 @contextmanager
-def server(command=(*FAIRVIZ, "serve", "--no-browser", "--port")):
+def server(command=(*SERVE, "--port"), port=None, host="127.0.0.1", environment=None):
     """Yields the address and the process. The port is appended to ``command``."""
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        probe.bind((host, 0))
+        port = port or probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as elsewhere:
-        process = subprocess.Popen([*command, str(port)], cwd=elsewhere, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*command, str(port)],
+            cwd=elsewhere,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | (environment or {}),
+        )
         try:
             deadline = time.monotonic() + 60
-            while not is_listening(port):
+            while not is_listening(host, port):
                 assert process.poll() is None and time.monotonic() < deadline, "the server did not start"
                 time.sleep(0.02)
-            yield f"http://127.0.0.1:{port}", process
+            yield f"http://{host}:{port}", process
         finally:
             process.kill()
             process.wait()
 
 
-def is_listening(port):
+def is_listening(host, port):
     with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+        return client.connect_ex((host, port)) == 0
 
 
 def settled(page):
     """Wait until the charts show an exact solve and Python is idle."""
     page.wait_for_selector("[data-exact=true] .js-line", state="attached")
     page.wait_for_selector("[data-test-script-state=notRunning]", state="attached")
+
+
+def idle(page):
+    page.wait_for_selector("[data-test-script-state=notRunning]:has(.st-key-hidden_end)", state="attached")
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+
+
+def pick(page, label, option):
+    """Choose from a select box."""
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
+
+
+def upload(page, name, content):
+    page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/csv", "buffer": content})
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=button).first.click()
+    return Path(started.value.path()).read_bytes()
 
 
 def slider(page):

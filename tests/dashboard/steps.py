@@ -13,13 +13,31 @@ def works(app):
 
 
 def upload(app, name, content):
-    visit(app, "data")
-    app.file_uploader(key="upload").set_value((name, content, "application/octet-stream")).run()
+    app.switch_page("pages/data.py").run()
+    app.file_uploader[0].set_value((name, content, "application/octet-stream")).run()
     return app
+
+
+def upload_table(app, table, name="table.csv"):
+    return upload(app, name, table.to_csv(index=False).encode())
 
 
 def labelled(widgets, label):
     return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def click(app, label):
+    return labelled(app.button, label).click().run()
+
+
+def enter(app, kind, label, value):
+    return labelled(getattr(app, kind), label).set_value(value).run()
+
+
+def words(app):
+    """The page's text, as it is read."""
+    parts = [*app.title, *app.markdown, *app.caption, *app.success, *app.info, *app.warning, *app.error]
+    return " ".join(part.value for part in parts).replace("\\", "").replace("\u2060", "")
 
 
 def sent(app, place=0):
@@ -30,3 +48,8 @@ def sent(app, place=0):
 
 def scene(app):
     return json.loads(sent(app)["scene"]["json"])
+
+
+def texts(app):
+    """The words that follow the slider, by their slots."""
+    return sent(app)["settled"]["texts"]

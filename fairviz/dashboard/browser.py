@@ -1,0 +1,56 @@
+"""The frame's two calls on the browser, at the start and the end of each run. Its side is frame.js."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from pydantic import BaseModel, ValidationError
+from streamlit.components.v1 import declare_component
+
+from fairviz.dashboard import url
+
+_SCRIPT = (Path(__file__).parent / "frame.js").read_text(encoding="utf-8")
+
+
+class _Stored(BaseModel):
+    visit: str
+    values: url.Values
+
+
+def prepare() -> None:
+    """Call it before a page's imports, so that the browser reads Plotly's script while Python works."""
+    # Declaring a folder as a component makes Streamlit serve it, so there is no need for a CDN.
+    served = declare_component("plotly", path=str(files("plotly") / "package_data"))
+    _call("hidden_start", {"plotly": f"component/{served.name}/plotly.min.js"})
+    _rerun_on_reconnection()
+
+
+def finish() -> None:
+    """Keep an upload's settings in the tab, or take back those that an earlier session left there."""
+    data = {
+        "visit": url.visit_id(),
+        "kept": url.private_values(),
+        "isRestored": "restored" in st.session_state,
+    }
+    _call("hidden_end", data, on_stored_change=lambda: None)
+    url.watch("hidden_end", None, _restore)
+
+
+def _restore(state: dict[str, Any]) -> None:
+    try:
+        stored = _Stored.model_validate(state.get("stored"))
+    except ValidationError:
+        return
+    if stored.visit == url.visit_id() and "restored" not in st.session_state:
+        url.restore_private(stored.values)
+        st.session_state.restored = True
+
+
+@st.fragment(run_every=10**6)
+def _rerun_on_reconnection() -> None:
+    """A browser with a timed fragment asks for a run on reconnecting, so no click goes to a lost session."""
+
+
+def _call(key: str, data: dict[str, Any], **callbacks: Any) -> None:
+    st.components.v2.component("fairviz_frame", js=_SCRIPT)(key=key, data=data, **callbacks)

@@ -1,0 +1,145 @@
+"""Which of a visitor's columns is which, and what to call things."""
+
+from typing import Any
+
+import streamlit as st
+
+from fairviz.dashboard import controls, navigation, url
+from fairviz.dashboard.settings import AMOUNTS, TableSource
+from fairviz.dashboard.uploads import COLUMN_SETTINGS, WORK_IT_OUT, Reading
+from fairviz.rules.declared import DECLARED
+from fairviz.tables.roles import MAX_SCORES, Columns
+
+_WAYS = {"scores": "Scores from my model", "features": "Features to train a model on"}
+_KINDS = {None: WORK_IT_OUT, **DECLARED["kind"].choices}
+_DIRECTIONS = {True: "Better, as pay is", False: "Worse, as a premium or a risk is"}
+_EVENT = f"{COLUMN_SETTINGS}event"
+
+
+def choose_columns(reading: Reading) -> TableSource:
+    form = _Form(reading)
+    way = "scores" if reading.suggested.score or not reading.suggested.features else "features"
+    key = f"{COLUMN_SETTINGS}way"
+    way = controls.choice(st.radio, "My file has", key, _WAYS, way, horizontal=True, clears=form.amounts)
+    has_scores = way == "scores"
+    form.main_columns(has_scores)
+    with controls.draw(
+        st.expander, "More columns: weights, repeated people, other models, group probabilities"
+    ):
+        form.further_columns(has_scores)
+    with controls.draw(st.expander, "Names and units"):
+        form.presentation()
+    if not form.chosen["groups"]:
+        navigation.end_page(lambda: st.info("Choose the column that holds each person's group."))
+    return TableSource(reading.fingerprint, reading.table, Columns(**form.chosen), reading.file.digest)
+
+
+class _Form:
+    """Each control fills the field of ``Columns`` that it is named for."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.chosen = reading, dict[str, Any]()
+        self.amounts = tuple(url.owned(name, reading.file.digest) for name in AMOUNTS)
+
+    def main_columns(self, has_scores: bool) -> None:
+        left, middle, right = controls.columns(3)
+        with left:
+            if has_scores:
+                self._one("score", "Score", "The predictions to adjust.", clears=self.amounts)
+            self._pick("kind", "A score is", _KINDS, "This decides its units, and how accuracy is measured.")
+        with middle:
+            self._many("groups", "Group", "Several columns form crossed groups, such as race × sex.")
+            self._many(
+                "segments",
+                "Segment",
+                "A legitimate factor, such as job family or risk class, within which to compare groups.",
+            )
+        with right:
+            self._one(
+                "outcome",
+                "Outcome",
+                "What really happened. Without it, the cost is shown as how far predictions move.",
+                clears=(_EVENT, *(() if has_scores else self.amounts)),
+            )
+            self._event()
+        if not has_scores:
+            self._many("features", "Features", "Leave out anything that gives the outcome away.")
+
+    def further_columns(self, has_scores: bool) -> None:
+        left, middle, right = controls.columns(3)
+        with left:
+            self._one("weight", "Weight", "How many people each row stands for, as in a survey.")
+            self._one("cluster", "Person", "An ID, if one person or household can have several rows.")
+        with middle:
+            self._many(
+                "probabilities",
+                "Group probabilities",
+                "Estimated chances of being in each group, for a rule that may not use the group.",
+            )
+            if has_scores:
+                meaning = "A column that marks each row. Without it, rows are split in half at random."
+                self._one("split", "Calibration or test", meaning)
+        if has_scores:
+            with right:
+                meaning = "Compare puts these models on one chart with the first."
+                self._many("other_scores", "Other models' scores", meaning, most=MAX_SCORES - 1)
+                meaning = "To train rival models or estimate groups. Some rows then go to training."
+                self._many("features", "Features", meaning, key="extra_features", default=())
+
+    def presentation(self) -> None:
+        texts = {
+            "title": ("Title", self.reading.file.name),
+            "score_name": ("Name of the score", "Such as salary"),
+            "unit": ("Currency or unit", "Such as $, € or points"),
+        }
+        *columns, last = controls.columns(4)
+        for column, (name, (label, hint)) in zip(columns, texts.items(), strict=True):
+            with column:
+                typed = controls.text(label, name, self.reading.file.digest, placeholder=hint)
+            self.chosen[name] = typed or getattr(self.reading.suggested, name)
+        with last:
+            self._pick("higher_is_better", "For the person, higher is", _DIRECTIONS, None)
+
+    def _event(self) -> None:
+        reading, outcome = self.reading, self.chosen["outcome"]
+        classes = outcome and reading.classes(outcome)
+        if classes:
+            options = {None: WORK_IT_OUT, **{name: name for name in classes}}
+            self._pick("event", "Event", options, "The outcome that higher scores predict.", private=True)
+
+    def _pick(self, name: str, label: str, options: dict[Any, str], meaning: str | None, **more: Any) -> None:
+        suggested = getattr(self.reading.suggested, name)
+        self.chosen[name] = controls.choice(
+            st.selectbox,
+            label,
+            COLUMN_SETTINGS + name,
+            options,
+            suggested if suggested in options else None,
+            help=meaning,
+            clears=self.amounts if name == "kind" else (),
+            **more,
+        )
+
+    def _one(self, name: str, label: str, meaning: str, **more: Any) -> None:
+        self.chosen[name] = controls.choice(
+            st.selectbox,
+            label,
+            COLUMN_SETTINGS + name,
+            self.reading.table.columns,
+            getattr(self.reading.suggested, name),
+            optional=True,
+            private=True,
+            help=meaning,
+            placeholder="None",
+            **more,
+        )
+
+    def _many(self, name: str, label: str, meaning: str, key: str = "", **more: Any) -> None:
+        more = {
+            "default": getattr(self.reading.suggested, name),
+            "help": meaning,
+            "placeholder": "None",
+        } | more
+        names = self.reading.table.columns
+        picked = controls.choices(label, COLUMN_SETTINGS + (key or name), names, private=True, **more)
+        self.chosen[name] = tuple(picked)

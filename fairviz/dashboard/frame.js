@@ -1,0 +1,32 @@
+// What the frame around every page needs from the browser.
+
+const STORE = "fairviz";
+
+function once() {
+  // Streamlit adds a history entry for each change of the query, which would make Back undo settings.
+  const push = history.pushState.bind(history);
+  history.pushState = (state, title, to) =>
+    new URL(to, location).pathname === location.pathname ? history.replaceState(state, title, to) : push(state, title, to);
+  // By a double click's second half, another button may have moved under the pointer.
+  const isRepeat = (event) => event.detail > 1 && event.target.closest("[class*=st-key-action_]");
+  document.addEventListener("click", (event) => isRepeat(event) && event.stopPropagation(), true);
+  return {};
+}
+
+export default function ({ data: { visit, plotly, kept, isRestored }, setStateValue }) {
+  const frame = (window.fairvizFrame ??= once());
+  if (plotly) {
+    // Streamlit's own charts overwrite window.Plotly, so bridge.js waits for the copy that is loaded here.
+    const slot = (window.fairvizPlotly ??= Promise.withResolvers());
+    const onload = () => slot.resolve(window.Plotly);
+    frame.script ??= document.head.appendChild(Object.assign(document.createElement("script"), { src: plotly, onload }));
+    return;
+  }
+  // An upload's settings wait in the tab for the session that follows a reload.
+  const stored = JSON.parse(sessionStorage.getItem(STORE));
+  if (stored && stored.visit !== visit && !isRestored) {
+    if (frame.offeredTo !== visit) setStateValue("stored", { visit, values: stored.kept });
+    frame.offeredTo = visit;
+  } else if (Object.keys(kept).length) sessionStorage.setItem(STORE, JSON.stringify({ visit, kept }));
+  else sessionStorage.removeItem(STORE);
+}

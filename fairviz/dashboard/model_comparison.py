@@ -1,0 +1,46 @@
+"""Several models under one slider."""
+
+import streamlit as st
+
+from fairviz.dashboard import actions, controls, navigation, panels, state, url
+from fairviz.dashboard.scene_component import announce, slider_scene
+from fairviz.dashboard.settings import Settings
+from fairviz.dashboard.sidebar import model_setting, models_of
+from fairviz.dashboard.text import plain
+from fairviz.datasets.dataset import Dataset
+from fairviz.evaluation.comparison import MOST_MODELS, Comparison
+from fairviz.models.base_models import BaseModel
+from fairviz.plotting.comparison_scene import comparison_scene
+
+_COMMON_TAU = "common_tau"
+
+
+def compare_models(settings: Settings, dataset: Dataset) -> None:
+    models = models_of(dataset)
+    names = {key: model.name(dataset) for key, model in models.items()}
+    meaning = "All are measured on the same held-out rows, and adjusted to one common gap."
+    picked = controls.choices(
+        "Models", "models", names, _first_choice(models), most=MOST_MODELS, help=meaning
+    )
+    announce((settings, picked))
+    if len(picked) < 2:
+        navigation.end_page(lambda: st.info("Choose at least two models."))
+    fits = {names[key]: state.evaluation(settings.with_model(models[key]), 1.0) for key in picked}
+    comparison = Comparison(fits, state.tolerance(_COMMON_TAU))
+    scene = panels.remembered(
+        settings, ("models", *picked), lambda: comparison_scene(comparison), "Comparing the models"
+    )
+    slider_scene(scene, "model_scene", _COMMON_TAU)
+    leader = comparison.leader
+    tau = comparison.results[leader].tau
+    if actions.button(plain(f"Go on with {leader}, at this gap"), "use_leader"):
+        url.write(model_setting(settings.scoring.source), next(key for key in picked if names[key] == leader))
+        state.adopt_recommendation(settings, tau)
+        st.switch_page(navigation.page("explore"))
+
+
+def _first_choice(models: dict[str, BaseModel]) -> list[str]:
+    """The user's own score columns, or else the quick models with and without the group."""
+    given = [key for key, model in models.items() if model.key == "given"]
+    quick = [key for key, model in models.items() if model.key in ("linear", "boosting")]
+    return given if len(given) > 1 else quick

@@ -1,0 +1,42 @@
+"""What the server does apart from running pages: above all, keep the promises in docs/privacy.md."""
+
+import asyncio
+import gc
+import sys
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit import net_util, runtime
+from streamlit.web.server.server_util import get_url
+
+SWEEP_SECONDS = 5
+
+
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    """Starts before the first connection is answered."""
+    # Streamlit compares an unlisted origin with this machine's addresses, for which it asks the internet.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    MultiPartParser.spool_max_size = sys.maxsize  # or an upload over 1 MB passes through a temporary file
+    sweeping = asyncio.create_task(_sweep(runtime.get_instance()))
+    if not st.get_option("server.headless"):
+        address = get_url(st.get_option("browser.serverAddress"))
+        asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
+    yield
+    sweeping.cancel()
+
+
+async def _sweep(running: Any) -> None:
+    """Streamlit frees a closed tab's session, and old downloads, only when another visitor comes or goes."""
+    sessions, waiting = running._session_mgr._session_storage._cache, set[str]()
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        sessions.expire()
+        before, waiting = waiting, set(sessions)
+        if before - waiting:
+            gc.collect()  # a session refers to itself, and gives up its files only when collected
+        running.media_file_mgr.remove_orphaned_files()
