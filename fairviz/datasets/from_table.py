@@ -13,6 +13,7 @@ from fairviz.errors import InputError, count
 from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, FileColumns, Groups, fold
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.rules.kinds import ScoreKind, score_kind
+from fairviz.rules.rule_columns import RESULT
 from fairviz.tables.cells import as_text
 from fairviz.tables.numerals import MISSING_MARKERS
 from fairviz.tables.outcomes import read_outcomes
@@ -20,7 +21,6 @@ from fairviz.tables.roles import Columns, resolved
 from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
 from fairviz.tables.table import Table
 
-ADJUSTED_SCORE = "adjusted_score"
 MODEL_SCORE = "model_score"  # the exported column of a model trained here
 _LABEL_LIMITS = {"group": (MAX_GROUPS, "sex or region"), "segment": (MAX_SEGMENTS, "job family or grade")}
 
@@ -81,7 +81,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         notes.append("The scores are taken as log-odds, since that fits the outcomes.")
     about = About(
         title=columns.title or table.name,
-        provenance=f"Your file {table.name}.",
+        provenance="A table given in Python." if table.exact_labels else f"Your file {table.name}.",
         score_name=columns.score_name or columns.score or f"predicted {columns.outcome}",
         kind=kind,
         notes=tuple(notes),
@@ -115,7 +115,7 @@ def _file_columns(
         name and table.header(name)
         for name in (columns.score, columns.outcome, columns.weight, columns.cluster)
     )
-    result = table.free_name(ADJUSTED_SCORE)
+    result = table.free_name(RESULT)
     headers = tuple(table.header(name) if name else "" for name in probabilities)
     return FileColumns(
         score or table.free_name(MODEL_SCORE), outcome, weight, cluster, event, result, headers

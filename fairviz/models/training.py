@@ -73,7 +73,9 @@ def train_and_predict(
     if kind in _BINARY_KINDS:
         scores = scores.clip(_MARGIN, 1 - _MARGIN)
     elif kind == "mean":
-        scores = scores.clip(min=_MARGIN * outcomes[is_training].mean())
+        # Squared loss can overshoot zero, and a prediction of a cent would swamp a gap in percent.
+        floor = outcomes[is_training].min() if model == "paper_boosting" else 0
+        scores = scores.clip(min=max(floor, _MARGIN * outcomes[is_training].mean()))
     return logit(scores) if kind == "logit" else scores
 
 

@@ -29,12 +29,6 @@ class DecimalMarks:
             self._settled[index] = self._settle(index, name)
         return self.chosen or self._settled[index]
 
-    def copy(self) -> "DecimalMarks":
-        return self
-
-    def for_output(self) -> Mark:
-        return "," if self.separator and "," in (self.chosen, *self._settled.values()) else "."
-
     def _settle(self, index: int, name: str) -> Mark | None:
         doubtful: dict[str, str] = {}  # per mark, the first value that reads both ways, such as 1,234
         for batch in self.batches():

@@ -1,6 +1,7 @@
 """What a user's outcomes mean."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError
@@ -13,6 +14,7 @@ from fairviz.tables.table import Table
 
 _YES = {"yes", "y", "true", "t", "ja", "oui", "sí", "si"}
 _GOOD_RESULTS = {"accepted", "admitted", "approved", "granted", "hired", "high"}
+_ROWS_RANKED = 20_000
 _KINDS_OF_CLASSES = ("probability", "logit", "ranking")
 
 
@@ -23,7 +25,7 @@ def outcome_classes(table: Table, name: str) -> Groups | None:
     is_total = table.totals_row()
     if table.is_numeric(name):
         numbers = np.where(is_total, np.nan, table.numbers(name))
-        values = np.unique(numbers[~np.isnan(numbers)]).tolist()
+        values = sorted(pd.unique(numbers[~np.isnan(numbers)]))
         marks, labels = [numbers == value for value in values[:3]], [f"{value:.15g}" for value in values]
     else:
         answers = table.groups([name])
@@ -107,7 +109,8 @@ def _likely_event(name: str, classes: Groups, scores: Floats | None) -> int:
 
 def _auc(scores: Floats, classes: Groups) -> tuple[float, float]:
     """With the second label as the event, and its standard error if the scores told nothing."""
-    first, second = (np.sort(scores[(classes.codes == code) & ~np.isnan(scores)]) for code in (0, 1))
+    by_class = (scores[classes.codes == code] for code in (0, 1))
+    first, second = (np.sort(own[:: len(own) // _ROWS_RANKED + 1]) for own in by_class)
     if not (pairs := len(first) * len(second)):
         return 0.5, 0.0
     wins = (first.searchsorted(second, "left").sum() + first.searchsorted(second, "right").sum()) / 2

@@ -28,10 +28,10 @@ def read_table(
     source: Content, name: str | None = None, *, decimal: Mark | None = None, **reading: Any
 ) -> Table:
     """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file. ``Reading`` has the keywords."""
-    opened = open_source(source, name, Reading(**reading), limited=True)
+    opened = _open(source, name, Reading(**reading), limited=True)
     notes: list[str] = []
     batches, rows, size = [], 0, 0
-    for batch in data_batches(opened, notes):
+    for batch in _data_batches(opened, notes):
         rows, size = rows + len(batch), size + batch.get_total_buffer_size()
         limits.check_size(opened.name, rows=rows, unpacked_bytes=size)
         batches.append(batch)
@@ -44,9 +44,9 @@ def read_batches(
     source: Content, notes: list[str], name: str | None = None, *, decimal: Mark | None = None, **reading: Any
 ) -> Iterator[tuple[Table, float]]:
     """A file of any length, a table at a time, with the share of rows read. Adds to ``notes``."""
-    opened = open_source(source, name, Reading(**reading), limited=False)
+    opened = _open(source, name, Reading(**reading), limited=False)
     marks, done = DecimalMarks(lambda: opened.batches([]), opened.separator, decimal), 0
-    for cells in data_batches(opened, notes):
+    for cells in _data_batches(opened, notes):
         table = Table(opened.name, cells, (), marks, opened.sheets, done, origin=opened.origin)
         done += len(cells)
         yield table, done / max(opened.expected_rows, done)
@@ -88,9 +88,8 @@ def _without_views(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
 
 
-def open_source(content: Content, name: str | None, reading: Reading, *, limited: bool) -> Source:
+def _open(content: Content, name: str | None, reading: Reading, *, limited: bool) -> Source:
     """``limited`` applies the limits for a table that will be held in memory."""
-    reading = reading if isinstance(reading, Reading) else Reading(reading)
     name = name or (content.name if isinstance(content, Path) else "The file")
     if isinstance(content, bytes):
         limits.check_limit(name, len(content), limits.MAX_UPLOAD_BYTES, "bytes")
@@ -109,7 +108,7 @@ def open_source(content: Content, name: str | None, reading: Reading, *, limited
     return open_delimited(content, name, reading, gzipped=signature.startswith(b"\x1f\x8b"), limited=limited)
 
 
-def data_batches(source: Source, notes: list[str]) -> Iterator[pa.Table]:
+def _data_batches(source: Source, notes: list[str]) -> Iterator[pa.Table]:
     """The source's batches, of which there must be at least one."""
     batch = None
     for batch in source.batches(notes):

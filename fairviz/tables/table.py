@@ -109,15 +109,14 @@ class Table:
         name, cells = self.find(column), self.column(column)
         values, text = stored_numbers(cells), typed_text(cells)
         if text.null_count < len(text):
-            if holds_any(text, "-–−") and (zeros := pc.sum(found := accounting_zeros(text)).as_py()):
-                text = pc.if_else(found, "0", text)
-                if notes is not None:
-                    notes.append(f"In {name!r}, the accounting dash counts as 0 in {count(zeros)}.")
-            text = without_missing(text)
+            typed, text = text, without_missing(text)
             mark = (holds_any(text, ".,") and self.mark(name)) or "."
             parsed = parse_numerals(text, mark)
-            if parsed.null_count > text.null_count:
-                row = pc.index(pc.and_(pc.is_null(parsed), pc.is_valid(text)), True).as_py()
+            if parsed.null_count and (zeros := pc.sum(found := accounting_zeros(typed)).as_py()):
+                parsed = pc.if_else(found, 0.0, parsed)
+                if notes is not None:
+                    notes.append(f"In {name!r}, the accounting dash counts as 0 in {count(zeros)}.")
+            if (row := pc.index(pc.and_(parsed.is_null(), text.is_valid()), True).as_py()) >= 0:
                 if is_numeral(text[row : row + 1])[0].as_py():
                     raise self._bad_cell(name, row, f"does not fit the column's decimal mark {mark!r}")
                 raise self._bad_cell(name, row, "is not a number")

@@ -46,7 +46,8 @@ def test_a_model_with_and_without_the_group(staff, key):
     design = np.column_stack([dataset.groups.codes, staff["skill"], np.ones(len(staff))])
     for scored in results:
         rows = scored.test
-        effect = np.linalg.lstsq(design, np.log(scored.all_scores))[0][0]
+        unseen = scored.parts != TRAINING
+        effect = np.linalg.lstsq(design[unseen], np.log(scored.all_scores[unseen]))[0][0]
         assert effect == pytest.approx(0.4 if scored.about.uses_group else 0, abs=0.05)
         assert rows.scores.min() > 0 and rows.scores.mean() == pytest.approx(rows.outcomes.mean(), rel=0.05)
 

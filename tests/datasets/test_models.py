@@ -9,7 +9,8 @@ from fairviz.datasets.dataset import LEFT_OUT, TRAINING
 from fairviz.datasets.synthetic import PROCESSES, simulate
 from fairviz.errors import InputError
 from fairviz.models import scoring, training
-from fairviz.models.scoring import MODELS, available_models, score_dataset
+from fairviz.models.base_models import MODELS, available_models
+from fairviz.models.scoring import score_dataset
 
 TRAINED = [key for key in MODELS if key != "given"]
 
