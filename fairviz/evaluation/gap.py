@@ -18,9 +18,25 @@ def wasserstein_gap(
 ) -> float:
     """The largest Wasserstein distance between any two groups' scores.
 
-    ``n_quantiles`` is the number of ranks compared: by default the smallest group's rows, held between
-    100 and 2,000. ``"exact"`` gives the distance between the empirical distributions.
+    Parameters
+    ----------
+    scores : array-like of shape (n,)
+    sensitive_features : array-like of shape (n,) or (n, columns)
+        Each row's group. Several columns are crossed.
+    norm : 1, 2 or "inf"
+    n_quantiles : int or "exact", optional
+        The number of evenly spaced ranks to compare, or "exact" for the distance between the empirical
+        distributions. By default a pair is compared at its smaller group's own rows or, when both have
+        1,000 rows or more, at 2,000 ranks and, under W1 and W2, step by step in the tails.
+    sample_weight : array-like of shape (n,), optional
 
+    Returns
+    -------
+    float
+        In the scores' units.
+
+    Examples
+    --------
     >>> wasserstein_gap([1, 2, 4, 5], sensitive_features=list("aabb"), norm=1)
     3.0
     """

@@ -12,7 +12,6 @@ Indices = NDArray[np.intp]
 
 LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
 MOST_RANKS = 2_000
-FEWEST_FIT_RANKS = 10
 FEWEST_MEASURING_RANKS = 100
 
 
@@ -43,22 +42,18 @@ class SortedGroup:
         return float(len(self) if self.weights is None else self.cumulative[-1])
 
     @cached_property
-    def resolution(self) -> int:
-        """The most ranks at which no row holds two."""
-        return len(self) if self.weights is None else int(self.total / self.weights.max() + 1e-9)
-
-    @cached_property
     def effective_size(self) -> float:
         """The rows of equal weight that would be as precise (Kish's formula)."""
         return len(self) if self.weights is None else 1 / float(np.square(self.weights / self.total).sum())
 
     def rows_at(self, n_ranks: int) -> Indices:
+        return self.rows_reaching(ranks(n_ranks))
+
+    def rows_reaching(self, at: Floats) -> Indices:
         """The first row whose cumulative weight reaches each rank."""
-        odd = 2 * np.arange(n_ranks) + 1
-        if self.weights is None:
-            return (odd * len(self) - 1) // (2 * n_ranks)
-        # The margin keeps a rank on a row's edge in that row when fractional weights round.
-        return np.searchsorted(self.cumulative, odd * (self.total / (2 * n_ranks) * (1 - 1e-13)))
+        # The margin keeps a rank on a row's edge in that row when the product rounds.
+        weight = at * (self.total * (1 - 1e-13))
+        return weight.astype(np.intp) if self.weights is None else self.cumulative.searchsorted(weight)
 
     def curve(self, n_ranks: int) -> Floats:
         return self.scores[self.rows_at(n_ranks)]
@@ -82,24 +77,27 @@ class SortedGroup:
             np.searchsorted(self.scores, scores, "right")
         ]
 
-    def cell_means(self, values: Floats, n_cells: int) -> Floats:
-        """Mean of ``values`` in equal cells of rank, averaged over equal scores first."""
+    def cell_means(self, values: Floats, cells: int | Floats) -> Floats:
+        """Mean of ``values`` in equal cells of rank or between edges. Equal scores share theirs."""
+        edges = np.linspace(0, 1, cells + 1) if isinstance(cells, int) else cells
         ends = np.append(np.flatnonzero(np.diff(self.scores)), len(self) - 1)
         centre = values.mean()
         running = np.cumsum(values - centre if self.weights is None else (values - centre) * self.weights)
         at_edges = np.interp(
-            np.linspace(0, self.total, n_cells + 1),
+            edges * self.total,
             np.append(0, self.cumulative[ends]),
             np.append(0, running[ends]),
         )
-        return np.clip(np.diff(at_edges) * (n_cells / self.total) + centre, values.min(), values.max())
+        widths = np.maximum(np.diff(edges) * self.total, 1e-300)
+        return np.clip(np.diff(at_edges) / widths + centre, values.min(), values.max())
 
-    def concomitants(self, values: Floats, n_ranks: int) -> Floats:
-        """The value paired with the score at each rank. Equal scores share their mean."""
+    def concomitants(self, values: Floats, edges: Floats) -> Floats:
+        """The value paired with the score in the middle of each cell of rank. Equal scores share their mean."""
         starts = np.flatnonzero(np.diff(self.scores, prepend=np.nan))
         weights = np.ones(len(self)) if self.weights is None else self.weights
         means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
-        return means[np.searchsorted(starts, self.rows_at(n_ranks), "right") - 1]
+        rows = self.rows_reaching((edges[:-1] + edges[1:]) / 2)
+        return means[np.searchsorted(starts, rows, "right") - 1]
 
 
 def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[Indices]:
@@ -135,10 +133,6 @@ def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
 def shares_of(groups: Sequence[SortedGroup]) -> Floats:
     totals = np.array([group.total for group in groups])
     return totals / totals.sum()
-
-
-def fitting_ranks(groups: Sequence[SortedGroup]) -> int:
-    return int(np.clip(min(group.resolution for group in groups), FEWEST_FIT_RANKS, MOST_RANKS))
 
 
 def measuring_ranks(groups: Sequence[SortedGroup]) -> int:

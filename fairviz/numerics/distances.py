@@ -5,9 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, Indices, SortedGroup, ranks
-
-CENTRAL_SHARE = 0.98
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
 
 @cache
@@ -21,6 +19,11 @@ def pairs(n_groups: int) -> tuple[Indices, Indices]:
 def pair_places(some: tuple[int, ...], n_groups: int) -> Indices:
     """Where the pairs among ``some`` groups, given in order, stand among all pairs."""
     first, second = np.array(some)[np.array(pairs(len(some)))]
+    return place_of_pair(first, second, n_groups)
+
+
+def place_of_pair(one: Indices | int, other: Indices, n_groups: int) -> Indices:
+    first, second = np.minimum(one, other), np.maximum(one, other)
     return first * (2 * n_groups - first - 3) // 2 + second - 1
 
 
@@ -55,11 +58,6 @@ def largest_gap(curves: Floats, norm: float, masses: Floats | None = None) -> Fl
 
 def gap(curves: Floats, norm: float, masses: Floats | None = None) -> float:
     return float(largest_gap(curves, norm, masses))
-
-
-def central_ranks(n_ranks: int) -> slice:
-    outside = int(np.sum(ranks(n_ranks) < (1 - CENTRAL_SHARE) / 2 - 1e-12))
-    return slice(outside, n_ranks - outside)
 
 
 def exact_gap(groups: Sequence[SortedGroup], norm: float) -> float:

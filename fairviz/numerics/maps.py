@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,39 +14,51 @@ RUN = 8192
 
 @dataclass(frozen=True, eq=False)
 class GroupMap:
-    """A broken line through the knots, continued with ``slope`` beyond them."""
+    """A broken line through the knots, continued with ``slope`` beyond them.
+
+    Several rules' maps on the same knots may be stacked: ``values`` then has shape (rules, knots), the slope
+    and the span's ends are columns, and results have shape (rules, rows).
+    """
 
     scores: Floats
     values: Floats
-    slope: float
-    span: tuple[float, float]  # the range of all calibration scores and fitted knots
+    slope: Any
+    span: tuple[Any, Any]  # the range of all calibration scores and fitted knots
     bounds: tuple[float, float]
     chances: Floats | None = None  # under a lottery, each knot's chance among those of its score
     limits: ChangeLimits | None = None
 
     @cached_property
     def is_identity(self) -> bool:
-        return self.slope == 1 and np.array_equal(self.values, self.scores.clip(*self.bounds))
+        alone = self.values.ndim == 1
+        return alone and self.slope == 1 and np.array_equal(self.values, self.scores.clip(*self.bounds))
 
     def __call__(self, scores: Floats, draws: Indices | None = None) -> Floats:
         if self.is_identity:
             return scores.clip(*self.bounds)
-        adjusted = np.interp(scores, self.scores, self.values)
+        adjusted = self._between_knots(scores)
         if len(low := np.flatnonzero(scores < self.scores[0])):
-            line = self.values[0] + self.slope * (scores[low] - self.scores[0])
-            adjusted[low] = np.maximum(
+            line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
+            adjusted[..., low] = np.maximum(
                 np.maximum(line, np.minimum(scores[low], self.span[0])), self.bounds[0]
             )
         if len(high := np.flatnonzero(scores > self.scores[-1])):
-            line = self.values[-1] + self.slope * (scores[high] - self.scores[-1])
-            adjusted[high] = np.minimum(
+            line = self.values[..., -1:] + self.slope * (scores[high] - self.scores[-1])
+            adjusted[..., high] = np.minimum(
                 np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
             )
         if draws is not None:
-            adjusted = np.where(draws < 0, adjusted, self.values[draws])
+            adjusted = np.where(draws < 0, adjusted, self.values[..., draws])
         if self.limits is None:
             return adjusted
         return adjusted.clip(*self.limits.around_measured(scores)).clip(*self.bounds)
+
+    def _between_knots(self, scores: Floats) -> Floats:
+        if self.values.ndim == 1:
+            return np.interp(scores, self.scores, self.values)
+        place = np.interp(scores, self.scores, np.arange(len(self.scores)))
+        left = place.astype(np.intp)
+        return between(self.values, left, place - left)
 
     def unsorted(self, scores: Floats, draws: Indices | None = None) -> Floats:
         """The same for scores in no order. Sorting short runs first is quicker than searching for each."""
@@ -64,12 +77,13 @@ class GroupMap:
             place = int(np.searchsorted(bent.scores, bound))
             beyond = place - 1 if side < 0 else place
             if 0 <= beyond < len(bent.scores) and bound not in bent.scores:
-                straight = bent(np.array([bound]))[0]
-                value = bent.values[beyond] + (1 - self.slope) * (straight - bent.values[beyond])
+                straight, outer = bent(np.array([bound])), bent.values[..., [beyond]]
+                value = outer + (1 - self.slope) * (straight - outer)
+                values = np.concatenate([bent.values[..., :place], value, bent.values[..., place:]], axis=-1)
                 bent = replace(
                     bent,
                     scores=np.insert(bent.scores, place, bound),
-                    values=np.maximum.accumulate(np.insert(bent.values, place, value)),
+                    values=np.maximum.accumulate(values, axis=-1),
                     chances=None if bent.chances is None else np.insert(bent.chances, place, 1.0),
                 )
         return bent
@@ -96,11 +110,19 @@ class GroupMap:
         return draws
 
 
-def lottery_chances(group: SortedGroup, curve: Floats) -> Floats:
+def between(values: Floats, places: Indices, shares: Floats) -> Floats:
+    """In every row, the points that lie ``shares`` of the way from ``places`` to the next."""
+    found, rises = values.take(places, axis=1), values.take(places + (shares > 0), axis=1)
+    rises -= found
+    rises *= shares
+    found += rises
+    return found
+
+
+def lottery_chances(group: SortedGroup, curve: Floats, edges: Floats) -> Floats:
     """Each knot's part of the ranks that its score holds among the calibration rows."""
     below, through = group.rank_span(curve)
-    edges = np.linspace(0, 1, len(curve) + 1)
     changes = curve[1:] != curve[:-1]
     start = np.where(np.append(True, changes), below, edges[:-1])
     end = np.where(np.append(changes, True), through, edges[1:])
-    return (end - start) / (through - below)
+    return np.divide(end - start, through - below, out=np.ones(len(curve)), where=through > below).clip(0, 1)

@@ -1,24 +1,178 @@
-"""The ranks at which each pair of groups is compared."""
+"""The ranks at which each pair of groups is compared. No third group has a say in them.
+
+A pair with a small group is compared at that group's own rows. Two large groups are compared at evenly
+spaced ranks and, under W1 and W2, step by step in the outer 1% of ranks, where skewed scores differ most.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, Indices, SortedGroup, measuring_ranks
-from fairviz.numerics.distances import central_ranks, pair_gaps
+from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup, ranks
+from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_pair
+from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
+
+TAIL = 0.01
 
 
-class PairGrid:
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """The steps that face each other when one group is compared with several, a row for each of those."""
+
+    pairs: Indices
+    first: Indices  # places among all groups' steps. This and the masses may have one row for all.
+    second: Indices
+    masses: Floats
+    central: slice
+
+    def powers(self, values: Floats, norm: float, central: bool) -> Floats:
+        """Each pair's sum of powers or, under W∞, its largest difference: shape (pairs, ...)."""
+        kept = self.central if central else slice(None)
+        differences = values.take(self.second[:, kept], axis=-1)
+        differences -= values.take(self.first[:, kept], axis=-1)
+        (np.square if norm == 2 else np.abs)(differences, out=differences)
+        if norm == np.inf:
+            return np.moveaxis(differences.max(axis=-1), -1, 0)
+        masses = self.masses[:, kept] / self.masses[:, kept].sum() if central else self.masses
+        sums = (
+            differences @ masses[0] if len(masses) == 1 else np.einsum("...pj,pj->...p", differences, masses)
+        )
+        return np.moveaxis(sums, -1, 0)
+
+
+class PairRanks:
+    """Gaps for any values that are put in place of the outlines' scores, one outline after another."""
+
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self.outlines = list(outlines)
+        self.starts = np.cumsum([0, *(len(outline.scores) for outline in outlines)])
+        self._order = by_size(self.outlines)
+        self._even = tuple(
+            k for k, outline in enumerate(outlines) if outline.rows is None or outline.is_large
+        )
+        self._has_tails = outlines[0].rows is not None and len(self._even) > 1
+
+    def joined_gaps(self, values: Floats, norm: float, central: bool = False) -> Floats:
+        """Shape (..., steps) gives (pairs, ...). ``central`` leaves out the top and bottom 1% of ranks."""
+        n_groups = len(self.outlines)
+        found = np.empty((n_groups * (n_groups - 1) // 2, *values.shape[:-1]))
+        for group, matches in self._small.items():
+            powers = matches.powers(values, norm, central)
+            for place in self._newly_tied(group, values):
+                powers[:, *place] = self._own_matches(group, values[place]).powers(
+                    values[place], norm, central
+                )
+            found[matches.pairs] = np.sqrt(powers) if norm == 2 else powers
+        if len(self._even) < 2:
+            return found
+        with_tails = self._has_tails and norm != np.inf and not central
+        steps = self._even_steps
+        if central or with_tails:
+            steps = steps[:, _central(ranks(steps.shape[1]))]
+        found[pair_places(self._even, n_groups)] = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
+        for tails in self._tails if with_tails else ():
+            powers = (1 - 2 * TAIL) * found[tails.pairs] ** norm + tails.powers(values, norm, False)
+            found[tails.pairs] = powers ** (1 / norm)
+        return found
+
+    def matches_of(self, pair: int, values: Floats, norm: float) -> tuple[Indices, Indices, Floats]:
+        """The steps that one pair's gap compares, and the mass of each comparison."""
+        groups = [int(side[pair]) for side in pairs(len(self.outlines))]
+        if not set(groups) <= set(self._even):
+            return _row_of([self._own_matches(min(groups, key=self._order.index), values)], pair)
+        first, second = (self._even_steps[self._even.index(group)] for group in groups)
+        even = first, second, np.full(len(first), 1 / len(first))
+        if norm == np.inf or not self._has_tails:
+            return even
+        central = _central(ranks(len(first)))
+        parts = zip(even, _row_of(self._tails, pair), strict=True)
+        return tuple(np.append(middle[central], tails) for middle, tails in parts)  # type: ignore[return-value]
+
+    def _steps_at(self, groups: Sequence[int], at: Floats) -> Indices:
+        # With each group's ranks moved up by its place, one search serves them all.
+        moved = np.maximum(at - RANK_MARGIN, RANK_MARGIN) + np.array(groups)[:, None]
+        return self._upper_edges.searchsorted(moved)
+
+    @cached_property
+    def _upper_edges(self) -> Floats:
+        return np.concatenate([outline.edges[1:] + k for k, outline in enumerate(self.outlines)])
+
+    @cached_property
+    def _even_steps(self) -> Indices:
+        if self._has_tails:
+            return self._steps_at(self._even, ranks(MOST_RANKS))
+        return np.arange(self.starts[-1]).reshape(len(self.outlines), -1)
+
+    @cached_property
+    def _small(self) -> dict[int, Matches]:
+        return {group: self._own_matches(group) for group in self._order[:-1] if group not in self._even}
+
+    def _own_matches(self, group: int, values: Floats | None = None) -> Matches:
+        """A small group against every larger one, with the ties that these values have."""
+        own, steps = self.outlines[group], np.arange(self.starts[group], self.starts[group + 1])
+        if values is not None:
+            own = replace(own, edges=shared_by_ties(own.edges, values[steps]))
+        larger = self._order[self._order.index(group) + 1 :]
+        places = place_of_pair(group, np.array(larger), len(self.outlines))
+        return Matches(
+            places, steps[None], self._steps_at(larger, own.ranks), own.masses[None], _central(own.ranks)
+        )
+
+    def _newly_tied(self, group: int, values: Floats) -> list[tuple[int, ...]]:
+        """The sets of values that tie rows of unequal weight, which moves those rows' ranks."""
+        outline = self.outlines[group]
+        if outline.effective_size == outline.rows:
+            return []
+        own = values[..., self.starts[group] : self.starts[group + 1]]
+        tied = (own[..., 1:] == own[..., :-1]) & (np.abs(np.diff(outline.masses)) > RANK_MARGIN)
+        return list(map(tuple, np.argwhere(tied.any(axis=-1))))
+
+    @cached_property
+    def _tails(self) -> list[Matches]:
+        large = self._even
+        own = [edges[np.abs(edges - 0.5) > 0.5 - TAIL] for edges in (self.outlines[k].edges for k in large)]
+        cuts = np.full((len(large), max(map(len, own)) + 2), TAIL)
+        cuts[:, -1] = 1 - TAIL
+        for row, edges in zip(cuts, own, strict=True):
+            row[: len(edges)] = edges
+
+        def matches(place: int) -> Matches:
+            later = cuts[place + 1 :]
+            edges = np.sort(np.hstack([np.broadcast_to(cuts[place], later.shape), later]))
+            widths = edges[:, 1:] - edges[:, :-1]
+            middles = edges[:, :-1] + widths / 2
+            return Matches(
+                place_of_pair(large[place], np.array(large[place + 1 :]), len(self.outlines)),
+                self._steps_at([large[place]], middles),
+                self._steps_at(large[place + 1 :], middles),
+                widths * (widths < 0.5),  # the one wide step is the centre
+                slice(0),
+            )
+
+        return [matches(place) for place in range(len(large) - 1)]
+
+
+class PairGrid(PairRanks):
     """Which rows a gap reads. They are the same under any map that keeps order, so they are found once."""
 
     def __init__(self, groups: Sequence[SortedGroup], n_ranks: int | None = None) -> None:
-        self._n_ranks = n_ranks or measuring_ranks(groups)
-        self.rows: list[Indices] = [group.rows_at(self._n_ranks) for group in groups]
+        outlines, rows = zip(*(outline_of(group, n_ranks) for group in groups), strict=True)
+        super().__init__(outlines)
+        self.rows: list[Indices] = list(rows)
 
     def gaps(self, values: Sequence[Floats], norm: float, central: bool = False) -> Floats:
-        """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...).
+        """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...)."""
+        return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm, central)
 
-        ``central`` leaves out the top and bottom 1% of ranks.
-        """
-        curves = np.array(values)
-        return pair_gaps(curves[..., central_ranks(self._n_ranks)] if central else curves, norm)
+
+def _central(at: Floats) -> slice:
+    start, stop = at.searchsorted([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
+    return slice(start, stop)
+
+
+def _row_of(blocks: list[Matches], pair: int) -> tuple[Indices, Indices, Floats]:
+    block = next(block for block in blocks if pair in block.pairs)
+    row = int(np.argmax(block.pairs == pair))
+    return block.first[row % len(block.first)], block.second[row], block.masses[row % len(block.masses)]

@@ -9,7 +9,7 @@ from math import inf
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import FileColumns, Groups, Rows
@@ -23,6 +23,7 @@ from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.measured_scale import check_outcomes, measured_scores, on_measured_scale
 from fairviz.rules.options import Options, check_not_negative
 from fairviz.rules.provenance import Provenance, ScoreWords
+from fairviz.system.progress import Progress, silent
 
 SIZEABLE_BATCH = 20
 FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
@@ -74,6 +75,12 @@ class Calibration(ABC):
     @abstractmethod
     def solve(self, epsilon: float, rough: bool = False) -> "Rule":
         """``rough`` rules meet the tolerance too, but may cost a little more."""
+
+    def solve_many(
+        self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
+    ) -> "RuleStack":
+        """What ``solve`` gives for each tolerance in reach, for rules that keep order."""
+        raise NotImplementedError
 
     @cached_property
     def baseline_gap(self) -> float:
@@ -215,6 +222,22 @@ class Calibration(ABC):
         if epsilon not in self._rough_rules:
             self._rough_rules[epsilon] = self.solve(epsilon, rough=True)
         return self._rough_rules[epsilon]
+
+
+@dataclass(frozen=True, eq=False)
+class RuleStack(ABC):
+    """The rules of many tolerances, to be measured together. Order may be out by a last digit."""
+
+    epsilons: Floats
+
+    @property
+    @abstractmethod
+    def calibration_pairs(self) -> Floats:
+        """Shape (tolerances, pairs)."""
+
+    @abstractmethod
+    def map_for(self, segment: int, group: int) -> GroupMap:
+        """A stacked map, whose results have shape (tolerances, rows)."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

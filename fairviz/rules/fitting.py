@@ -7,13 +7,15 @@ import numpy as np
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Members, Rows
-from fairviz.numerics.curves import Floats, SortedGroup, curves_of, fitting_ranks, shares_of
+from fairviz.numerics.curves import Floats, SortedGroup, shares_of
+from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.links import Link
 from fairviz.numerics.maps import lottery_chances
-from fairviz.rules import measured_scale
+from fairviz.numerics.outlines import outline_of
 from fairviz.rules.base import Calibration
 from fairviz.rules.declared import Scope
 from fairviz.rules.group_index import GroupIndex
+from fairviz.rules.measured_scale import check_outcomes, on_measured_scale
 from fairviz.rules.options import Options
 from fairviz.rules.provenance import Provenance, ScoreWords
 from fairviz.rules.quantile_rule import QuantileCalibration
@@ -55,7 +57,7 @@ def prepare(
     group_index = GroupIndex.of(rows.groups, members, loose=columns is not None)
     _check_sizes(rows.sorted_groups, group_index)
     link = Link.fitted(options.link, [group.scores for group in rows.sorted_groups])
-    groups = measured_scale.on_measured_scale(rows.sorted_groups, link)
+    groups = on_measured_scale(rows.sorted_groups, link)
     _check_scale(groups, options)
     return groups, {
         "options": options,
@@ -68,32 +70,28 @@ def prepare(
     }
 
 
-def on_measured_scale(groups: Sequence[SortedGroup], options: Options) -> list[SortedGroup]:
-    return measured_scale.on_measured_scale(groups, Link(options.link))
-
-
-def check_outcomes(groups: Sequence[SortedGroup], loss: str) -> None:
-    measured_scale.check_outcomes(groups, Options(loss=loss))
-
-
 def _overall(groups: Sequence[SortedGroup], common: Common) -> QuantileCalibration:
     options = common["options"]
-    n_ranks = int(options.n_quantiles or fitting_ranks(groups))
-    if n_ranks * len(groups) > MOST_KNOTS:
+    if (options.n_quantiles or 0) * len(groups) > MOST_KNOTS:
         raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
-    curves, plugin = curves_of(groups, n_ranks), options.cost == "plugin"
-    return QuantileCalibration(
-        **common,
-        curves=curves,
-        shares=shares_of(groups),
-        targets=None if plugin else np.stack([_targets(g, n_ranks, options) for g in groups]),
-        chances=np.stack(list(map(lottery_chances, groups, curves))) if options.ties == "split" else None,
-    )
+    outlines = [outline_of(group, options.n_quantiles)[0] for group in groups]
+    shares, targets, chances = shares_of(groups), None, None
+    if options.cost != "plugin":
+        grid, link = FitGrid(outlines, shares, options.norm), Link(options.link, common["link_offset"])
+        targets = link.squeezed(np.array([_targets(g, grid.cell_edges, options)[grid.cells] for g in groups]))
+    if options.ties == "split":
+        chances = [lottery_chances(g, one.scores, one.edges) for g, one in zip(groups, outlines, strict=True)]
+    return QuantileCalibration(**common, outlines=outlines, shares=shares, targets=targets, chances=chances)
 
 
 def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) -> SegmentedCalibration:
     assert rows.segments is not None
     segments, group_index = {}, common["group_index"]
+    knots = (common["options"].n_quantiles or 0) * len(groups) * len(rows.segments.labels)
+    if knots > MOST_KNOTS:
+        raise InputError(
+            f"n_quantiles times the numbers of groups and segments must be at most {MOST_KNOTS:,}."
+        )
     for code, cells in enumerate(zip(*map(rows.by_segment, groups), strict=True)):
         kept = tuple(group for group, cell in enumerate(cells) if len(cell) >= FEWEST_ROWS)
         if len(kept) > 1:
@@ -115,7 +113,7 @@ def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:
 
 
 def _check_scale(groups: Sequence[SortedGroup], options: Options) -> None:
-    measured_scale.check_outcomes(groups, options)
+    check_outcomes(groups, options)
     if options.loss == "poisson" and (large := sum(int((g.scores > LARGEST_LOG_MEAN).sum()) for g in groups)):
         raise InputError(
             f"scores must be log means for loss='poisson', but exceed {LARGEST_LOG_MEAN} in {count(large)}. "
@@ -144,9 +142,9 @@ def _check_sizes(groups: Sequence[SortedGroup], group_index: GroupIndex) -> None
         )
 
 
-def _targets(group: SortedGroup, n_ranks: int, options: Options) -> Floats:
+def _targets(group: SortedGroup, edges: Floats, options: Options) -> Floats:
     if group.outcomes is None:
         raise InputError(f"cost={options.cost!r} needs the outcomes y.")
     if options.cost == "observed":
-        return group.cell_means(group.outcomes, n_ranks)
-    return group.concomitants(group.outcomes, n_ranks)
+        return group.cell_means(group.outcomes, edges)
+    return group.concomitants(group.outcomes, edges)

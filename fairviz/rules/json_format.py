@@ -1,70 +1,27 @@
 """A rule as versioned JSON, checked on loading."""
 
+import hashlib
 import os
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from fairviz.errors import InputError
-from fairviz.inputs.groups import MAX_GROUPS, FileColumns
-from fairviz.numerics.curves import LARGEST_MAGNITUDE
-from fairviz.numerics.distances import gap
+from fairviz.numerics.outlines import even_edges
 from fairviz.rules.base import Rule
+from fairviz.rules.blind_rule import BlindRule
+from fairviz.rules.file_checks import rule_in
+from fairviz.rules.file_schema import VERSION, Blind, Index, Labelled, MapSet, RuleFile, SavedMap, parsed
 from fairviz.rules.group_index import GroupIndex, plain_label
-from fairviz.rules.options import MOST_QUANTILES, Options
-from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
+from fairviz.rules.options import Options
+from fairviz.rules.quantile_rule import QuantileRule
+from fairviz.rules.segments import SegmentedRule
 from fairviz.system.storage import atomic_path
 
-VERSION = 1
 MOST_BYTES = 100_000_000
-
-Part = bool | int | float | str
-Label = Part | tuple[Part, ...]
-Number = Annotated[float, Field(gt=-LARGEST_MAGNITUDE, lt=LARGEST_MAGNITUDE)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Knots = Annotated[list[Number], Field(min_length=1, max_length=MOST_QUANTILES)]
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-
-
-class _Settings(_Strict):
-    norm: int | str
-    loss: str
-    cost: str
-    ties: str
-    bounds: tuple[Number | None, Number | None] | None
-    n_quantiles: int | None
-    random_state: int
-    link: str
-
-
-class _Group(_Strict):
-    label: Label
-    members: Annotated[list[Label], Field(min_length=1)]
-    share: Annotated[float, Field(gt=0, le=1)]
-    scores: Knots
-    adjusted: Knots
-    chances: list[Share] | None
-
-
-class _File(_Strict):
-    format: Literal["fairviz-rule"]
-    version: int
-    settings: _Settings
-    tau: Annotated[float, Field(ge=0)] | None
-    epsilon: Annotated[float, Field(ge=0)]
-    score_range: tuple[Number, Number]
-    columns: tuple[str, ...]
-    groups: Annotated[list[_Group], Field(min_length=2, max_length=MAX_GROUPS)]
-
-
-class _Header(BaseModel):
-    format: Literal["fairviz-rule"]
-    version: int
 
 
 def privacy_note(options: Options) -> str:
@@ -76,110 +33,113 @@ def privacy_note(options: Options) -> str:
     )
 
 
-def rule_json(rule: Rule) -> str:
-    assert isinstance(rule, QuantileRule)
-    source, group_index = rule.calibration, rule.calibration.group_index
-    groups: list[Any] = [
-        {
-            "label": plain_label(label),
-            "members": [plain_label(member) for member in group_index.members[code]],
-            "share": float(source.shares[code]),
-            "scores": source.curves[code].tolist(),
-            "adjusted": rule.curves[code].tolist(),
-            "chances": None if source.chances is None else source.chances[code].clip(0, 1).tolist(),
-        }
-        for code, label in enumerate(group_index.labels)
-    ]
-    return _File(
-        format="fairviz-rule",
-        version=VERSION,
-        settings=_Settings(
-            **{k: v for k, v in source.options.as_given().items() if k in _Settings.model_fields}
-        ),
-        tau=rule.tau,
-        epsilon=rule.epsilon,
-        score_range=source.span,
-        columns=(source.columns.score, *group_index.columns) if source.columns.score else (),
-        groups=groups,
-    ).model_dump_json()
+def rule_json(rule: Rule, note: str | None = None) -> str:
+    """With no ``note``, the rule's own is kept."""
+    made = rule.calibration.provenance
+    if made.made_at and not made.fairviz_version:
+        made = replace(made, fairviz_version=version("fairviz"))
+    text = (
+        _file(rule)
+        .model_copy(update={"made": made, "note": rule.note if note is None else note})
+        .model_dump_json()
+    )
+    if len(text.encode()) > MOST_BYTES:
+        raise InputError(
+            f"This rule's file would be larger than {MOST_BYTES // 10**6} MB, too large to read back. "
+            "Fit with fewer segments or groups, or give n_quantiles."
+        )
+    return text
 
 
-def save_rule(rule: Rule, path: str | os.PathLike[str]) -> None:
+def rule_digest(rule: Rule) -> str:
+    """A SHA-256 of the rule's file, leaving out its note and how and when it was made."""
+    return hashlib.sha256(_file(rule).model_dump_json(exclude={"made", "note"}).encode()).hexdigest()
+
+
+def save_rule(rule: Rule, path: str | os.PathLike[str], note: str | None = None) -> None:
+    text = rule_json(rule, note)
     with atomic_path(path) as partial:
-        partial.write_text(rule_json(rule), encoding="utf-8")
+        partial.write_text(text, encoding="utf-8")
 
 
 def load_rule(path: str | os.PathLike[str]) -> Rule:
-    file = Path(path)
+    with Path(path).open("rb") as stream:
+        return read_rule(stream.read(MOST_BYTES + 1), Path(path).name)
+
+
+def read_rule(content: bytes, name: str) -> Rule:
     try:
-        if file.stat().st_size > MOST_BYTES:
+        if len(content) > MOST_BYTES:
             raise InputError(f"it is larger than {MOST_BYTES // 10**6} MB.")
-        text = file.read_text(encoding="utf-8-sig")
-        if (version := _Header.model_validate_json(text).version) != VERSION:
-            raise InputError(f"it has format version {version}, and this fairviz reads version {VERSION}.")
-        return _rule(_File.model_validate_json(text))
+        return rule_in(parsed(content.decode("utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc'])) or 'the text'}: {first['msg']}."
     except (InputError, UnicodeDecodeError) as error:
         cause = str(error)
-    raise InputError(f"{file.name} is not a usable fairviz rule: {cause}")
+    raise InputError(f"{name} is not a usable fairviz rule: {cause}")
 
 
-def _rule(file: _File) -> Rule:
-    options = Options.checked(**file.settings.model_dump())
-    groups = file.groups
-    chances = [group.chances for group in groups if group.chances is not None]
-    _require(
-        len(chances) == (len(groups) if options.ties == "split" else 0),
-        "chances do not match the ties setting",
+def _file(rule: Rule) -> RuleFile:
+    source = rule.calibration
+    maps = []
+    if isinstance(rule, QuantileRule):
+        maps = [_map_set(rule, None, tuple(range(len(source.group_index.labels))))]
+    elif isinstance(rule, SegmentedRule):
+        maps = [
+            _map_set(one, code, rule.calibration.segments[code].groups) for code, one in rule.rules.items()
+        ]
+    return RuleFile(
+        format="fairviz-rule",
+        version=VERSION,
+        settings=source.options.as_given(),
+        tau=rule.tau,
+        epsilon=rule.epsilon,
+        score_range=source.span,
+        score=source.words,
+        link_offset=source.link_offset,
+        columns=source.columns,
+        loose_labels=source.group_index.loose,
+        groups=_index(source.group_index),
+        segments=source.segment_index and _index(source.segment_index),
+        maps=maps,
+        blind=_blind(rule) if isinstance(rule, BlindRule) else None,
     )
-    lists = [*chances, *(group.scores for group in groups), *(group.adjusted for group in groups)]
-    _require(len(set(map(len, lists))) == 1, "the groups' knots differ in number")
-    scores, adjusted = np.array([g.scores for g in groups]), np.array([g.adjusted for g in groups])
-    _require((np.diff(scores) >= 0).all() and (np.diff(adjusted) >= 0).all(), "knots are out of order")
-    _require(
-        bool(chances) or not np.diff(adjusted)[np.diff(scores) == 0].any(),
-        "equal scores have unequal results",
-    )
-    _require(
-        file.score_range[0] <= scores.min() and scores.max() <= file.score_range[1],
-        "knots lie outside score_range",
-    )
-    members = [member for group in groups for member in group.members]
-    _require(len(set(members)) == len(members), "a label belongs to two groups")
-    _require(
-        len({len(m) if isinstance(m, tuple) else 0 for m in members}) == 1,
-        "labels differ in their number of columns",
-    )
-    shares = np.array([group.share for group in groups])
-    _require(abs(shares.sum() - 1) < 1e-9, "the groups' shares do not sum to 1")
-
-    group_index = GroupIndex(
-        tuple(g.label for g in groups),
-        tuple(tuple(g.members) for g in groups),
-        file.columns[1:],
-        bool(file.columns),
-    )
-    calibration = QuantileCalibration(
-        options=options,
-        group_index=group_index,
-        span=file.score_range,
-        columns=FileColumns(*file.columns[:1]),
-        curves=scores,
-        shares=shares,
-        chances=np.array(chances) if chances else None,
-    )
-    _require(np.array_equal(adjusted, adjusted.clip(*calibration.bounds)), "knots lie outside the bounds")
-    slack = 1e-6 * calibration.baseline_gap + 1e-12 * np.abs(adjusted).max()
-    _require(gap(adjusted, options.norm) <= file.epsilon + slack, "its knots do not meet its tolerance")
-    _require(
-        file.tau is None or abs(file.tau * calibration.baseline_gap - file.epsilon) <= slack * (1 + file.tau),
-        "tau and epsilon disagree",
-    )
-    return QuantileRule(calibration=calibration, epsilon=file.epsilon, tau=file.tau, curves=adjusted)
 
 
-def _require(holds: Any, otherwise: str) -> None:
-    if not holds:
-        raise InputError(f"{otherwise}.")
+def _index(index: GroupIndex) -> Index:
+    labels = [
+        Labelled.model_validate({"label": plain_label(label), "members": list(map(plain_label, members))})
+        for label, members in zip(index.labels, index.members, strict=True)
+    ]
+    return Index(columns=index.columns, labels=labels)
+
+
+def _map_set(rule: QuantileRule, segment: int | None, codes: tuple[int, ...]) -> MapSet:
+    source = rule.calibration
+    groups = [
+        SavedMap(
+            group=codes[place],
+            share=float(source.shares[place]),
+            scores=outline.scores.tolist(),
+            adjusted=values.tolist(),
+            chances=None if source.chances is None else source.chances[place].tolist(),
+            rows=outline.rows,
+            effective_size=outline.effective_size,
+            edges=None if np.array_equal(outline.edges, even_edges(len(values))) else outline.edges.tolist(),
+        )
+        for place, (outline, values) in enumerate(
+            zip(source.outlines, source.by_group(rule.values), strict=True)
+        )
+    ]
+    return MapSet(segment=segment, score_range=source.span, groups=groups)
+
+
+def _blind(rule: BlindRule) -> Blind:
+    own = {"shifts": rule.shifts, "pair_gaps": rule.pair_gaps}
+    return Blind(
+        **{
+            name: (own[name] if name in own else getattr(rule.calibration, name)).tolist()
+            for name in Blind.model_fields
+        }
+    )

@@ -1,20 +1,26 @@
 """The paper's rule: one rising map for each group, from its quantile curve to the adjusted one."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, partial
+from itertools import pairwise, repeat
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Rows
-from fairviz.numerics.curves import Floats, Indices, rows_by_group
-from fairviz.numerics.distances import pair_gaps
+from fairviz.numerics.curves import Floats, Indices, ranks, rows_by_group
+from fairviz.numerics.fit_grid import FitGrid
+from fairviz.numerics.knot_path import KnotPath
+from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.losses import loss_named
 from fairviz.numerics.maps import GroupMap
+from fairviz.numerics.outlines import Outline
+from fairviz.numerics.pair_grid import PairRanks
 from fairviz.numerics.solvers.path import Path
-from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.base import Calibration, Rule, RuleStack
+from fairviz.system.progress import Progress, silent
 
 # Ties matter when keeping them makes exact parity this much dearer than a lottery would.
 TIES_MATTER_FROM = 1.5
@@ -22,14 +28,35 @@ TIES_MATTER_FROM = 1.5
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class QuantileCalibration(Calibration):
-    curves: Floats
+    outlines: list[Outline]  # their scores are the maps' knots
     shares: Floats
-    targets: Floats | None = None  # from outcomes; None with plug-in cost
-    chances: Floats | None = None  # with ties="split"
+    targets: Floats | None = None  # from outcomes, at the grid's ranks; None with plug-in cost
+    chances: list[Floats] | None = None  # with ties="split"
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The knots, one group's after another's."""
+        return np.concatenate([outline.scores for outline in self.outlines])
+
+    @cached_property
+    def grid(self) -> FitGrid:
+        return FitGrid(self.outlines, self.shares, self.options.norm)
+
+    @property
+    def curves(self) -> Floats:
+        """What the solver sees, at the grid's ranks."""
+        return self.grid.curves
 
     @cached_property
     def baseline_pairs(self) -> Floats:
-        return pair_gaps(self.curves, self.options.norm)
+        return self.gaps(self.scores)
+
+    def gaps(self, values: Floats) -> Floats:
+        """The calibration rows' gaps, given results at the knots: (..., knots) gives (..., pairs)."""
+        return self._pair_ranks.joined_gaps(values, self.options.norm).T
+
+    def by_group(self, values: Floats) -> list[Floats]:
+        return [values[..., start:stop] for start, stop in pairwise(self._pair_ranks.starts.tolist())]
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
@@ -42,29 +69,50 @@ class QuantileCalibration(Calibration):
             high if np.isfinite(high) else max(self.span[1], low),
         )
 
+    @property
+    def can_solve(self) -> bool:
+        return self.options.cost == "plugin" or self.targets is not None
+
     @cached_property
     def path(self) -> Path:
+        return self._new_path(self.options.ties == "keep")
+
+    def _new_path(self, keep_ties: bool) -> Path:
         options = self.options
-        if options.cost != "plugin" and self.targets is None:
+        if not self.can_solve:
             raise InputError(
                 f"A saved rule with cost={options.cost!r} can only transform. Anything else needs a new fit "
                 "on the outcomes."
             )
-        loss = loss_named(options.loss)
         return Path(
             self.curves,
             self.shares,
             options.norm,
-            loss,
+            loss_named(options.loss),
             self.targets,
             self.bounds,
-            options.ties == "keep",
-            limits=self.limits and self.limits.around_measured(self.curves),
+            keep_ties,
+            None if self.has_even_ranks else self.grid.masses,
+            self.limits and self.limits.around_measured(self.curves),
         )
 
     @property
+    def has_even_ranks(self) -> bool:
+        """Whether the knots are the solver's own ranks, as with ``n_quantiles`` and in version 1 files."""
+        return self.outlines[0].rows is None
+
+    @property
+    def free_gap(self) -> float:
+        """The gap with no tolerance to meet, as far as is known."""
+        if not self.can_solve:
+            return self.baseline_gap
+        return self.path.problem.free_gap if self.has_even_ranks else self._knot_path.free_gap
+
+    @property
     def least_epsilon(self) -> float:
-        return self.path.least_epsilon if self.options.has_cap else 0.0
+        if not (self.options.has_cap and self.can_solve):
+            return 0.0
+        return (self.path if self.has_even_ranks else self._knot_path).least_epsilon
 
     @property
     def is_quick(self) -> bool:
@@ -73,24 +121,67 @@ class QuantileCalibration(Calibration):
     @property
     def even_curves(self) -> Floats:
         """The curves at evenly spaced ranks, for charts."""
-        return self.curves
+        return self.read(self.scores, ranks(len(self.grid.cell_edges) - 1))
+
+    def read(self, values: Floats, at: Floats) -> Floats:
+        """Results at the knots, as each group's curve at some ranks."""
+        parts = zip(self.by_group(values), self.outlines, strict=True)
+        return np.array([own[outline.steps_at(at)] for own, outline in parts])
+
+    def fit_size(self, segment: int, group: int) -> float | None:
+        return self.outlines[group].effective_size
+
+    def fit_curve(self, segment: int, group: int) -> Floats:
+        outline = self.outlines[group]
+        return outline.scores[outline.steps_at(ranks(len(outline.scores)))]
 
     @cached_property
     def ties_matter(self) -> bool:
         if (np.diff(self.curves) > 0).all():
             return False
-        kept, split = (Path(self.curves, self.shares, 2, keep_ties=keep).problem for keep in (True, False))
+        kept, split = (
+            Path(self.curves, self.shares, 2, keep_ties=keep, masses=self.grid.masses).problem
+            for keep in (True, False)
+        )
+        assert kept.parity is not None and split.parity is not None
         return kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding
 
     def solve(self, epsilon: float, rough: bool = False) -> "QuantileRule":
-        return QuantileRule(calibration=self, epsilon=epsilon, curves=self.path.solve(epsilon, rough))
+        values = self._results(np.array([epsilon]), rough, silent)[0]
+        # Rounding must not move a score by a last digit, or leave a map falling by one.
+        values = np.where(np.abs(values - self.scores) <= 1e-15 * np.abs(self.scores), self.scores, values)
+        ordered = np.concatenate([np.maximum.accumulate(own) for own in self.by_group(values)])
+        return QuantileRule(calibration=self, epsilon=epsilon, values=ordered.clip(*self.bounds))
+
+    def solve_many(
+        self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
+    ) -> "QuantileStack":
+        epsilons = np.asarray(epsilons, float)
+        return QuantileStack(epsilons, self, self._results(epsilons, rough, progress))
+
+    def maps(self, values: Floats, epsilon: Any) -> tuple[GroupMap, ...]:
+        """The maps of one rule, or of a stack of them if ``epsilon`` is a column."""
+        stacked = values.ndim > 1
+        slope = np.minimum(1.0, self.tau_of(epsilon))
+        by_group = self.by_group(values)
+        ends = np.concatenate([own[..., [0, -1]] for own in by_group], axis=-1)
+        span = (
+            np.minimum(self.span[0], ends.min(axis=-1, keepdims=stacked)),
+            np.maximum(self.span[1], ends.max(axis=-1, keepdims=stacked)),
+        )
+        maps = (
+            GroupMap(outline.scores, own, slope, span, self.bounds, chances, self.limits)
+            for outline, own, chances in zip(
+                self.outlines, by_group, self.chances or repeat(None), strict=False
+            )
+        )
+        cut = self.options.cost == "plugin" and self.bounds != (-np.inf, np.inf)
+        return tuple(one.bent_at_bounds() if cut else one for one in maps)
 
     @cached_property
     def knots(self) -> tuple[GroupMap, ...]:
         """Maps that move nothing. Their knots are those of every rule."""
-        return QuantileRule(
-            calibration=self, epsilon=self.baseline_gap, curves=self.curves.clip(*self.bounds)
-        ).maps
+        return self.maps(self.scores.clip(*self.bounds), self.baseline_gap)
 
     def knots_for(self, segment: int, group: int) -> GroupMap:
         return self.knots[group]
@@ -99,47 +190,70 @@ class QuantileCalibration(Calibration):
         if self.chances is None:
             return None
         draws = np.empty(len(rows.scores), np.intp)
-        for code, own in enumerate(rows_by_group(rows.groups.codes, len(self.curves))):
+        for code, own in enumerate(rows_by_group(rows.groups.codes, len(self.outlines))):
             generator = np.random.default_rng([self.options.random_state, batch, code])
             draws[own] = self.knots[code].draw(rows.scores[own], generator)
         return draws
+
+    def _results(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
+        if self.has_even_ranks:
+            return self.path.solve_many(epsilons, rough, progress).reshape(len(epsilons), len(self.scores))
+        return self._knot_path.solve_many(epsilons, rough, progress)
+
+    @cached_property
+    def _pair_ranks(self) -> PairRanks:
+        return PairRanks(self.outlines)
+
+    @cached_property
+    def _knot_path(self) -> KnotPath:
+        keep_ties = self.options.ties == "keep"
+        results = KnotResults(self.grid, self._pair_ranks, self.path, self.bounds, self.limits, keep_ties)
+        return KnotPath(results, self.baseline_pairs, partial(self._new_path, False))
+
+
+@dataclass(frozen=True, eq=False)
+class QuantileStack(RuleStack):
+    calibration: QuantileCalibration
+    values: Floats  # shape (tolerances, knots)
+
+    @cached_property
+    def calibration_pairs(self) -> Floats:
+        return self.calibration.gaps(self.values)
+
+    @cached_property
+    def maps(self) -> tuple[GroupMap, ...]:
+        return self.calibration.maps(self.values, self.epsilons[:, None])
+
+    def map_for(self, segment: int, group: int) -> GroupMap:
+        return self.maps[group]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class QuantileRule(Rule):
     calibration: QuantileCalibration
-    curves: Floats
+    values: Floats  # the result at each of the calibration's knots
 
     @cached_property
     def calibration_pairs(self) -> Floats:
-        return pair_gaps(self.curves, self.calibration.options.norm)
+        return self.calibration.gaps(self.values)
 
     @property
     def binds(self) -> NDArray[np.bool_]:
-        source = self.calibration
-        return self._binds_below(
-            source.baseline_gap
-            if source.targets is None and source.options.cost != "plugin"
-            else source.path.problem.free_gap
-        )
+        return self._binds_below(self.calibration.free_gap)
+
+    @property
+    def curves(self) -> Floats:
+        """The adjusted curves at the grid's ranks."""
+        return self.calibration.read(self.values, self.calibration.grid.ranks)
 
     @property
     def even_curves(self) -> Floats:
         """The adjusted curves at evenly spaced ranks, for charts."""
-        return self.curves
+        return self.calibration.read(self.values, ranks(len(self.calibration.grid.cell_edges) - 1))
 
     @cached_property
     def maps(self) -> tuple[GroupMap, ...]:
-        source = self.calibration
-        slope = min(1.0, source.tau_of(self.epsilon))
-        span = min(source.span[0], self.curves[:, 0].min()), max(source.span[1], self.curves[:, -1].max())
-        chances = [None] * len(self.curves) if source.chances is None else source.chances
-        maps = (
-            GroupMap(z, q, slope, span, source.bounds, c, source.limits)
-            for z, q, c in zip(source.curves, self.curves, chances, strict=True)
-        )
-        cut = source.options.cost == "plugin" and np.isfinite(source.bounds).any()
-        return tuple(one.bent_at_bounds() if cut else one for one in maps)
+        return self.calibration.maps(self.values, self.epsilon)
 
     def map_for(self, segment: int, group: int) -> GroupMap:
         return self.maps[group]
@@ -152,4 +266,4 @@ class QuantileRule(Rule):
 
     def blend(self, other: Self, share: float) -> Self:
         epsilon = self.epsilon + share * (other.epsilon - self.epsilon)
-        return replace(self, epsilon=epsilon, curves=self.curves + share * (other.curves - self.curves))
+        return replace(self, epsilon=epsilon, values=self.values + share * (other.values - self.values))

@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fairviz.inputs.groups import Groups, Rows
 from fairviz.numerics.curves import Floats, Indices, rows_by_group
 from fairviz.numerics.distances import pair_places
 from fairviz.numerics.maps import GroupMap
-from fairviz.rules.base import Calibration, Rule
-from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
+from fairviz.rules.base import Calibration, Rule, RuleStack
+from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule, QuantileStack
+from fairviz.system.progress import Progress, silent
 
 _UNCHANGED = GroupMap(np.zeros(1), np.zeros(1), 1.0, (0.0, 0.0), (-np.inf, np.inf))
 
@@ -44,13 +45,36 @@ class SegmentedCalibration(Calibration):
         rules = {code: one.calibration.solve(epsilon, rough) for code, one in self.segments.items()}
         return SegmentedRule(calibration=self, epsilon=epsilon, rules=rules)
 
+    def solve_many(
+        self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
+    ) -> "SegmentedStack":
+        stacks = {}
+        for done, (code, one) in enumerate(self.segments.items()):
+            progress(done / len(self.segments), f"Segment {done + 1} of {len(self.segments)}")
+            stacks[code] = one.calibration.solve_many(epsilons, rough)
+        return SegmentedStack(np.asarray(epsilons, float), self, stacks)
+
     def adjusts(self, segment: int, group: int) -> bool:
         return segment in self.segments and group in self.segments[segment].groups
+
+    def place_of(self, segment: int, group: int) -> int:
+        """An adjusted group's code within a segment."""
+        return self.segments[segment].groups.index(group)
 
     def knots_for(self, segment: int, group: int) -> GroupMap:
         if not self.adjusts(segment, group):
             return _UNCHANGED
-        return self.segments[segment].calibration.knots[self.segments[segment].groups.index(group)]
+        return self.segments[segment].calibration.knots[self.place_of(segment, group)]
+
+    def fit_size(self, segment: int, group: int) -> float | None:
+        if not self.adjusts(segment, group):
+            return None
+        return self.segments[segment].calibration.fit_size(segment, self.place_of(segment, group))
+
+    def fit_curve(self, segment: int, group: int) -> Floats | None:
+        if not self.adjusts(segment, group):
+            return None
+        return self.segments[segment].calibration.fit_curve(segment, self.place_of(segment, group))
 
     def draws(self, rows: Rows, batch: int = 0) -> Indices | None:
         if self.options.ties == "keep":
@@ -72,12 +96,29 @@ class SegmentedCalibration(Calibration):
                 yield code, kept, Rows(rows.scores[kept], Groups(codes[codes >= 0], labels))
 
     def widest(self, by_segment: dict[int, np.ndarray]) -> np.ndarray:
-        """Per pair of groups, the largest of the segments' values."""
+        """Per pair of groups (the last axis), the largest of the segments' values."""
         n_groups = len(self.group_index.labels)
-        widest = np.zeros(n_groups * (n_groups - 1) // 2)
+        leading = next(iter(by_segment.values())).shape[:-1]
+        widest = np.zeros((*leading, n_groups * (n_groups - 1) // 2))
         for code, values in by_segment.items():
-            np.maximum.at(widest, pair_places(self.segments[code].groups, n_groups), values)
+            places = pair_places(self.segments[code].groups, n_groups)
+            widest[..., places] = np.maximum(widest[..., places], values)
         return widest
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentedStack(RuleStack):
+    calibration: SegmentedCalibration
+    stacks: dict[int, QuantileStack]  # by segment code
+
+    @cached_property
+    def calibration_pairs(self) -> Floats:
+        return self.calibration.widest({code: stack.calibration_pairs for code, stack in self.stacks.items()})
+
+    def map_for(self, segment: int, group: int) -> GroupMap:
+        if not self.calibration.adjusts(segment, group):
+            return replace(_UNCHANGED, values=np.zeros((len(self.epsilons), 1)))
+        return self.stacks[segment].maps[self.calibration.place_of(segment, group)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -102,7 +143,7 @@ class SegmentedRule(Rule):
     def map_for(self, segment: int, group: int) -> GroupMap:
         if not self.calibration.adjusts(segment, group):
             return _UNCHANGED
-        return self.rules[segment].maps[self.calibration.segments[segment].groups.index(group)]
+        return self.rules[segment].maps[self.calibration.place_of(segment, group)]
 
     def blend(self, other: Self, share: float) -> Self:
         rules = {code: rule.blend(other.rules[code], share) for code, rule in self.rules.items()}

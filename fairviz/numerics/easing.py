@@ -1,0 +1,85 @@
+"""Bringing the rows to parity, once the curves are there.
+
+Two rows that a gap compares stand at slightly different ranks, so they differ where the common curve is
+steep. The cure is to cap its rise there.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairviz.numerics.curves import MOST_RANKS, Floats, Indices
+from fairviz.numerics.knot_results import KnotResults
+
+MOST_ROUNDS = 40
+PAIRS_PER_ROUND = 60
+
+Comparisons = tuple[Indices, Indices, Floats]  # two knots, and the mass of their difference
+
+
+def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) -> tuple[Floats, float]:
+    """A curve near ``parity`` that leaves the rows within ``aim``, and how far apart they were.
+
+    ``tied`` marks the steps from one rank to the next that must stay level.
+    """
+    curve, first_gap = parity, 0.0
+    caps = np.where(tied, 0.0, np.ptp(parity))
+    # A tie takes none of the rise between two knots.
+    spans = np.interp(results.positions, np.arange(len(parity)), np.append(0, np.cumsum(~tied)))
+    for done in range(MOST_ROUNDS):
+        values = results(np.broadcast_to(curve, (1, *results.grid.curves.shape)))[0]
+        if not (apart := list(_too_far_apart(values, results, aim))):
+            break
+        first_gap = first_gap or max(gap for gap, _ in apart)
+        for _, (first, second, masses) in apart:
+            level = _clipping_level(
+                np.abs(values[first] - values[second]), masses, results.norm, aim * 0.95 ** (done + 1)
+            )
+            span = np.abs(spans[first] - spans[second])
+            kept = (span > 0) & (masses > 0)
+            _lower(caps, results.positions[first[kept]], results.positions[second[kept]], level / span[kept])
+        direction = "both" if results.limits is None else results.limits.direction
+        curve = _capped(parity, caps, results.grid.masses, direction)
+    return curve, first_gap
+
+
+def _too_far_apart(values: Floats, results: KnotResults, aim: float) -> Iterator[tuple[float, Comparisons]]:
+    pair_ranks, norm, gaps = results.pair_ranks, results.norm, results.gaps(values)
+    for pair in np.argsort(-gaps)[: min(PAIRS_PER_ROUND, np.count_nonzero(gaps > aim))].tolist():
+        yield gaps[pair], pair_ranks.matches_of(pair, values, norm)
+    if norm == np.inf or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
+        return
+    # The gap cannot see the rows between two knots, but an exact distance does.
+    for outline, start in zip(pair_ranks.outlines, pair_ranks.starts, strict=False):
+        if outline.rows is not None and outline.rows > MOST_RANKS:
+            unseen = (outline.masses - 1 / outline.rows).clip(0)
+            knots, masses = start + np.arange(len(unseen) - 1), (unseen[:-1] + unseen[1:]) / 12
+            if (gap := (np.abs(values[knots + 1] - values[knots]) ** norm @ masses) ** (1 / norm)) > aim:
+                yield gap, (knots, knots + 1, masses)
+
+
+def _clipping_level(differences: Floats, masses: Floats, norm: float, aim: float) -> float:
+    """The level at which to clip the differences for their norm to be ``aim``."""
+    if norm == np.inf:
+        return aim
+    order = np.argsort(differences)
+    powers, masses = differences[order] ** norm, masses[order]
+    clipped_at_each = np.cumsum(powers * masses) + powers * (masses.sum() - np.cumsum(masses))
+    return float(np.interp(aim**norm, np.append(0, clipped_at_each), np.append(0, powers)) ** (1 / norm))
+
+
+def _lower(caps: Floats, ends: Floats, other_ends: Floats, new_caps: Floats) -> None:
+    """Lower the cap on every step that lies between two positions."""
+    starts = np.minimum(ends, other_ends).astype(np.intp)
+    counts = np.ceil(np.maximum(ends, other_ends)).astype(np.intp) - starts
+    crossed = np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    np.minimum.at(caps, crossed, np.repeat(new_caps, counts))
+
+
+def _capped(curve: Floats, caps: Floats, masses: Floats, direction: str) -> Floats:
+    """Cut the top of each steep stretch or raise its foot. Where both are allowed, keep the mean."""
+    height = curve - curve[0] - np.append(0.0, np.cumsum(caps))
+    cuts = height - np.minimum.accumulate(height)
+    raises = np.maximum.accumulate(height[::-1])[::-1] - height
+    share = {"up": 1.0, "down": 0.0, "both": cuts @ masses / max((cuts + raises) @ masses, 1e-300)}[direction]
+    return curve + share * raises - (1 - share) * cuts

@@ -1,0 +1,103 @@
+"""From the solver's curves to the result at every group's knots, and to the gaps that the rows will show."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fairviz.numerics.change_limits import ChangeLimits
+from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.fit_grid import FitGrid
+from fairviz.numerics.maps import between
+from fairviz.numerics.pair_grid import PairRanks
+from fairviz.numerics.solvers.path import Path
+
+TOTAL_SLACK = 0.002
+
+
+class KnotResults:
+    """Results have shape (..., knots), with one group's knots after another's."""
+
+    def __init__(
+        self,
+        grid: FitGrid,
+        pair_ranks: PairRanks,
+        path: Path,
+        bounds: tuple[float, float],
+        limits: ChangeLimits | None,
+        keep_ties: bool,
+    ) -> None:
+        self.grid, self.pair_ranks, self.path, self.limits = grid, pair_ranks, path, limits
+        self.keep_ties, self.norm, self._bounds = keep_ties, path.problem.norm, bounds
+        self.scores = np.concatenate([outline.scores for outline in grid.outlines])
+        self.positions = grid.positions(keep_ties)
+        self._is_plugin = path.problem.original is not None
+        self._unmoved = self.scores if bounds == (-np.inf, np.inf) else self.scores.clip(*bounds)
+        self._keeps_total = self._is_plugin and limits is None and self._unmoved is self.scores
+        left = self.positions.astype(np.intp)
+        self._shares = self.positions - left
+        self._places = left + np.repeat(
+            np.arange(0, grid.curves.size, len(grid.ranks)), np.diff(pair_ranks.starts)
+        )
+
+    def __call__(self, curves: Floats) -> Floats:
+        """Each knot takes its curve's value at its position: (tolerances, groups, ranks) comes in."""
+        values = self._read(curves)
+        beyond, offsets = self._offsets
+        values[:, beyond] += offsets
+        values.clip(*self._box, out=values)
+        if self._keeps_total:
+            self._restore_total(values)
+        return values
+
+    def gaps(self, values: Floats) -> Floats:
+        """Shape (..., pairs)."""
+        return self.pair_ranks.joined_gaps(values, self.norm).T
+
+    @cached_property
+    def free(self) -> Floats:
+        """The results with no tolerance to meet."""
+        return self._unmoved if self._is_plugin else self(self._free_curves[None])[0]
+
+    def cost(self, values: Floats) -> float:
+        """The mean squared distance from those."""
+        return float(np.square(values - self.free) @ self._weights)
+
+    def _read(self, curves: Floats) -> Floats:
+        return between(curves.reshape(len(curves), -1), self._places, self._shares)
+
+    @cached_property
+    def _offsets(self) -> tuple[Indices, Floats]:
+        """Knots beyond the outer ranks, or beside a bound, keep their distance from the curve."""
+        offsets = self._unmoved - self._read(self.grid.curves.clip(*self._bounds)[None])[0]
+        beyond = np.flatnonzero(np.abs(offsets) > 1e-14 * np.abs(self.scores).max())
+        return beyond, offsets[beyond]
+
+    def _restore_total(self, values: Floats) -> None:
+        """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
+        loss = self.path.problem.loss
+        low, high = loss.mean(np.array(self._box))
+        wanted = (loss.mean(self.scores) - low) @ self._weights
+        totals = loss.mean(values) @ self._weights - low
+        allowed = totals.clip(wanted * (1 - TOTAL_SLACK), wanted * (1 + TOTAL_SLACK))
+        if len(off := np.flatnonzero((allowed != totals) & (totals > 0))):
+            stretched = low + (loss.mean(values[off]) - low) * (allowed[off] / totals[off])[:, None]
+            values[off] = loss.score(stretched.clip(low, high)).clip(*self._box)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        parts = zip(self.grid.outlines, self.grid.shares, strict=True)
+        return np.concatenate([outline.masses * share for outline, share in parts])
+
+    @cached_property
+    def _free_curves(self) -> Floats:
+        return self.path.solve(self.path.problem.free_gap)
+
+    @cached_property
+    def _box(self) -> tuple[Floats, Floats]:
+        """No result leaves its limits, or the range of the scores and of the outcomes' fit."""
+        seen = self.scores if self._is_plugin else np.append(self.scores, self._free_curves)
+        box = np.array([seen.min(), seen.max()])
+        if self.limits is not None:
+            box = np.clip(self.limits.around_measured(self.scores), *box)
+        lower, upper = box.clip(*self._bounds)
+        return lower, upper
