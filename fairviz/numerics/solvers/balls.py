@@ -31,24 +31,26 @@ def overhang(
         return rows.clip(-reach, reach), levels
     if metric is None:
         return rows * (1 - radius / np.maximum(length(rows, 2, masses), radius))[..., None], guess
-    multipliers = shrinkage(masses * rows**2, 1 / metric, radius, guess, 1e-7)
+    multipliers = shrinkage(masses * rows**2, 1 / metric, radius, guess, 1e-3)
     return rows * (multipliers[..., None] / (multipliers[..., None] + metric)), multipliers
 
 
 def shrinkage(
-    squares: Floats, rates: Floats, radius: Floats, guess: Floats, precision: float = 1e-14
+    squares: Floats, rates: Floats, radius: Floats, guess: Floats, precision: float = 1e-8
 ) -> Floats:
     """The least λ ≥ 0 at which Σ squares / (1 + λ·rates)² ≤ radius², by Newton's method on 1 / its root."""
-    multipliers = guess
+    multipliers, unsettled = guess, np.ones(guess.shape, bool)
     for _ in range(100):
         kept = 1 / (1 + multipliers[..., None] * rates)
         parts = squares * kept * kept
         total = parts.sum(axis=-1)
         excess = np.sqrt(total) / radius - 1
-        if not (unsettled := np.where(multipliers > 0, np.abs(excess), excess) > precision).any():
-            break
         step = excess * total / (np.vecdot(parts, kept * rates) + 1e-300)
-        multipliers = np.where(total > 0, np.maximum(multipliers + unsettled * step, 0), 0)
+        multipliers = np.maximum(multipliers + unsettled * step, 0) * (total > 0)
+        # The error left after a step is about the square of that before it.
+        unsettled &= np.where(multipliers > 0, np.abs(excess), excess) > precision
+        if not unsettled.any():
+            break
     return multipliers
 
 
