@@ -78,7 +78,7 @@ class SortedGroup:
         ]
 
     def cell_means(self, values: Floats, cells: int | Floats) -> Floats:
-        """Mean of ``values`` in equal cells of rank, or between edges. Equal scores share theirs."""
+        """Mean of ``values`` in equal cells of rank or between edges. Equal scores share theirs."""
         edges = np.linspace(0, 1, cells + 1) if isinstance(cells, int) else cells
         ends = np.append(np.flatnonzero(np.diff(self.scores)), len(self) - 1)
         centre = values.mean()
