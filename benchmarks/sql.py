@@ -35,6 +35,7 @@ def run() -> list[Row]:
                 "query MB": len(query) / 1e6,
                 "first run, seconds": seconds(work, 1),
                 "later runs": seconds(work, 3),
+                "of which planning": seconds(lambda: database.plan(query), 3),
                 "a plain sum": seconds(lambda: database.rows("SELECT SUM(score) FROM scores"), 3),
             }
 

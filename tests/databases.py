@@ -18,6 +18,9 @@ class Database:
         rows = self.rows(f"SELECT {column} FROM ({query}) AS found ORDER BY n")
         return np.array([value for (value,) in rows], float)
 
+    def plan(self, query):
+        self.rows(f"EXPLAIN {query}")
+
 
 class DuckDB(Database):
     dialect = "duckdb"
@@ -68,6 +71,9 @@ class Spark(Database):
 
     def rows(self, query):
         return self.session.sql(query).collect()
+
+    def plan(self, query):
+        self.session.sql(query).inputFiles()  # optimises the query, where EXPLAIN would print it too
 
 
 def postgres_programs():

@@ -63,12 +63,12 @@ def report(
         request = FitRequest.read(file, scores, progress, **flags)
         models = score_alternatives(request.dataset, small_groups=small_groups)
         if len(models) > 1:
-            result = request.compare(models, progress)
-            described = result.results[result.leader]
+            comparison = request.compare(models, progress)
+            described = comparison.results[comparison.leader]
         else:
-            result = described = request.evaluate(*models.values(), progress)
+            comparison, described = None, request.evaluate(models.popitem()[1], progress)
         progress(0.75, "Writing the report")
-        write_report(result, out, "pptx" if out.suffix.lower() == ".pptx" else "html")
+        write_report(comparison or described, out, "pptx" if out.suffix.lower() == ".pptx" else "html")
         if rule:
             save_rule(replace(described.rule, note=note), rule)
     assert described.about.account is not None

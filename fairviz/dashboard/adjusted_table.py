@@ -41,7 +41,7 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
     source, rule = scoring.source, evaluation.rule
     dataset, scored = workspace.dataset(source), workspace.scored(scoring)
     columns, table = RuleColumns.of(rule), _own_table(source)
-    is_upload, notes = isinstance(source, TableSource), []
+    is_upload, notes = isinstance(source, TableSource), list[str]()
 
     added = {} if is_upload else _labels(dataset.groups, columns.groups)
     if dataset.segments and not is_upload:

@@ -52,7 +52,7 @@ def check_table(
     if own.probabilities:
         probabilities = read_probabilities(table, own.probabilities)[dataset.table_mask]
         rows = replace(rows, group_probabilities=probabilities)
-        if (missing := np.isnan(probabilities).any(axis=1)).any():
+        if (missing := np.isnan(probabilities.sum(axis=1))).any():
             notes.append(f"Left out {count(int(missing.sum()))} with a group probability missing.")
             rows = rows.take(~missing)
     found = check(rule, rows, dataset.about, max_gap=max_gap, confidence=confidence)

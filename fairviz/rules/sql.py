@@ -154,13 +154,10 @@ def _pieces(group_map: GroupMap, edges: Floats) -> str:
     lows, highs = np.r_[-2 * FAR, knots], np.r_[knots, FAR]
     margin = 1e-9 * (np.abs(edges) + np.abs(edges).mean())  # engines differ in a logarithm's last digits
     starts, stops = np.searchsorted(edges + margin, lows), np.searchsorted(edges - margin, highs, "right") + 1
-    ends = list(map(repr, np.r_[lows, FAR].tolist()))
-    numbers = zip(ends, ends[1:], np.r_[results[0], results].tolist(), slopes.tolist(), strict=False)
+    pieces = np.c_[lows, highs, np.r_[results[0], results], slopes].tolist()
     return ",".join(
         f"{bucket} {low} {high} {result} {slope}"
-        for (low, high, result, slope), start, stop in zip(
-            numbers, starts.tolist(), stops.tolist(), strict=True
-        )
+        for (low, high, result, slope), start, stop in zip(pieces, starts, stops, strict=True)
         for bucket in range(start, stop)
     )
 

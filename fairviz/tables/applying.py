@@ -41,12 +41,12 @@ class Applier:
         self._skip(usable, np.isnan(scores), "with no score")
         if isinstance(source, BlindCalibration):
             probabilities = read_probabilities(table, columns.probabilities)
-            self._skip(usable, np.isnan(probabilities).any(axis=1), "with a group probability missing")
+            self._skip(usable, np.isnan(probabilities.sum(axis=1)), "with a group probability missing")
             rows = source.ungrouped(scores[usable], probabilities[usable])
         else:
             groups = self._labels(table, source.group_index, columns.groups, "group", usable)
             index = source.segment_index
-            segments = index and self._labels(table, index, columns.segments, "segment", usable)
+            segments = self._labels(table, index, columns.segments, "segment", usable) if index else None
             rows = Rows(scores, groups, segments=segments).take(usable)
             self.left_alone += self._count_left_alone(rows)
         results = np.full(table.n_rows, np.nan)
