@@ -65,7 +65,7 @@ class Spark(Database):
         self.session = session
 
     def load(self, path, types):
-        table = self.session.read.csv(str(path), header=True, escape='"', multiLine=True)
+        table = self.session.read.csv(str(Path(path).resolve()), header=True, escape='"', multiLine=True)
         casts = {name: table[f"`{name}`"].cast(kind) for name, kind in types.items() if kind != "TEXT"}
         table.withColumns(casts).localCheckpoint().createOrReplaceTempView("scores")
 

@@ -18,8 +18,7 @@ from fairviz.rules.sql_dialects import DIALECTS, Dialect, values
 from fairviz.rules.sql_formulas import FAR, back, clip, forward, limited, takes
 from fairviz.rules.sql_labels import label_joins
 
-_MOST_BUCKETS = 64
-_PIECES_PER_BUCKET = 8
+_PIECES_PER_BUCKET = 12
 
 
 def sql_refusal(rule: Rule) -> str | None:
@@ -88,6 +87,34 @@ class _Query:
         )
 
 
+@dataclass(frozen=True)
+class _Buckets:
+    """Coarse steps of the score, which widen in the tails.
+
+    Joining on them lets every engine use a hash join, where a range alone would compare each row with all of
+    its group's pieces.
+    """
+
+    centre: float
+    spread: float
+    per_radian: int
+
+    @classmethod
+    def for_maps(cls, maps: list[GroupMap]) -> "_Buckets":
+        knots = np.concatenate([np.unique(one.scores) for one in maps])
+        low, centre, high = np.quantile(knots, [0.25, 0.5, 0.75]).tolist()
+        return cls(
+            centre, (high - low) / 2 or 1.0, int(len(knots) / len(maps) / _PIECES_PER_BUCKET / np.pi) + 1
+        )
+
+    def place(self, measured: Floats) -> Floats:
+        return self.per_radian * np.arctan2(measured - self.centre, self.spread)
+
+    def sql(self, measured: str, dialect: Dialect) -> str:
+        centre, spread = map(dialect.number, (self.centre, self.spread))
+        return f"FLOOR({self.per_radian} * ATAN2({measured} - {centre}, {spread}))"
+
+
 def _mapped(rule: Rule, columns: RuleColumns, query: _Query) -> str:
     """Each group has a broken line, in each segment if there are any. A row joins the piece that it is on."""
     source, dialect = rule.calibration, query.dialect
@@ -100,14 +127,11 @@ def _mapped(rule: Rule, columns: RuleColumns, query: _Query) -> str:
     maps = {code: rule.map_for(*place) for code, place in places if source.adjusts(*place)}
 
     link, score = source.link, query.number(columns.score)
-    measured, edges = forward(link, score, dialect), _bucket_edges(list(maps.values()), link)
-    query.opening = f"WITH fairviz_pieces AS {dialect.once}({_pieces_table(maps, edges, link, dialect)})\n"
-    # With a coarse bucket of the score every engine can use a hash join, where a range alone would compare
-    # each row with all of its group's pieces.
+    measured, buckets = forward(link, score, dialect), _Buckets.for_maps(list(maps.values()))
+    query.opening = f"WITH fairviz_pieces AS {dialect.once}({_pieces_table(maps, buckets, link, dialect)})\n"
     query.joins["p"] = (
-        f"LEFT JOIN fairviz_pieces AS p ON p.cell = {cell}\n"
-        f"  AND {measured} >= p.low AND {measured} < p.high\n"
-        f"  AND p.bucket = {_bucket(score, edges, 0, dialect)}"
+        f"LEFT JOIN fairviz_pieces AS p ON p.cell = {cell} AND p.bucket = {buckets.sql(measured, dialect)}\n"
+        f"  AND {measured} >= p.low AND {measured} < p.high"
     )
 
     knot = "GREATEST(p.low, p.first_knot)"
@@ -123,14 +147,14 @@ def _mapped(rule: Rule, columns: RuleColumns, query: _Query) -> str:
     return f"CASE\n  WHEN ({usable}) IS NOT TRUE THEN NULL\n{left_alone}  ELSE {result}\nEND"
 
 
-def _pieces_table(maps: dict[int, GroupMap], edges: Floats, link: Link, dialect: Dialect) -> str:
+def _pieces_table(maps: dict[int, GroupMap], buckets: _Buckets, link: Link, dialect: Dialect) -> str:
     """A line's pieces are listed in one text, since parsers are slow over as many rows of numbers."""
 
     def row(cell: int, one: GroupMap) -> list[object]:
         bounds = np.array(one.bounds)
         on_own_scale = np.where(np.isfinite(bounds), link.back(bounds), bounds).clip(-FAR, FAR)
         numbers = map(dialect.number, (one.scores[0], *one.span, *on_own_scale))
-        return [cell, *numbers, f"'{_pieces(one, link.forward(edges))}'"]
+        return [cell, *numbers, f"'{_pieces(one, buckets)}'"]
 
     shared = ("cell", "first_knot", "span_low", "span_high", "lowest", "highest")
     types = {"bucket": "INTEGER"} | dict.fromkeys(("low", "high", "result", "slope"), dialect.double)
@@ -146,37 +170,20 @@ def _pieces_table(maps: dict[int, GroupMap], edges: Floats, link: Link, dialect:
 """
 
 
-def _pieces(group_map: GroupMap, edges: Floats) -> str:
+def _pieces(group_map: GroupMap, buckets: _Buckets) -> str:
     """Each straight piece of the map, once for every bucket that it touches or nearly does."""
-    knots, first = np.unique(group_map.scores[: 1 if group_map.is_identity else None], return_index=True)
-    results = knots if group_map.is_identity else group_map.values[first]
+    knots, places = np.unique(group_map.scores[: 1 if group_map.is_identity else None], return_index=True)
+    results = knots if group_map.is_identity else group_map.values[places]
     slopes = np.r_[group_map.slope, np.diff(results) / np.diff(knots), group_map.slope]
     lows, highs = np.r_[-2 * FAR, knots], np.r_[knots, FAR]
-    margin = 1e-9 * (np.abs(edges) + np.abs(edges).mean())  # engines differ in a logarithm's last digits
-    starts, stops = np.searchsorted(edges + margin, lows), np.searchsorted(edges - margin, highs, "right") + 1
+    # Engines differ in the last digits of an arc tangent.
+    firsts, lasts = np.floor([buckets.place(lows) - 1e-6, buckets.place(highs) + 1e-6]).astype(int)
     pieces = np.c_[lows, highs, np.r_[results[0], results], slopes].tolist()
     return ",".join(
         f"{bucket} {low} {high} {result} {slope}"
-        for (low, high, result, slope), start, stop in zip(pieces, starts, stops, strict=True)
-        for bucket in range(start, stop)
+        for (low, high, result, slope), first, last in zip(pieces, firsts, lasts, strict=True)
+        for bucket in range(first, last + 1)
     )
-
-
-def _bucket_edges(maps: list[GroupMap], link: Link) -> Floats:
-    """On the scores' own scale, so that a search among them need not work out the link."""
-    knots = np.concatenate([one.scores for one in maps])
-    n_buckets = np.clip(len(knots) // len(maps) // _PIECES_PER_BUCKET, 2, _MOST_BUCKETS)
-    return np.unique(link.back(np.quantile(knots, np.arange(1, n_buckets) / n_buckets, method="lower")))
-
-
-def _bucket(score: str, edges: Floats, first: int, dialect: Dialect) -> str:
-    """A binary search for the number of edges at or below the score."""
-    if not len(edges):
-        return str(first)
-    middle = len(edges) // 2
-    below = _bucket(score, edges[:middle], first, dialect)
-    above = _bucket(score, edges[middle + 1 :], first + middle + 1, dialect)
-    return f"CASE WHEN {score} < {dialect.number(edges[middle])} THEN {below} ELSE {above} END"
 
 
 def _blind(rule: BlindRule, columns: RuleColumns, query: _Query) -> str:
