@@ -10,6 +10,7 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import group_name
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.units import units_of
+from fairviz.rules.json_format import rule_digest
 
 MOST_LISTED = 10
 _LINKED_SCALES = {"log": "logs of the scores", "logit": "log-odds", "sigmoid": "probabilities"}
@@ -47,8 +48,6 @@ def fit_summary(fit: Evaluation) -> list[str]:
 
 
 def check_summary(found: Check) -> list[str]:
-    from fairviz.rules.json_format import rule_digest
-
     result, rule = found.evaluation, found.rule
     limit = "Tolerance" if found.against == "tolerance" else "Limit"
     lines = [

@@ -84,8 +84,8 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
 
 
 def _own_table(source: Source) -> Table | None:
-    if isinstance(source, CensusSource) and (content := getattr(source, "content", None)):
-        return read_census_table(content, source.title)
+    if isinstance(source, CensusSource) and source.content:
+        return read_census_table(source.content, source.title)
     return source.table if isinstance(source, TableSource) else None
 
 
