@@ -200,5 +200,5 @@ class FairAdjuster(BaseAdjuster):
         return evaluate(rule, rows, threshold=threshold, confidence=confidence)
 
     def _adopt(self, rule: Rule) -> Self:
-        self.n_quantiles_ = rule.curves.shape[1] if isinstance(rule, QuantileRule) else None
+        self.n_quantiles_ = len(rule.calibration.grid.ranks) if isinstance(rule, QuantileRule) else None
         return super()._adopt(rule)

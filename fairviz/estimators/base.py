@@ -123,11 +123,18 @@ class BaseAdjuster(BaseEstimator):
         result = self.evaluate(scores, y, **rows)
         return impact(result.sample, result.rule, log_money or result.about.log_money)
 
-    def save(self, path: FilePath) -> None:
-        """Write the rule as versioned JSON. Its knots are real calibration scores, with no identifiers."""
+    def save(self, path: FilePath, note: str | None = None) -> None:
+        """Write the rule as versioned JSON. Its knots are real calibration scores, with no identifiers.
+
+        Parameters
+        ----------
+        path : str or path
+        note : str, optional
+            Kept in the file: who approved the rule, say.
+        """
         from fairviz.rules.json_format import save_rule  # these imports are slow, and seldom needed
 
-        save_rule(self._fitted_rule(), path)
+        save_rule(self._fitted_rule(), path, note)
 
     def to_sql(
         self,
@@ -135,13 +142,32 @@ class BaseAdjuster(BaseEstimator):
         score: str | None = None,
         group: str | Sequence[str] = (),
         dialect: str = "duckdb",
+        *,
+        within: str | Sequence[str] = (),
+        probabilities: Sequence[str] = (),
+        column: str | None = None,
     ) -> str:
-        """One query that adds ``adjusted_score`` to a table, for "duckdb", "postgres" or "spark"."""
+        """One query that adds ``adjusted_score`` to a table. An unseen group or segment gives NULL.
+
+        Parameters
+        ----------
+        table : str
+        score, group, within, probabilities : str or list of str, optional
+            The columns of scores, groups, segments and, for a blind rule, group probabilities. By default,
+            those that the rule was fitted on.
+        dialect : "duckdb", "postgres" or "spark"
+        column : str, optional
+            Another name for the new column.
+
+        Returns
+        -------
+        str
+        """
         from fairviz.rules.sql import rule_sql
 
-        return rule_sql(
-            self._fitted_rule(), table, score, [group] if isinstance(group, str) else group, dialect
-        )
+        groups, segments = ([names] if isinstance(names, str) else names for names in (group, within))
+        more: dict[str, Any] = {"segments": segments, "probabilities": probabilities, "column": column}
+        return rule_sql(self._fitted_rule(), table, score, groups, dialect, **more)
 
     def _adopt(self, rule: Rule) -> Self:
         self.rule_ = rule

@@ -52,41 +52,76 @@ def real_moves(sample: Sample, adjusted: Floats) -> Floats:
     """Each row's move on the measured scale, cell after cell, with rounding and solver noise as zero."""
     moves, gap = adjusted - sample.scores, sample.calibration.baseline_gap
     sizes = np.abs(moves)
-    noise = NEGLIGIBLE * min(gap, sizes.max()) + 1e-9 * gap + 1e-13 * np.abs(sample.scores)
-    return np.where(sizes > noise, moves, 0.0)
+    largest_score = max(-sample.calibration.span[0], sample.calibration.span[1])
+    moves[sizes <= NEGLIGIBLE * min(gap, sizes.max()) + 1e-9 * gap + 1e-14 * largest_score] = 0.0
+    return moves
 
 
-def audit(sample: Sample, rule: Rule, log_money: bool, threshold: float) -> Audit:
-    adjusted = np.concatenate(sample.adjust(rule))
-    before, after = (amounts(sample, scores, log_money) for scores in (sample.scores, adjusted))
-    moves = real_moves(sample, adjusted)
-    changes = np.where(moves == 0, 0.0, after - before)
+class Auditor:
+    """Audits any rule of one calibration. What does not depend on the rule is worked out once."""
 
-    columns = {"rows": np.array([len(group) for group in sample.groups], float)}
-    if sample.weights is not None:
-        columns["weight"] = sample.group_totals
-    sides = [
-        _side(sample, values, scores, log_money, threshold)
-        for values, scores in ((before, sample.scores), (after, adjusted))
-    ]
-    for name in sides[0]:
-        columns[f"{name}_before"], columns[f"{name}_after"] = (side[name] for side in sides)
-    raised, lowered = (sample.group_sums(moved) / sample.group_totals for moved in (moves > 0, moves < 0))
-    columns |= {"raised": raised, "lowered": lowered}
-    if sample.outcomes is not None:
-        columns["mean_outcome"] = sample.group_sums(_outcomes(sample, log_money)) / sample.group_totals
-    return Audit(
-        columns,
-        float(columns["total_before"].sum()),
-        float(columns["total_after"].sum()),
-        float(sample.cell_sums(np.maximum(changes, 0)).sum()),
-        float(sample.cell_sums(np.maximum(-changes, 0)).sum()),
-        float(sample.shares @ raised),
-        float(sample.shares @ lowered),
-        float(np.quantile(np.abs(changes), 0.5, weights=sample.weights, method="inverted_cdf")),
-        max(float(changes.max()), 0.0),
-        max(float(-changes.min()), 0.0),
-    )
+    def __init__(self, sample: Sample, log_money: bool, threshold: float) -> None:
+        self.sample, self.log_money, self.threshold = sample, log_money, threshold
+        self._outcomes = (
+            np.exp(sample.outcomes) if log_money and sample.outcomes is not None else sample.outcomes
+        )
+        self._outcome_totals = None if self._outcomes is None else sample.group_sums(self._outcomes)
+        self._amounts = amounts(sample, sample.scores, log_money)
+        self._before = self._figures(self._amounts, sample.scores)
+
+    def __call__(self, rule: Rule) -> Audit:
+        sample, people = self.sample, self.sample.group_totals
+        adjusted = np.concatenate(sample.adjust(rule))
+        after, moves = amounts(sample, adjusted, self.log_money), real_moves(sample, adjusted)
+        changes = moves if after is adjusted else np.where(moves == 0, 0.0, after - self._amounts)
+        columns = {"rows": np.array([len(group) for group in sample.groups], float)}
+        if sample.weights is not None:
+            columns["weight"] = people
+        for name, values in self._figures(after, adjusted).items():
+            columns[f"{name}_before"], columns[f"{name}_after"] = self._before[name], values
+        raised, lowered = (sample.group_sums(moved) / people for moved in (moves > 0, moves < 0))
+        columns |= {"raised": raised, "lowered": lowered}
+        if self._outcome_totals is not None:
+            columns["mean_outcome"] = self._outcome_totals / people
+        sizes = np.abs(changes)
+        net, gross = (float(sample.cell_sums(values).sum()) for values in (changes, sizes))
+        return Audit(
+            columns,
+            float(columns["total_before"].sum()),
+            float(columns["total_after"].sum()),
+            (gross + net) / 2,
+            (gross - net) / 2,
+            float(sample.shares @ raised),
+            float(sample.shares @ lowered),
+            _median(sizes, sample.weights),
+            max(float(changes.max()), 0.0),
+            max(float(-changes.min()), 0.0),
+        )
+
+    def _figures(self, values: Floats, scores: Floats) -> dict[str, Floats]:
+        """Each group's, for the amounts before or after."""
+        sample, outcomes, events = self.sample, self._outcomes, self._outcome_totals
+        sums, people = sample.group_sums, sample.group_totals
+        totals = sums(values)
+        found = {"mean": totals / people, "mean_ratio": _over_highest(totals / people), "total": totals}
+        # Ranks or points are not on the outcome's scale, and a row's share of an AUC says nothing about it.
+        if outcomes is not None and events is not None and sample.scale != "ranking":
+            found["outcome_ratio"] = _ratio(events, totals)
+            found["rmse"] = np.sqrt(sums(np.square(values - outcomes)) / people)
+            if sample.error in ("log_loss", "deviance"):
+                found[sample.error] = sums(sample.errors_of(scores, outcomes, sample.weights)) / people
+        if sample.scale in CLASSIFYING:
+            chosen = selected(values, self.threshold)
+            n_chosen = sums(chosen)
+            found |= {
+                "selection_rate": n_chosen / people,
+                "selection_ratio": _over_highest(n_chosen / people),
+            }
+            if outcomes is not None and events is not None:
+                hits = sums(chosen * outcomes)
+                found["true_positive_rate"] = _ratio(hits, events)
+                found["false_positive_rate"] = _ratio(n_chosen - hits, people - events)
+        return found
 
 
 def group_frame(sample: Sample, found: Audit) -> pd.DataFrame:
@@ -102,33 +137,11 @@ def label_index(labels: list, name: str) -> pd.Index:
     return pd.Index(labels, name=name, tupleize_cols=False)
 
 
-def _side(
-    sample: Sample, values: Floats, scores: Floats, log_money: bool, threshold: float
-) -> dict[str, Floats]:
-    """Each group's figures, for the amounts before or after."""
-    sums, people = sample.group_sums, sample.group_totals
-    totals = sums(values)
-    found = {"mean": totals / people, "mean_ratio": _over_highest(totals / people), "total": totals}
-    # Ranks or points are not on the outcome's scale, and a row's share of an AUC says nothing about it.
-    if sample.outcomes is not None and sample.scale != "ranking":
-        outcomes = _outcomes(sample, log_money)
-        found["outcome_ratio"] = _ratio(sums(outcomes), totals)
-        found["rmse"] = np.sqrt(sums((values - outcomes) ** 2) / people)
-        if sample.error in ("log_loss", "deviance"):
-            found[sample.error] = sums(np.concatenate(sample.row_errors([scores]))) / people
-    if sample.scale in CLASSIFYING:
-        chosen = selected(values, threshold)
-        found["selection_rate"] = sums(chosen) / people
-        found["selection_ratio"] = _over_highest(found["selection_rate"])
-        if (events := sample.outcomes) is not None:
-            found["true_positive_rate"] = _ratio(sums(chosen * events), sums(events))
-            found["false_positive_rate"] = _ratio(sums(chosen * (1 - events)), sums(1 - events))
-    return found
-
-
-def _outcomes(sample: Sample, log_money: bool) -> Floats:
-    assert sample.outcomes is not None
-    return np.exp(sample.outcomes) if log_money else sample.outcomes
+def _median(sizes: Floats, weights: Floats | None) -> float:
+    """The least size that half of the people do not exceed."""
+    if weights is None:
+        return float(np.partition(sizes, middle := (len(sizes) - 1) // 2)[middle])
+    return float(np.quantile(sizes, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _over_highest(values: Floats) -> Floats:

@@ -149,7 +149,7 @@ class Comparison:
 
     @property
     def sentence(self) -> str:
-        leader, *others = self.contenders
+        leader, *others = (f"“{name}”" for name in self.contenders)
         sure = f"{100 * self.first.sweep.confidence:g}% confidence"
         if not self.in_reach:
             return "No model can reach this gap within the limits."

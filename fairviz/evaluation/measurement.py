@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from fairviz.evaluation.sample import Sample
+from fairviz.evaluation.sample import Rules, Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.numerics.piece_sums import PieceSums
-from fairviz.rules.base import Rule
+from fairviz.rules.base import Rule, RuleStack
+
+_MOST_STACKED = 2_000_000  # values in one step of a frontier
 
 
 @dataclass(frozen=True)
@@ -43,23 +46,14 @@ class Meter:
         self.sample, self.threshold = sample, threshold
 
     def __call__(self, rule: Rule | None) -> Measurement:
-        sample, source = self.sample, self.sample.calibration
-        pairs = np.zeros(len(sample.present) * (len(sample.present) - 1) // 2)
-        for stratum, gaps in zip(sample.strata, sample.gaps(rule), strict=True):
-            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], gaps)
-        central = max(map(np.max, sample.gaps(rule, True))) if sample.norm == np.inf else pairs.max()
+        source = self.sample.calibration
+        pairs, central = self._gaps(rule)
         moved, squared_errors = self._squares(rule)
-        found = {"rms_change": float(np.sqrt(sample.shares @ moved))}
-        if sample.scale == "value" and sample.has_outcomes:
-            found |= self._squared_metrics(float(sample.shares @ squared_errors))
+        found = {name: float(value) for name, value in self._square_metrics(moved, squared_errors).items()}
         rates = np.zeros(0)
-        if sample.scale in CLASSIFYING or (sample.scale != "value" and sample.has_outcomes):
-            adjusted = np.concatenate(sample.adjust(rule))
-            predicted = sample.predictions(adjusted)
-            if sample.outcomes is not None:
-                found |= self._row_metrics(adjusted, predicted, sample.outcomes)
-            if sample.scale in CLASSIFYING:
-                rates = sample.group_sums(metrics.selected(predicted, self.threshold)) / sample.group_totals
+        if self._needs_rows:
+            more, rates = self._row_metrics(np.concatenate(self.sample.adjust(rule)))
+            found |= more
         return Measurement(
             source.baseline_gap if rule is None else rule.epsilon,
             source.baseline_pairs if rule is None else rule.calibration_pairs,
@@ -72,43 +66,99 @@ class Meter:
             self._error(found),
         )
 
+    def frontier(self, epsilons: Floats) -> dict[str, Floats]:
+        """The same figures as columns, with many tolerances solved and measured in each step."""
+        sample, source = self.sample, self.sample.calibration
+        if not source.keeps_order:
+            parts = [self._columns(source.solve(epsilon)) for epsilon in epsilons.tolist()]
+        else:
+            knots = sum(len(source.knots_for(cell.segment, cell.group).scores) for cell in sample.cells)
+            size = max(_MOST_STACKED // max(knots, len(sample.scores) * self._needs_rows), 1)
+            steps = (epsilons[start : start + size] for start in range(0, len(epsilons), size))
+            parts = [self._columns(source.solve_many(step)) for step in steps]
+        parts = parts or [{name: np.zeros(0) for name in self._columns(source.solve(source.baseline_gap))}]
+        return {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
+
+    def _columns(self, rules: Rule | RuleStack) -> dict[str, Any]:
+        sample, (pairs, central) = self.sample, self._gaps(rules)
+        columns = {"calibration_gap": rules.calibration_pairs.max(axis=-1), "gap": pairs.max(axis=0)}
+        if sample.norm == np.inf:
+            columns["central_gap"] = central
+        columns |= self._square_metrics(*self._squares(rules))
+        if self._needs_rows:
+            found, rates = zip(
+                *map(self._row_metrics, np.atleast_2d(np.hstack(sample.adjust(rules)))), strict=True
+            )
+            columns |= {name: [one[name] for one in found] for name in found[0]}
+            columns |= {
+                f"selection_rate[{n}]": r for n, r in zip(sample.names, np.transpose(rates), strict=False)
+            }
+        return columns
+
+    @property
+    def _needs_rows(self) -> bool:
+        """Squares come from sums per knot. Any other metric needs every row's result."""
+        scale = self.sample.scale
+        return scale in CLASSIFYING or (scale != "value" and self.sample.has_outcomes)
+
+    def _gaps(self, rules: Rules) -> tuple[Floats, Floats]:
+        """Each pair's gap, and the widest over the central ranks."""
+        sample, found = self.sample, self.sample.gaps(rules)
+        pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *found[0].shape[1:]))
+        for stratum, gaps in zip(sample.strata, found, strict=True):
+            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], gaps)
+        central = np.concatenate(sample.gaps(rules, central=True)) if sample.norm == np.inf else pairs
+        return pairs, central.max(axis=0)
+
     def _error(self, found: dict[str, float]) -> float:
         if self.sample.error == "rank_error":
             return 1 - found["auc"]
         return found[self.sample.error] if self.sample.has_outcomes else found["rms_change"] ** 2
 
-    def _squares(self, rule: Rule | None) -> tuple[Floats, Floats]:
-        """Each group's mean squared move and mean squared error."""
+    def _squares(self, rules: Rules) -> tuple[Floats, Floats]:
+        """Each group's mean squared move and mean squared error, along the last axis."""
         sample = self.sample
-        if rule is not None and sample.calibration.keeps_order:
-            maps = (rule.map_for(cell.segment, cell.group) for cell in sample.cells)
-            totals = np.transpose([sums.totals(one) for sums, one in zip(self._sums, maps, strict=True)])
-            moved, errors = map(sample.over_cells, totals)
+        if rules is not None and sample.calibration.keeps_order:
+            totals = np.zeros((len(sample.present), 2, *np.shape(getattr(rules, "epsilons", 0))))
+            for cell, group, sums in zip(sample.cells, sample.cell_groups, self._sums, strict=True):
+                totals[group].T[...] += np.transpose(sums.totals(rules.map_for(cell.segment, cell.group)))
+            moved, errors = np.moveaxis(totals, 0, -1)
         else:
-            adjusted = np.concatenate(sample.adjust(rule))
+            adjusted, outcomes = np.concatenate(sample.adjust(rules)), sample.outcomes
             moved = sample.group_sums((adjusted - sample.scores) ** 2)
-            errors = (
-                0 * moved if sample.outcomes is None else sample.group_sums((adjusted - sample.outcomes) ** 2)
-            )
+            errors = 0 * moved if outcomes is None else sample.group_sums((adjusted - outcomes) ** 2)
         return moved / sample.group_totals, errors / sample.group_totals
 
-    def _squared_metrics(self, mse: float) -> dict[str, float]:
-        variance = self.sample.variance
-        return {"mse": mse, "r2": 1 - mse / variance if variance else float(mse == 0)}
+    def _square_metrics(self, moved: Floats, errors: Floats) -> dict[str, Any]:
+        sample = self.sample
+        accuracy = (
+            self._accuracy(errors @ sample.shares) if sample.scale == "value" and sample.has_outcomes else {}
+        )
+        return {"rms_change": np.sqrt(moved @ sample.shares), **accuracy}
 
-    def _row_metrics(self, scores: Floats, predicted: Floats, outcomes: Floats) -> dict[str, float]:
-        weights, scale = self.sample.weights, self.sample.scale
+    def _accuracy(self, mse: Any) -> dict[str, Any]:
+        variance = self.sample.variance
+        return {"mse": mse, "r2": 1 - mse / variance if variance else 1.0 * (mse == 0)}
+
+    def _row_metrics(self, scores: Floats) -> tuple[dict[str, float], Floats]:
+        """The metrics, and each group's selection rate."""
+        sample, outcomes, weights = self.sample, self.sample.outcomes, self.sample.weights
 
         def mean(values: np.ndarray) -> float:
             return float(np.average(values, weights=weights))
 
-        found = self._squared_metrics(mean((predicted - outcomes) ** 2))
-        if self.sample.error in ("log_loss", "deviance"):
-            found[self.sample.error] = mean(self.sample.errors_of(scores, outcomes, weights))
-        if scale in CLASSIFYING:
-            found["accuracy"] = mean((metrics.selected(predicted, self.threshold)) == outcomes)
+        predicted, classifies = sample.predictions(scores), sample.scale in CLASSIFYING
+        selected = metrics.selected(predicted, self.threshold)
+        rates = sample.group_sums(selected) / sample.group_totals if classifies else np.zeros(0)
+        if outcomes is None:
+            return {}, rates
+        found = self._accuracy(mean((predicted - outcomes) ** 2))
+        if sample.error in ("log_loss", "deviance"):
+            found[sample.error] = mean(sample.errors_of(scores, outcomes, weights))
+        if classifies:
+            found["accuracy"] = mean(selected == outcomes)
             found["auc"] = mean(metrics.auc_contributions(scores, outcomes, weights))
-        return found
+        return found, rates
 
     @cached_property
     def _sums(self) -> list[PieceSums]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import Audit, audit, group_frame
+from fairviz.evaluation.audit import Audit, group_frame
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Estimate
 from fairviz.evaluation.measurement import Measurement
@@ -24,7 +24,7 @@ from fairviz.inputs.groups import shortened
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
 from fairviz.rules.base import Calibration, Rule, bracket
-from fairviz.rules.options import Options, check_confidence
+from fairviz.rules.options import Options, check_confidence, check_not_negative
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -206,9 +206,7 @@ class Evaluation:
 
     @property
     def audit(self) -> Audit:
-        return self._number(
-            "audit", lambda: audit(self.sample, self.rule, self.about.log_money, self.sweep.threshold)
-        )
+        return self._number("audit", lambda: self.sweep.audit(self.rule))
 
     @property
     def total_change(self) -> float:
@@ -295,17 +293,18 @@ class Evaluation:
         """
         sweep, source = self.sweep, self.calibration
         asked = np.arange(101) / 100 if taus is None else check_numbers("taus", np.atleast_1d(taus))
-        steps = [tau for tau in asked.tolist() if not 0 <= tau < source.least_tau * (1 - 1e-9)]
-        uncertainty = None if confidence is None else sweep.uncertainty_at(check_confidence(confidence))
-        if uncertainty and sweep.shortage:
+        check_not_negative("tau", float(asked.min(initial=0)))
+        steps = asked[asked >= source.least_tau * (1 - 1e-9)]
+        epsilons = np.maximum(steps * source.baseline_gap, source.least_epsilon)
+        table = pd.DataFrame({"tau": steps, "epsilon": epsilons, **sweep.measure.frontier(epsilons)})
+        if confidence is None:
+            return table
+        uncertainty = sweep.uncertainty_at(check_confidence(confidence))
+        if sweep.shortage:
             raise InputError(sweep.shortage)
-        measurements, estimates = [], []
-        for rule in map(source.rule, steps):
-            measurements.append(sweep.measure(rule))
-            if uncertainty:
-                low, high = uncertainty.ranks
-                estimates.append(vars(uncertainty.estimate(rule)) | {"rank_low": low, "rank_high": high})
-        return sweep.table(steps, measurements).assign(**pd.DataFrame(estimates))
+        estimates = pd.DataFrame([vars(uncertainty.estimate(source.solve(e))) for e in epsilons.tolist()])
+        low, high = uncertainty.ranks
+        return table.assign(**estimates, rank_low=low, rank_high=high)
 
     def recommend(
         self,

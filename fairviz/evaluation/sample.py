@@ -14,11 +14,12 @@ from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import pair_places
 from fairviz.numerics.metrics import ERRORS, Error, Scale
 from fairviz.numerics.pair_grid import PairGrid
-from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.base import Calibration, Rule, RuleStack
 from fairviz.rules.fitting import FEWEST_ROWS
 
 CURVE_RANKS = 1_000
 OVERALL = -1  # in place of a segment's code
+Rules = Rule | RuleStack | None  # a stack gives every result a leading axis; None is the raw model
 _UNLINKED: dict[Scale, Scale] = {"logit": "probability", "log_mean": "mean", "log_value": "value"}
 
 
@@ -99,14 +100,14 @@ class Sample:
             )
         return strata
 
-    def adjust(self, rule: Rule | None) -> list[Floats]:
-        """Each cell's results, in the order of its rows. No rule means the raw model."""
-        if rule is None or self.calibration.keeps_order:
+    def adjust(self, rule: Rules) -> list[Floats]:
+        """Each cell's results, in the order of its rows."""
+        if not isinstance(rule, Rule) or self.calibration.keeps_order:
             return [self.adjust_some(rule, cell, cell.rows) for cell in self.cells]
         adjusted = rule.adjust(self._measured_rows)
         return [adjusted[cell.rows.places] for cell in self.cells]
 
-    def adjust_some(self, rule: Rule | None, cell: Cell, rows: SortedGroup) -> Floats:
+    def adjust_some(self, rule: Rules, cell: Cell, rows: SortedGroup) -> Floats:
         """Results for some of a cell's rows, under a rule that keeps order."""
         return (
             rows.scores if rule is None else rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws)
@@ -133,9 +134,9 @@ class Sample:
         probes = zip(self.cells, self._curve_rows, strict=True)
         return np.array([self.adjust_some(rule, cell, rows) for cell, rows in probes])
 
-    def gaps(self, rule: Rule | None, central: bool = False) -> list[Floats]:
+    def gaps(self, rule: Rules, central: bool = False) -> list[Floats]:
         """For each stratum, its pairs' gaps."""
-        if not self.calibration.keeps_order:
+        if isinstance(rule, Rule) and not self.calibration.keeps_order:
             cells = self.adjusted_cells(rule)
             return [self._gaps_among([cells[c] for c in one.cells], central) for one in self.strata]
         return [

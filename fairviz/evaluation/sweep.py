@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from fairviz.datasets.dataset import About, Scored
 from fairviz.errors import InputError
+from fairviz.evaluation.audit import Auditor
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.measurement import Measurement, Meter
 from fairviz.evaluation.proxies import proxy_auc
@@ -58,6 +58,10 @@ class Sweep:
         return Meter(self.sample, self.threshold)
 
     @cached_property
+    def audit(self) -> Auditor:
+        return Auditor(self.sample, self.about.log_money, self.threshold)
+
+    @cached_property
     def raw(self) -> Measurement:
         return self.measure(None)
 
@@ -96,19 +100,6 @@ class Sweep:
         if self.scored is None or self.scored.test is self.scored.calibration:
             return self
         return replace(self, rows=self.calibration.matched(self.scored.everyone), scored=None, in_sample=True)
-
-    def table(self, taus: list[float], measurements: list[Measurement]) -> pd.DataFrame:
-        def row(tau: float, found: Measurement) -> dict[str, float]:
-            gaps = {"calibration_gap": found.calibration_gap, "gap": found.gap}
-            if self.sample.norm == float("inf"):
-                gaps["central_gap"] = found.central_gap
-            rates = {
-                f"selection_rate[{n}]": rate for n, rate in zip(names, found.selection_rates, strict=False)
-            }
-            return {"tau": tau, "epsilon": found.epsilon, **gaps, **found.metrics, **rates}
-
-        names = self.sample.names
-        return pd.DataFrame(list(map(row, taus, measurements)))
 
 
 def blend(one: T, other: T, share: float) -> T:

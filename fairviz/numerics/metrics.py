@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.links import SURE, safe_log, safe_logit, sigmoid  # noqa: F401
+from fairviz.numerics.links import safe_log, safe_logit, sigmoid
 from fairviz.numerics.losses import softplus
 
 # What the scores are on the scale where the gap is measured.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairviz.numerics.curves import SortedGroup
+from fairviz.numerics.curves import Floats, SortedGroup
 from fairviz.numerics.maps import GroupMap
 
 
@@ -36,14 +36,19 @@ class PieceSums:
         self._residuals = per_knot(weighted_left * residuals, weighted_right * residuals)
         self._raw_error = inner.total_of(residuals * residuals)
 
-    def totals(self, rule: GroupMap) -> tuple[float, float]:
-        """Weighted sums of squared moves and of squared errors."""
+    def totals(self, rule: GroupMap) -> tuple[Floats, Floats]:
+        """Weighted sums of squared moves and of squared errors: one of each for every rule in a stack."""
         moves = rule.values - rule.scores
-        moved = self._squares @ (moves * moves) + 2 * self._products @ (moves[:-1] * moves[1:])
-        error = self._raw_error + 2 * self._residuals @ moves + moved
+        error = self._raw_error + 2 * moves @ self._residuals
+        moved = 2 * ((moves[..., :-1] * moves[..., 1:]) @ self._products)
+        moved += np.square(moves, out=moves) @ self._squares
+        error += moved
         if len(outer := self._outer):
-            adjusted = rule(outer.scores)
-            moved += outer.total_of((adjusted - outer.scores) ** 2)
+            adjusted, weights = (
+                rule(outer.scores),
+                np.ones(len(outer)) if outer.weights is None else outer.weights,
+            )
+            moved += np.square(adjusted - outer.scores) @ weights
             if outer.outcomes is not None:
-                error += outer.total_of((adjusted - outer.outcomes) ** 2)
-        return max(float(moved), 0.0), max(float(error), 0.0)
+                error += np.square(adjusted - outer.outcomes) @ weights
+        return np.maximum(moved, 0.0), np.maximum(error, 0.0)

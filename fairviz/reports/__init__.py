@@ -1,1 +1,1 @@
-"""Standalone HTML pages that work offline."""
+"""Reports that work offline, and slides."""

@@ -1,0 +1,201 @@
+"""Charts that PowerPoint can edit, from the same ``Chart`` that a page draws."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pptx.chart.data import CategoryChartData, XyChartData
+from pptx.dml.color import RGBColor
+from pptx.enum.chart import XL_CHART_TYPE, XL_LEGEND_POSITION, XL_MARKER_STYLE, XL_TICK_LABEL_POSITION
+from pptx.enum.dml import MSO_LINE_DASH_STYLE
+from pptx.oxml.ns import qn
+from pptx.oxml.xmlchemy import OxmlElement
+from pptx.util import Length, Pt
+
+from fairviz.plotting.chart import Chart, Trace
+
+Box = tuple[Length, Length, Length, Length]  # left, top, width and height
+
+FONT = "Arial"  # every system has it, or a font of the same widths
+INK, SOFT, RULE = "#1f2430", "#565e6b", "#dfe2e7"
+_DASHES = {"dash": MSO_LINE_DASH_STYLE.DASH, "dot": MSO_LINE_DASH_STYLE.SQUARE_DOT}
+_MARKERS = {
+    "square": XL_MARKER_STYLE.SQUARE,
+    "diamond": XL_MARKER_STYLE.DIAMOND,
+    "triangle-up": XL_MARKER_STYLE.TRIANGLE,
+    "triangle-down": XL_MARKER_STYLE.TRIANGLE,
+}
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Horizontal bars: one cluster for each category."""
+
+    categories: Sequence[str]
+    series: Mapping[str, tuple[Sequence[float], str]]  # name → values and colour
+    axis_title: str
+    prefix: str = ""
+    suffix: str = ""
+
+
+def rgb(colour: str) -> RGBColor:
+    """A faded colour is mixed with the slide's white."""
+    if colour.startswith("#"):
+        return RGBColor.from_string(colour[1:].upper())
+    *channels, opacity = map(float, colour.removeprefix("rgba(").removesuffix(")").split(","))
+    return RGBColor(*(round(255 + opacity * (channel - 255)) for channel in channels))
+
+
+def printable(text: str) -> str:
+    """XML cannot hold control characters."""
+    return "".join(mark if mark.isprintable() else " " for mark in text)
+
+
+def add_lines(shapes: Any, chart: Chart, box: Box) -> Any:
+    """PowerPoint cannot fill a shape on such a chart, so a band in the legend becomes its outline."""
+    traces = [
+        trace
+        for trace in chart.traces
+        if np.isfinite(trace["x"]).any() and (trace.get("showlegend") or trace.get("hoverinfo") != "skip")
+    ]
+    # A group's symbols only repeat its line.
+    lines = {trace["name"] for trace in traces if trace["mode"] == "lines"}
+    listed = {trace["name"] for trace in chart.traces if trace.get("showlegend")}
+    traces = [t for t in traces if t["mode"] == "lines" or t["name"] not in lines or len(t["x"]) == 1]
+    data = XyChartData()
+    for trace in traces:
+        series = data.add_series(_cell(trace["name"]))
+        for x, y in zip(trace["x"].tolist(), trace["y"].tolist(), strict=True):
+            if np.isfinite([x, y]).all():
+                series.add_data_point(x, y)
+    frame = shapes.add_chart(XL_CHART_TYPE.XY_SCATTER_LINES, *box, data)
+    native = _styled(frame.chart)
+    for series, trace in zip(native.plots[0].series, traces, strict=True):
+        _style_series(series, trace)
+    names = [trace["name"] for trace in traces]
+    _hide_from_legend(native, [n for n, name in enumerate(names) if name not in listed or name in names[:n]])
+    for axis, title, spec, side in (
+        (native.category_axis, chart.x_title, chart.x_axis, "x"),
+        (native.value_axis, chart.y_title, chart.y_axis, "y"),
+    ):
+        values = np.concatenate([trace[side] for trace in traces])
+        _style_axis(
+            axis, title, _number_format(values, spec.get("tickprefix", ""), spec.get("ticksuffix", ""))
+        )
+        _set_range(axis, spec, values[np.isfinite(values)])
+    return frame
+
+
+def add_bars(shapes: Any, bars: Bars, box: Box) -> Any:
+    values = np.array([found for found, _ in bars.series.values()], float)
+    number_format = _number_format(values, bars.prefix, bars.suffix)
+    data = CategoryChartData(number_format)
+    data.categories = list(map(_cell, bars.categories))
+    for name, found in zip(bars.series, values.tolist(), strict=True):
+        data.add_series(_cell(name), [value if np.isfinite(value) else None for value in found])
+    frame = shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, *box, data)
+    native = _styled(frame.chart)
+    plot = native.plots[0]
+    plot.gap_width, plot.overlap, plot.vary_by_categories = 60, 0, False
+    for series, (_, hue) in zip(plot.series, bars.series.values(), strict=True):
+        series.invert_if_negative = False
+        series.format.fill.solid()
+        series.format.fill.fore_color.rgb = rgb(hue)
+    native.has_legend = len(bars.series) > 1
+    _style_axis(native.value_axis, bars.axis_title, number_format)
+    names = native.category_axis
+    names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.LOW
+    names.format.line.color.rgb = rgb(SOFT)
+    # With the first category on top, the numbers would go there too.
+    native.value_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
+    _set_range(native.value_axis, {}, np.append(values[np.isfinite(values)], 0))
+    # Left to itself, PowerPoint drops names that do not fit.
+    names.tick_labels.font.size = Pt(
+        12 if len(bars.categories) <= 6 or max(map(len, bars.categories)) <= 25 else 8
+    )
+    names._element.find(qn("c:noMultiLvlLbl")).addprevious(_element("c:tickLblSkip", 1))
+    return frame
+
+
+def _cell(text: str) -> str:
+    """The chart's data sheet would take a leading = as a formula, and an address as a link."""
+    text = printable(text)
+    return f"\u200b{text}" if text.startswith(("=", "{=")) or ":" in text.split(" ")[0].rstrip(":") else text
+
+
+def _styled(native: Any) -> Any:
+    native.font.name, native.font.size, native.font.color.rgb = FONT, Pt(12), rgb(INK)
+    native.has_title, native.has_legend = False, True
+    native.legend.position, native.legend.include_in_layout = XL_LEGEND_POSITION.TOP, False
+    return native
+
+
+def _style_series(series: Any, trace: Trace) -> None:
+    series.smooth = False
+    line, marker = series.format.line, series.marker
+    if trace["mode"] == "markers":
+        line.fill.background()
+        marker.style = _MARKERS.get(trace["marker"]["symbol"], XL_MARKER_STYLE.CIRCLE)
+        marker.size = round(trace["marker"]["size"])
+        marker.format.fill.solid()
+        marker.format.fill.fore_color.rgb = marker.format.line.color.rgb = rgb(trace["marker"]["color"])
+        if trace["marker"]["symbol"].endswith("-open"):
+            marker.style = XL_MARKER_STYLE.X
+        return
+    marker.style = XL_MARKER_STYLE.NONE
+    line.color.rgb, line.width = rgb(trace["line"]["color"]), Pt(trace["line"]["width"] or 0.75)
+    if dash := _DASHES.get("dot" if "fill" in trace else trace["line"]["dash"]):
+        line.dash_style = dash
+
+
+def _hide_from_legend(native: Any, places: Sequence[int]) -> None:
+    """python-pptx has no call for this."""
+    for place in reversed(places):
+        entry = OxmlElement("c:legendEntry")
+        entry.extend([_element("c:idx", place), _element("c:delete", 1)])
+        native.legend._element.insert(1, entry)
+
+
+def _style_axis(axis: Any, title: str, number_format: str) -> None:
+    axis.has_major_gridlines = True
+    axis.major_gridlines.format.line.color.rgb = axis.format.line.color.rgb = rgb(RULE)
+    axis.tick_labels.number_format, axis.tick_labels.number_format_is_linked = number_format, False
+    axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
+    axis.axis_title.text_frame.text = printable(title)
+    font = axis.axis_title.text_frame.paragraphs[0].font
+    font.name, font.size, font.bold, font.color.rgb = FONT, Pt(12), False, rgb(SOFT)
+
+
+def _set_range(axis: Any, spec: Mapping[str, Any], values: np.ndarray) -> None:
+    """Round ends around the data: left to itself, PowerPoint starts at zero and flattens a frontier."""
+    low, high = spec.get("range", (values.min(), values.max()))
+    if spec.get("type") == "log":
+        low, high = 0, 10**high  # PowerPoint marks a log axis only at powers of ten
+    elif "tickvals" in spec:
+        low, high = np.take(spec["tickvals"], [0, -1])
+    else:
+        low, high = max(low, values.min()), min(high, values.max())
+    if high > low:
+        step = _round_step(high - low)
+        axis.minimum_scale, axis.maximum_scale = step * np.floor(low / step), step * np.ceil(high / step)
+        axis.major_unit = step
+
+
+def _round_step(width: float) -> float:
+    power = 10 ** np.floor(np.log10(width / 5.5))
+    return float(next(power * size for size in (1, 2, 5, 10) if power * size >= width / 5.5))
+
+
+def _number_format(values: np.ndarray, prefix: str, suffix: str) -> str:
+    finite = values[np.isfinite(values)]
+    width = float(np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0
+    places = int(np.clip(-np.floor(np.log10(_round_step(width))), 0, 10)) if width else 0
+    before, after = (f'"{text}"' if (text := part.replace('"', "")) else "" for part in (prefix, suffix))
+    return f"{before}#,##0{'.' * bool(places)}{'0' * places}{after}"
+
+
+def _element(tag: str, value: int) -> Any:
+    element = OxmlElement(tag)
+    element.set("val", str(value))
+    return element

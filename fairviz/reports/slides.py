@@ -1,0 +1,159 @@
+"""The deck: seven or eight slides, each titled with its finding."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.groups import shortened
+from fairviz.plotting.audit_table import audit_table, audited_groups
+from fairviz.plotting.cards import headline, three_gaps
+from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart
+from fairviz.plotting.comparison_scene import comparison_chart, comparison_table
+from fairviz.plotting.curve_charts import curve_charts
+from fairviz.plotting.evidence_scene import EvidenceCharts, interval_cards
+from fairviz.plotting.explore_scene import ExploreCharts, shown_groups
+from fairviz.plotting.figures import chart_of
+from fairviz.plotting.live.scene import Position
+from fairviz.plotting.sentences import cost_sentence, reach_sentence, rows_sentence, verdict_sentence
+from fairviz.plotting.units import units_of
+from fairviz.plotting.wording import all_rows, subject_of
+from fairviz.reports.native_charts import Bars
+from fairviz.reports.slide_layout import Slide, deck_bytes
+from fairviz.reports.story import DIGEST_LENGTH, Story
+
+MOST_SLIDES = 8
+MOST_BARS = 15
+_WORSE = "#d55e00"
+
+
+def slides_pptx(story: Story) -> bytes:
+    evaluation = story.evaluation
+    slides = [
+        _today(story),
+        *([_models(story)] if story.comparison else []),
+        _options(story),
+        _chosen(story),
+        _who(story),
+        *([_segments(story)] if story.has_segments else []),
+        _sureness(story),
+        Slide(
+            "The rule evens out results. It does not explain the gap, or show that using it is lawful",
+            points=[*story.limits, _source(evaluation)],
+        ),
+    ]
+    if len(slides) < MOST_SLIDES:
+        slides.insert(
+            0, Slide(f"{evaluation.about.title}: in short", headline(evaluation), points=story.findings)
+        )
+    footer = f"{subject_of(evaluation)} · rule {story.digest[:DIGEST_LENGTH]} · fairviz, {date.today()}"
+    return deck_bytes(slides, evaluation.about.title, footer)
+
+
+def _today(story: Story) -> Slide:
+    evaluation, units = story.evaluation, units_of(story.evaluation)
+    shown, n_groups = shown_groups(evaluation, story.focus.highlighted), len(evaluation.names)
+    chart = curve_charts(evaluation, shown).quantiles(evaluation.curves_before)
+    traces = [trace for trace in chart.traces if trace.get("line", {}).get("dash") != "dash"]
+    points = [
+        "Each line runs from a group's lowest result to its highest. "
+        "Where lines part, people of equal rank get different results.",
+        f"Rank by rank, the widest gap between two groups is {units.gap(evaluation.gap_before)}"
+        f"{' within a segment' * evaluation.sample.by_segment}.",
+        *[f"The chart names {len(shown)} of {n_groups} groups."] * (len(shown) < n_groups),
+        rows_sentence(evaluation),
+    ]
+    return Slide(story.today, chart=replace(chart, traces=traces), points=points)
+
+
+def _models(story: Story) -> Slide:
+    assert story.comparison is not None
+    table = comparison_table(story.comparison)
+    points = [f"{table.caption} The other slides describe {shortened((story.comparison.leader,))[0]}."]
+    return Slide(
+        story.comparison.sentence.removesuffix("."),
+        chart=comparison_chart(story.comparison),
+        table=table.frame(),
+        points=points,
+    )
+
+
+def _options(story: Story) -> Slide:
+    evaluation = story.evaluation
+    charts = ExploreCharts(evaluation, story.usual, replace(story.focus, charts=("Frontier",)))
+    (frontier,) = charts.at(Position(evaluation.tau))
+    points = list(filter(None, [reach_sentence(evaluation)]))
+    return Slide(story.choice, chart=frontier, table=story.option_table, points=points)
+
+
+def _chosen(story: Story) -> Slide:
+    evaluation = story.evaluation
+    chart = chart_of(evaluation, "difference", story.focus.highlighted)
+    return Slide(story.chosen, headline(evaluation), chart, points=[chart.summary, story.setting])
+
+
+def _who(story: Story) -> Slide:
+    evaluation, units = story.evaluation, units_of(story.evaluation)
+    groups = audited_groups(evaluation, shown_groups(evaluation, story.focus.highlighted))
+    shares = evaluation.everyone.audit.columns
+    series = {
+        f"{side.capitalize()} ({units.effect(rises)})": (
+            100 * shares[side][groups],
+            ACCENT if rises == units.higher_is_better else _WORSE,
+        )
+        for side, rises in (("raised", True), ("lowered", False))
+    }
+    bars = Bars(
+        [evaluation.short_names[k] for k in groups],
+        series,
+        f"Share of the group, on {all_rows(evaluation)}",
+        suffix="%",
+    )
+    table = audit_table(evaluation).frame().iloc[groups]
+    wanted = [name for name in ("Group", "Average", "Selected", "Change in total") if name in table]
+    some = f" These are {len(groups)} of {len(evaluation.names)} groups." * (
+        len(groups) < len(evaluation.names)
+    )
+    return Slide(story.who, chart=bars, table=table[wanted], points=[cost_sentence(evaluation) + some])
+
+
+def _segments(story: Story) -> Slide:
+    (finding, context), chart = story.segments, chart_of(story.evaluation, "segments")
+    before, after = (next(t["x"] for t in chart.traces if t["name"] == name) for name in ("Before", "After"))
+    if not len(before):
+        return Slide(finding, points=[rows_sentence(story.evaluation)])
+    drawn = np.argsort(-np.maximum(np.abs(before), np.abs(after)), kind="stable")[:MOST_BARS]
+    bars = Bars(
+        [chart.y_labels[place] for place in drawn],
+        {"Before": (before[drawn], NEUTRAL), "After": (after[drawn], ACCENT)},
+        chart.x_title,
+        chart.x_axis.get("tickprefix", ""),
+        chart.x_axis.get("ticksuffix", ""),
+    )
+    points = [
+        "A bar that grows is a wider difference. One that changes sides is reversed.",
+        context,
+        f"The chart shows the {len(drawn)} largest differences." * (len(drawn) < len(before)),
+    ]
+    return Slide(finding, chart=bars, points=list(filter(None, points)))
+
+
+def _sureness(story: Story) -> Slide:
+    evaluation = story.evaluation
+    verdict = verdict_sentence(evaluation, story.focus.limit)
+    if evaluation.estimate is None:
+        return Slide(story.sureness, three_gaps(evaluation), points=[verdict, rows_sentence(evaluation)])
+    chart = _gap_interval_chart(evaluation)
+    return Slide(
+        story.sureness, interval_cards(evaluation), chart, points=[verdict, rows_sentence(evaluation)]
+    )
+
+
+def _gap_interval_chart(evaluation: Evaluation) -> Chart:
+    return EvidenceCharts(evaluation).at(Position(min(evaluation.tau, 1.0)))[0]
+
+
+def _source(evaluation: Evaluation) -> str:
+    about = evaluation.about
+    return f"The data: {about.provenance} {about.account.sentence if about.account else ''}"

@@ -1,0 +1,192 @@
+"""What a committee is told. The report's first page and the slides share these findings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairviz.evaluation.comparison import Comparison
+from fairviz.evaluation.result import Evaluation
+from fairviz.numerics.metrics import CLASSIFYING
+from fairviz.plotting.cards import accuracy_card, gap_card, headline, ratio_card, total_card
+from fairviz.plotting.explore_scene import Focus
+from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.glossary import LIMITS
+from fairviz.plotting.segment_chart import segment_sentence
+from fairviz.plotting.sentences import caveats, method_words, setting_sentence
+from fairviz.plotting.units import units_of
+from fairviz.plotting.wording import covered_ranks, is_blind, is_within_segments, level
+from fairviz.rules.json_format import rule_digest
+
+DIGEST_LENGTH = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Story:
+    evaluation: Evaluation
+    comparison: Comparison | None
+    pinned: Mapping[str, Evaluation]
+    usual: Evaluation | None  # the rule that uses the group, beside a blind one
+    focus: Focus
+
+    @property
+    def has_segments(self) -> bool:
+        return self.evaluation.sweep.rows.segments is not None
+
+    @cached_property
+    def digest(self) -> str:
+        return rule_digest(self.evaluation.rule)
+
+    @property
+    def today(self) -> str:
+        everyone, units = self.evaluation.everyone, units_of(self.evaluation)
+        classifies = everyone.sample.scale in CLASSIFYING
+        figures = everyone.audit.columns["selection_rate_before" if classifies else "mean_before"]
+        low, high = np.argsort(figures, kind="stable")[[0, -1]]
+        lower, higher = everyone.short_names[low], everyone.short_names[high]
+        if classifies:
+            verb = "selects" if units.higher_is_better else "flags"
+            return (
+                f"Today, the score {verb} {figures[low]:.0%} of {lower}, and {figures[high]:.0%} of {higher}"
+            )
+        ratio = ratio_card(self.evaluation).before
+        if ratio.endswith("¢"):
+            return f"Today, {units.name} for {lower} averages {ratio} on the dollar against {higher}"
+        amounts = [units.amount(figures[k], figures[high]) for k in (low, high)]
+        return f"Today, the average {units.name} is {amounts[0]} for {lower}, and {amounts[1]} for {higher}"
+
+    @cached_property
+    def options(self) -> dict[str, Evaluation]:
+        """The pinned scenarios, or else three tolerances, of which the chosen is one."""
+        if self.pinned:
+            return dict(self.pinned)
+        chosen, least = self.evaluation, min(self.evaluation.calibration.least_tau, 1.0)
+        offered = [least + share * (1 - least) for share in (0.75, 0.5, 0.0)]
+        offered[int(np.abs(np.array(offered) - chosen.tau).argmin())] = chosen.tau
+
+        def name(tau: float) -> str:
+            words = (
+                "Chosen"
+                if tau == chosen.tau
+                else "Tightest"
+                if tau == least
+                else "Tighter"
+                if tau < chosen.tau
+                else "Looser"
+            )
+            return f"{words} (τ={tau_text(tau)})"
+
+        return {name(tau): chosen if tau == chosen.tau else chosen.at(tau) for tau in offered}
+
+    @property
+    def option_table(self) -> pd.DataFrame:
+        """A column for today, and one for each option. Pins from other data have rows of their own."""
+        today = {card.label: card.before for card in headline(self.evaluation)}
+        columns = {
+            name: {card.label: card.value for card in headline(one)} for name, one in self.options.items()
+        }
+        table = pd.concat([pd.Series(today), *map(pd.Series, columns.values())], axis=1, sort=False)
+        return table.set_axis(["Today", *columns], axis=1).fillna("").rename_axis("").reset_index()
+
+    @property
+    def choice(self) -> str:
+        # Gaps in other norms or units cannot be ranked, but the share of each that remains can.
+        name, tightest = min(self.options.items(), key=lambda one: one[1].gap / (one[1].gap_before or 1))
+        subject = f"Of the options, “{name}” goes furthest: it" if self.pinned else "The tightest option"
+        return f"{subject} {_trade(tightest)}"
+
+    @property
+    def chosen(self) -> str:
+        return f"The chosen setting {_trade(self.evaluation)}"
+
+    @property
+    def who(self) -> str:
+        audit, units = self.evaluation.everyone.audit, units_of(self.evaluation)
+        sides = [(audit.raised, audit.largest_raise), (audit.lowered, audit.largest_cut)]
+        (better, _), (worse, largest) = sides if units.higher_is_better else sides[::-1]
+        if not worse:
+            return (
+                f"{percent(better)} of people are better off, and nobody is worse off"
+                if better
+                else "Nobody's result changes"
+            )
+        gains = (
+            f"{percent(better)} of people are better off and {percent(worse)}"
+            if better
+            else f"Nobody is better off, and {percent(worse)} of people are"
+        )
+        return f"{gains} worse off, by at most {units.change(largest)}"
+
+    @cached_property
+    def segments(self) -> tuple[str, str]:
+        """The finding, and the sentences after it."""
+        finding, _, rest = segment_sentence(self.evaluation).partition(". ")
+        return finding.removesuffix("."), rest
+
+    @property
+    def sureness(self) -> str:
+        evaluation, gap = self.evaluation, units_of(self.evaluation).gap
+        if (interval := evaluation.gap_interval) is None:
+            return "These rows cannot say how large the gap would be for new people"
+        low, high = (gap(end, evaluation.gap_before) for end in interval)
+        sure, where = (
+            level(evaluation.sweep.confidence),
+            " in the widest segment" * is_within_segments(evaluation),
+        )
+        return (
+            f"For new people, the gap{where} lies between {low} and {high} "
+            f"({sure} sure, {covered_ranks(evaluation)})"
+        )
+
+    @property
+    def limits(self) -> list[str]:
+        # A blind rule does without the group, which the first limit says is needed.
+        return [*caveats(self.evaluation), *LIMITS[is_blind(self.evaluation) :]]
+
+    @property
+    def setting(self) -> str:
+        evaluation = self.evaluation
+        return (
+            f"{setting_sentence(evaluation)} Model: {evaluation.about.model_name}. "
+            f"Method: {method_words(evaluation)}."
+        )
+
+    @property
+    def findings(self) -> list[str]:
+        found = [
+            self.today,
+            self.chosen,
+            self.who,
+            *([self.segments[0]] if self.has_segments else []),
+            self.sureness,
+        ]
+        return [*([self.comparison.sentence] if self.comparison else []), *(f"{one}." for one in found)]
+
+
+def _trade(evaluation: Evaluation) -> str:
+    """Such as "narrows the gap from $9,000 to $4,500, and adds $1.2M (2.1%) to the total"."""
+    gap, audit = gap_card(evaluation), evaluation.everyone.audit
+    what = "the widest segment's gap" if is_within_segments(evaluation) else "the gap"
+    verb = "narrows" if evaluation.gap < evaluation.gap_before else "widens"
+    buys = f"{verb} {what} from {gap.before} to {gap.value}"
+    if gap.before == gap.value:
+        buys = f"leaves {what} at {gap.value}"
+    share, has_total = audit.relative_total_change, audit.columns["mean_before"].min() > 0
+    if (
+        has_total
+        and evaluation.sample.scale not in CLASSIFYING
+        and (evaluation.options.has_limits or abs(share) >= 0.005)
+    ):
+        size = f"{total_card(evaluation).value.lstrip('+−')} ({percent(abs(share))})"
+        return f"{buys}, and " + (
+            f"adds {size} to the total" if share >= 0 else f"takes {size} off the total"
+        )
+    cost = accuracy_card(evaluation)
+    label = cost.label if cost.label.isupper() else cost.label[0].lower() + cost.label[1:]
+    if not cost.before:
+        return f"{buys}, with a {label} of {cost.value}"
+    return f"{buys}; {label} " + (
+        f"stays at {cost.value}" if cost.before == cost.value else f"goes from {cost.before} to {cost.value}"
+    )

@@ -1,0 +1,142 @@
+"""Slides and HTML reports, for every kind of result."""
+
+import io
+import re
+
+import numpy as np
+import openpyxl
+import pytest
+from pptx import Presentation
+
+import fairviz
+from fairviz.evaluation.monitoring import check
+from fairviz.inputs.checks import check_rows
+from fairviz.reports.writing import report_bytes
+from fairviz.rules.json_format import rule_digest
+from tests.library.samples import payroll
+
+NAMES = [
+    "=1+1",
+    "<script>alert(1)</script>",
+    "http://example.com/a",
+    "bell\x07",
+    *(f"{n} {'long ' * 20}" for n in "abcde"),
+]
+
+
+def pay(**more):
+    return fairviz.explore(payroll(0), "pay", "sex", "paid", kind="money", unit="$", **more)
+
+
+def nine_groups():
+    random = np.random.default_rng(0)
+    codes = random.integers(9, size=3_000)
+    chances = 1 / (1 + np.exp(-random.normal(codes / 6 - 1)))
+    table = {"risk": chances, "g": np.array(NAMES)[codes], "y": random.random(3_000) < chances}
+    return fairviz.explore(table, "risk", "g", "y", title=NAMES[1], higher_is_better=False)
+
+
+def blind():
+    table = payroll(0)
+    table["F"] = np.where(table.job == "care", 0.77, 0.37)
+    return fairviz.explore(table.assign(M=1 - table.F), "pay", "sex", group_probabilities=["F", "M"], tau=0.9)
+
+
+def from_arrays(scores):
+    groups = np.resize(["a", "b"], len(scores))
+    return (
+        fairviz.FairAdjuster()
+        .fit(scores, sensitive_features=groups)
+        .evaluate(scores, sensitive_features=groups)
+    )
+
+
+RESULTS = {
+    "pay": pay,
+    "within segments, capped": lambda: pay(within="job", direction="up", max_change=20_000, tau=0.8),
+    "in percent, weighted": lambda: pay(link="log", weight="w", segment="job"),
+    "nothing moves": lambda: pay(tau=1.5),
+    "in sample": lambda: fairviz.explore(payroll(0, 80), "pay", "sex"),
+    "nine groups": nine_groups,
+    "blind": blind,
+    "models": lambda: fairviz.compare(payroll(0), ["pay", "paid"], "sex", segment="job"),
+    "arrays": lambda: from_arrays(np.random.default_rng(0).normal(size=30)),
+    "constant": lambda: from_arrays(np.ones(100)),
+}
+
+
+def deck_of(result, **more):
+    return Presentation(io.BytesIO(report_bytes(result, "pptx", **more)))
+
+
+def shapes(deck, kind):
+    return [shape for slide in deck.slides for shape in slide.shapes if getattr(shape, f"has_{kind}", False)]
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_every_result_gives_slides_and_a_report(name):
+    result = RESULTS[name]()
+    deck, page = deck_of(result), report_bytes(result, "html").decode()
+    assert 5 <= len(deck.slides) <= 8 and deck.slide_width / deck.slide_height == pytest.approx(
+        16 / 9, abs=0.001
+    )
+    assert len(shapes(deck, "chart")) >= 4
+    titles = [slide.shapes.title.text for slide in deck.slides]
+    assert len(set(titles)) == len(titles) and not re.search(r"\b(nan|None|inf)\b", " ".join(titles))
+    for shape in (shape for slide in deck.slides for shape in slide.shapes):
+        assert shape.left + shape.width <= deck.slide_width and shape.top + shape.height <= deck.slide_height
+    assert 'class="summary"' in page and NAMES[1] not in page
+
+
+def test_the_slides_state_the_numbers_of_the_rows_and_name_the_rule(tmp_path):
+    table, result = payroll(0), pay(direction="up", tau=0.2)
+    after = result.adjuster.transform(table.pay, sensitive_features=table.sex)
+    means, deck = table.groupby("sex").pay.mean(), deck_of(result)
+    titles = " | ".join(slide.shapes.title.text for slide in deck.slides)
+    assert f"{100 * means['F'] / means['M']:.1f}¢ on the dollar" in titles
+    assert f"to ${result.gap:,.0f}, and adds ${(after - table.pay).sum() / 1e6:.1f}M" in titles
+    assert "nobody is worse off" in titles
+    result.adjuster.save(tmp_path / "rule.json")
+    digest = rule_digest(fairviz.load(tmp_path / "rule.json").rule_)
+    assert any(digest[:12] in shape.text for shape in shapes(deck, "text_frame"))
+    page = report_bytes(result, "html").decode()
+    assert digest in page and deck.slides[1].shapes.title.text in page.partition("</section>")[0]
+
+
+def test_pins_become_the_options():
+    result = pay()
+    options = {"Gentle": result.at(0.8), "Other data": nine_groups()}
+    table = shapes(deck_of(result, options=options), "table")[0].table
+    cells = [[cell.text for cell in row.cells] for row in table.rows]
+    assert cells[0] == ["", "Today", "Gentle", "Other data"]
+    assert f"${result.at(0.8).gap:,.0f}" in [row[2] for row in cells]
+
+
+def test_names_stay_text_in_the_charts_sheets():
+    found = []
+    for shape in shapes(deck_of(nine_groups()), "chart"):
+        sheet = openpyxl.load_workbook(io.BytesIO(shape.chart.part.chart_workbook.xlsx_part.blob)).active
+        found += [cell for row in sheet.iter_rows() for cell in row]
+    assert any("=1+1" in str(cell.value) for cell in found)
+    assert not [cell for cell in found if cell.data_type == "f" or cell.hyperlink]
+
+
+@pytest.mark.parametrize(("method", "name"), [("to_html", "deck.pptx"), ("to_pptx", "table.csv")])
+def test_a_suffix_that_does_not_fit_is_refused(tmp_path, method, name):
+    with pytest.raises(ValueError, match=name):
+        getattr(pay(), method)(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("raise_for_men", "verdict"), [(1.4, "Breached."), (0.9, "Within.")])
+def test_a_check_as_a_page(raise_for_men, verdict):
+    batch = payroll(9)
+    batch["pay"] *= np.where(batch.sex == "M", raise_for_men, 1)
+    page = report_bytes(
+        check(pay().rule, check_rows(batch.pay, batch.paid, batch.sex, None)), "html"
+    ).decode()
+    assert verdict in page
+    drifts = re.findall(
+        r"<td>(M|F)</td>\s*<td>[\d,]+</td>\s*<td>[^<]*</td>\s*<td>[^<]*</td>\s*<td>(Yes|Within noise)", page
+    )
+    assert dict(drifts) == {"M": "Yes", "F": "Within noise"}
