@@ -1,4 +1,4 @@
-"""The live slider against the same charts behind ``st.slider``."""
+"""The live slider against the same charts behind ``st.slider``, and then on every kind of scene."""
 
 from statistics import median
 
@@ -9,6 +9,16 @@ from benchmarks.painting import input_to_paint, plain_app, wait_for_chart, watch
 from tests.browser.harness import hold_at, launch, server, settled, slider
 
 SPOTS = [0.2 + 0.6 * (step * 0.618 % 1) for step in range(15)]
+# On the California table.
+SCENES = {
+    "Explore": "/",
+    "Explore, by segment": "/?segments=Occupation&within=1",
+    "Explore, blind": "/?blind=1",
+    "Evidence": "/evidence",
+    "Three norms": "/compare",
+    "Several models": "/compare?compare=models",
+    "Present": "/present",
+}
 
 
 def live(page: Page) -> tuple[float, float]:
@@ -59,12 +69,13 @@ def run() -> list[Row]:
             found = []
             for address, measure in ((ours, live), (theirs, plain)):
                 page = watched_page(browser)
-                page.goto(f"{address}/?tail_shift_rows={n_rows}&tail_shift_groups={n_groups}")
+                page.goto(f"{address}/?data=tail_shift&tail_shift_rows={n_rows}&tail_shift_groups={n_groups}")
                 found.append(measure(page))
                 page.close()
             (delay, rate), slow = found
             rows.append(
                 {
+                    "scene": "Explore, simulated",
                     "rows": n_rows,
                     "groups": n_groups,
                     "repaints a second": rate,
@@ -73,4 +84,10 @@ def run() -> list[Row]:
                     "times quicker": slow / delay,
                 }
             )
+        for name, path in SCENES.items():
+            page = watched_page(browser)
+            page.goto(ours + path)
+            delay, rate = live(page)
+            page.close()
+            rows.append({"scene": name, "repaints a second": rate, "ours (ms)": delay})
     return rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairviz.evaluation.measurement import Measurement
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.cards import three_gaps
+from fairviz.plotting.cards import Card, three_gaps, total_card
 from fairviz.plotting.chart import TAU_TITLE, Chart, colour, line, points, symbol
 from fairviz.plotting.curve_charts import CurveCharts, curve_charts
 from fairviz.plotting.formats import number, percent
@@ -15,7 +15,9 @@ from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.glossary import NORM_RULES
 from fairviz.plotting.live.scene import Look, Position, Scene, Words
 from fairviz.plotting.live.track import Track
+from fairviz.plotting.segment_chart import SegmentChart
 from fairviz.plotting.sentences import binding_sentence
+from fairviz.rules.declared import DECLARED
 from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
 
 _LOOK = Look("short", boxes=False)
@@ -131,6 +133,45 @@ def new_rows(evaluation: Evaluation) -> Scene:
         charts,
         lambda position: Words(three_gaps(position.of(evaluation))),
         Track.of(evaluation),
+        replace(_LOOK, arrangement="shorter", same_heights=True),
+    )
+
+
+def hidden_gaps(evaluation: Evaluation) -> Scene:
+    curves, segments = _fitted_curves(evaluation, (0, 1)), SegmentChart(evaluation)
+
+    def charts(position: Position) -> list[Chart]:
+        now = position.of(evaluation)
+        return [curves.difference(_adjusted(now), "Overall"), segments.at(now)]
+
+    def words(position: Position) -> Words:
+        return Words(captions={"segments": segments.sentence(position.of(evaluation))})
+
+    return Scene(charts, words, Track.of(evaluation), _LOOK)
+
+
+def who_pays(*evaluations: Evaluation) -> Scene:
+    curves = _fitted_curves(evaluations[0], (0, 1))
+    directions = [evaluation.options.direction for evaluation in evaluations]
+
+    def charts(position: Position) -> list[Chart]:
+        return [
+            curves.changes(
+                _adjusted(position.of(one)), DECLARED["direction"].choices[way], "", f"changes-{way}"
+            )
+            for one, way in zip(evaluations, directions, strict=True)
+        ]
+
+    def cost(now: Evaluation) -> Card:
+        share, losers = percent(now.everyone.relative_total_change, signed=True), now.everyone.audit.lowered
+        return replace(
+            total_card(now), meaning=f"{share} of all income. {percent(losers)} of people are cut."
+        )
+
+    return Scene(
+        charts,
+        lambda position: Words([cost(position.of(evaluation)) for evaluation in evaluations]),
+        Track.of(evaluations[0]),
         replace(_LOOK, arrangement="shorter", same_heights=True),
     )
 

@@ -1,12 +1,13 @@
-"""Six lessons: what each says and asks. Their figures are in ``lesson_scenes``."""
+"""The lessons: what each says and asks. Their figures are in ``lesson_scenes``."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
 
 from fairviz.dashboard import lesson_scenes as scenes
-from fairviz.dashboard.settings import Scoring, Settings
-from fairviz.datasets.synthetic import PROCESSES
+from fairviz.dashboard.settings import BundledSource, Scoring, Settings, Source
+from fairviz.datasets.bundled import CALIFORNIA
+from fairviz.datasets.synthetic import PROCESSES, Simulation
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.formats import number, percent
 from fairviz.plotting.glossary import LIMITS
@@ -15,6 +16,7 @@ from fairviz.rules.options import Options
 
 SAMPLE_SIZES = (500, 2_000, 10_000, 50_000, 200_000)
 LARGE_SAMPLE = 100_000
+BUDGET = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,23 @@ class Lesson:
     title: str
     text: str
     challenge: str
-    scene: Callable[..., Scene]  # takes one evaluation per norm
+    scene: Callable[..., Scene]  # takes one evaluation per variant
     check: Callable[[Evaluation, float, str | None], Verdict]  # takes the first evaluation, τ and the answer
-    process: str = "tail_shift"
-    norms: tuple[float, ...] = (2.0,)
+    source: Source = PROCESSES["tail_shift"]
+    variants: tuple[Options, ...] = (Options(),)
     answers: tuple[str, ...] = ()
     formulas: str = ""
     resamples: bool = False
 
     def settings(self, n_rows: int = LARGE_SAMPLE, seed: int = 42) -> list[Settings]:
-        scoring = Scoring(replace(PROCESSES[self.process], n_rows=n_rows, seed=seed), seed=seed)
-        # Percentiles keep the far tails from flattening the picture.
-        n_ranks = None if self.resamples else 100
-        return [Settings(scoring, Options(norm, n_quantiles=n_ranks)) for norm in self.norms]
+        source, n_ranks = self.source, None
+        if isinstance(source, Simulation):
+            source = replace(source, n_rows=n_rows, seed=seed)
+            # Percentiles keep the far tails from flattening the picture.
+            n_ranks = None if self.resamples else 100
+        return [
+            Settings(Scoring(source, seed=seed), replace(one, n_quantiles=n_ranks)) for one in self.variants
+        ]
 
 
 def _gap_of_one(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
@@ -107,6 +113,28 @@ def _equal_errors(evaluation: Evaluation, tau: float, answer: str | None) -> Ver
     return Verdict(False, "Drag all the way left, and compare the groups' errors.")
 
 
+def _widened_segment(evaluation: Evaluation, tau: float, answer: str | None) -> Verdict:
+    found = evaluation.at(0).everyone.by_segment
+    widening = found.difference_after.abs() - found.difference_before.abs()
+    if answer == widening.idxmax():
+        return Verdict(
+            True,
+            f"The rule knows each person's rank, but not their job, so it opened a gap in {answer}. On "
+            "Explore, you can hold the tolerance within each segment.",
+        )
+    return Verdict(False, "Drag all the way left, and watch which dot moves into the shading marked Wider.")
+
+
+def _spends_the_budget(evaluation: Evaluation, tau: float, _: str | None) -> Verdict:
+    spent = evaluation.at(tau).everyone.relative_total_change
+    if abs(spent - BUDGET) <= BUDGET / 10:
+        return Verdict(
+            True,
+            f"It closes {percent(1 - tau)} of the gap, and nobody is cut. Cuts would close as much.",
+        )
+    return Verdict(False, f"Raises cost {percent(spent)}. Drag {'left' if spent < BUDGET else 'right'}.")
+
+
 _FORMULAS = r"""Write $\Delta(u)$ for the difference between two groups' curves at rank $u$.
 The adjusted difference is
 
@@ -127,7 +155,7 @@ LESSONS = (
         "Drag the slider until the gap is about 1.",
         scenes.space_between,
         _gap_of_one,
-        norms=(1.0,),
+        variants=(Options(1.0),),
     ),
     Lesson(
         "Three measures",
@@ -138,7 +166,7 @@ LESSONS = (
         "Drag to about 0.6. Which measure leaves the lowest-ranked half untouched?",
         scenes.three_rules,
         _spares_the_bottom,
-        norms=(1.0, 2.0, inf),
+        variants=(Options(1.0), Options(2.0), Options(inf)),
         answers=("W1", "W2", "W∞"),
         formulas=_FORMULAS,
     ),
@@ -160,7 +188,7 @@ LESSONS = (
         "Find where a second pair begins to bind.",
         scenes.binding_pair,
         _second_pair,
-        process="three_groups",
+        source=PROCESSES["three_groups"],
     ),
     Lesson(
         "New rows",
@@ -180,7 +208,29 @@ LESSONS = (
         "At exact parity, which group's predictions are least accurate?",
         scenes.unequal_errors,
         _equal_errors,
-        process="three_groups",
+        source=PROCESSES["three_groups"],
         answers=("Low", "Middle", "High", "All the same"),
+    ),
+    Lesson(
+        "Segments",
+        "Parity overall can hide gaps within",
+        "These are predicted incomes of real Californians. Making men's and women's match **overall** "
+        "does not make them match in each **occupation**: there a gap can stay, reverse or widen.",
+        "At exact parity, in which occupation has the gap widened?",
+        scenes.hidden_gaps,
+        _widened_segment,
+        source=BundledSource(CALIFORNIA, "Sex", segments="Occupation"),
+        answers=("Health professions", "Management", "Office", "Sales"),
+    ),
+    Lesson(
+        "Who pays",
+        "The same gap closes by raising, or by levelling down",
+        "All three rules meet the same tolerance, so the gap cannot choose between them. **Levelling down** "
+        "cuts one group and helps nobody. **Raising** the other hurts nobody, and costs money.",
+        f"Find how far raises alone can go on a budget of {BUDGET:.0%}.",
+        scenes.who_pays,
+        _spends_the_budget,
+        source=BundledSource(CALIFORNIA, "Sex"),
+        variants=tuple(Options(kind="money", direction=way) for way in ("up", "both", "down")),
     ),
 )

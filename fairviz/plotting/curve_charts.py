@@ -113,15 +113,19 @@ class CurveCharts:
             line("Before", x, before, NEUTRAL, "dash", 1.5, legend=True),
             line("After", x, after, ACCENT, legend=True),
         ]
+        y_range = self._range(np.array([before, after, zero]), tail)
+        cut = (
+            "The extremes run off the chart." if before.max() > y_range[1] else "Parity is the line at zero."
+        )
         return Chart(
             key,
             title,
-            summary or f"{higher} against {lower}, rank by rank. Parity is the line at zero.",
+            summary or f"{higher} against {lower}, rank by rank. {cut}",
             traces,
             "Percentile within the group",
             self.gap.label("Difference"),
             _PERCENTILES,
-            ticks(self.gap, signed=True) | {"range": self._range(np.array([before, after, zero]), tail)},
+            ticks(self.gap, signed=True) | {"range": y_range},
         )
 
     def changes(self, adjusted: Floats, title: str, summary: str, key: str) -> Chart:
@@ -149,7 +153,7 @@ class CurveCharts:
         """A few extreme people run off the chart rather than squash it."""
         core = heights[:, self._core(tail)]
         low, high = core.min(), core.max()
-        room = 0.25 * (high - low) or np.inf
+        room = 0.5 * (high - low) or np.inf
         return padded(max(heights.min(), low - room), min(heights.max(), high + room))
 
     def _core(self, tail: int) -> np.ndarray:

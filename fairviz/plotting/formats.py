@@ -33,10 +33,6 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.0f}"
-
-
 def brief(mark: float) -> str:
     """A round number on an axis: 20k."""
     step, letter = next((one for one in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if mark >= one[0]), (1, ""))

@@ -32,21 +32,6 @@ NORM_HELP = (
     "(root mean square), and W∞ is the single largest."
 )
 
-OPTION_NAMES = {
-    "squared": "Squared",
-    "logistic": "Logistic",
-    "poisson": "Poisson",
-    "plugin": "Near the predictions",
-    "observed": "Near the mean outcomes",
-    "concomitant": "Near one outcome per rank",
-    "keep": "Keep equal scores equal",
-    "split": "Split by lottery",
-    "probability": "Probability",
-    "logit": "Log-odds (logits)",
-    "mean": "Expected count",
-    "log_mean": "Log of the count",
-}
-
 LIMITS = (
     "The adjustment needs each person's group at the time of prediction.",
     "It evens out predictions only. It does not say why groups differ, or make errors equal.",

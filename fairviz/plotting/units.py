@@ -165,13 +165,5 @@ _PERCENT_GAP = Quantity(
 )
 
 
-def unit_of(about: About, link: str) -> str:
-    return units_for(about, link).score.unit
-
-
-def score_unit(evaluation: "Evaluation") -> str:
-    return units_of(evaluation).score.unit
-
-
 def gap_unit(evaluation: "Evaluation") -> str:
     return units_of(evaluation).gap.unit

@@ -103,7 +103,7 @@ def test_an_answer_does_not_overwrite_what_is_being_typed(show):
     remount(frame)
     page.keyboard.type("5")
     assert frame.evaluate("next.flush()")
-    expect(frame.locator("output")).to_contain_text("at most 12.5%")
+    expect(frame.locator("output")).to_contain_text("a gap of 12.5%")
     assert sample("logs").at(frame.evaluate("next.tau")).epsilon == pytest.approx(0.117783, abs=1e-5)
 
 

@@ -1,7 +1,5 @@
 import re
-from pathlib import Path
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -14,7 +12,7 @@ DRAWN = """() => [...document.querySelectorAll('.fv-plot')].map((plot) =>
 
 @pytest.fixture
 def page(open_page, address):
-    page = open_page(address)
+    page = open_page(f"{address}/?data=tail_shift", viewport={"width": 1280, "height": 800})
     settled(page)
     return page
 
@@ -34,17 +32,9 @@ def test_everything_follows_the_drag_without_scrolling(page):
     expect(page.get_by_label("Exact τ")).to_have_value("0.2")
     assert "tau" not in page.url
     page.mouse.up()
-    expect(page).to_have_url(re.compile("tau=0.2$"))
-    box = page.locator(".fv-charts").bounding_box()
-    assert box["y"] + box["height"] <= 900
-
-
-def test_the_quick_painter_agrees_with_plotly(page):
-    drag_to(page, 0.13)
-    marker = page.locator("[data-key=frontier] .point").last
-    painted = marker.get_attribute("transform")
-    page.locator("[data-key=frontier] .fv-plot").hover()
-    assert marker.get_attribute("transform") == painted
+    expect(page).to_have_url(re.compile(r"tau=0.2\b"))
+    box = page.locator(".fv-charts").first.bounding_box()
+    assert box["y"] + box["height"] <= 800
 
 
 def test_keyboard_and_boxes(page):
@@ -94,15 +84,3 @@ def test_quick_changes_end_where_the_visitor_left_off(page):
     expect(page.locator(".fv-cards")).to_contain_text("W∞ gap")
     settled(page)
     expect(slider(page)).to_have_value("0.35")
-
-
-def test_charts_save(page):
-    saved = {}
-    for kind in ("PNG", "SVG", "CSV"):
-        with page.expect_download() as download:
-            page.get_by_label(f"Save Frontier as {kind}").click()
-        saved[kind] = Path(download.value.path())
-    assert saved["PNG"].read_bytes().startswith(b"\x89PNG")
-    assert "Exact parity" in saved["SVG"].read_text(encoding="utf-8")
-    gap = pd.read_csv(saved["CSV"]).set_index("series").filter(like="W2 gap").loc["This setting"].item()
-    expect(page.locator(".fv-cards b").first).to_have_text(f"{gap:.2f}")

@@ -112,7 +112,7 @@ function mountScene(root, scene, Plotly, onRest) {
 
   function place(value, exact) {
     tau = value;
-    const allowed = track.amounts ? `a gap of at most ${track.prefix}${digits.format(valueAt(track.amounts, tau))}${track.suffix} · ` : "";
+    const allowed = track.amounts ? `aims for a gap of ${track.prefix}${digits.format(valueAt(track.amounts, tau))}${track.suffix} · ` : "";
     readout.textContent = `${allowed}τ = ${tauText(tau)}`;
     slider.value = tau;
     slider.style.setProperty("--share", tau);
