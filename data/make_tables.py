@@ -35,7 +35,7 @@ def california(records: str | None = None) -> None:
     from sklearn.ensemble import HistGradientBoostingRegressor
     from sklearn.model_selection import KFold, cross_val_predict
 
-    table = pd.read_csv(records or path_of("california2018"))[CENSUS_COLUMNS]
+    table = pd.read_csv(records or path_of("california2018"))[CENSUS_COLUMNS].sort_values(CENSUS_COLUMNS)
     model = HistGradientBoostingRegressor(
         loss="poisson",
         max_iter=300,

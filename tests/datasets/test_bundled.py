@@ -24,6 +24,7 @@ def test_california_comes_with_predictions_in_dollars():
 
 def test_california_is_the_census_sample_unchanged(real_data):
     source = pd.read_csv(real_data / "acs-ca-2018-workers.csv.gz")
+    source = source.sort_values(list(source), ignore_index=True)
     assert pd.read_csv(bundled_path(CALIFORNIA))[source.columns].equals(source)
 
 
