@@ -15,6 +15,7 @@ from fairviz.numerics.curves import Floats, Indices
 from fairviz.rules.kinds import ScoreKind, score_kind
 from fairviz.rules.rule_columns import RESULT
 from fairviz.tables.cells import as_text
+from fairviz.tables.currency import column_currency
 from fairviz.tables.numerals import MISSING_MARKERS
 from fairviz.tables.outcomes import read_outcomes
 from fairviz.tables.roles import Columns, resolved
@@ -23,12 +24,6 @@ from fairviz.tables.table import Table
 
 MODEL_SCORE = "model_score"  # the exported column of a model trained here
 _LABEL_LIMITS = {"group": (MAX_GROUPS, "sex or region"), "segment": (MAX_SEGMENTS, "job family or grade")}
-
-
-def build_dataset(table: Table, columns: Columns) -> tuple[Dataset, NDArray[np.bool_]]:
-    dataset = dataset_of(table, columns)
-    assert dataset.table_mask is not None
-    return dataset, dataset.table_mask
 
 
 def dataset_of(table: Table, columns: Columns) -> Dataset:
@@ -75,7 +70,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     groups = _check_label_count(groups.take(kept).without_empty(), "group")
     by_group = columns_by_group(columns.probabilities, groups, notes) if probabilities else ()
 
-    currency = table.currency(columns.score or columns.outcome or "")
+    currency = column_currency(table, columns.score or columns.outcome or "")
     kind = _kind(columns, main_scores, scores, outcomes, is_money=bool(currency))
     if kind == "logit" and columns.kind is None:
         notes.append("The scores are taken as log-odds, since that fits the outcomes.")

@@ -27,11 +27,10 @@ def columns_by_group(names: tuple[str, ...], groups: Groups, notes: list[str]) -
     by_owner = {owner(name): name for name in names}
     if None in by_owner or len(by_owner) < len(names):
         # As predict_proba gives them; a lone column is the second class's.
-        by_owner = dict(enumerate(names, len(groups.labels) - len(names)))
-        listed = ", ".join(
-            f"{name!r} for {groups.names[code]}" for code, name in enumerate(names, min(by_owner))
-        )
+        in_order = dict(enumerate(names, len(groups.labels) - len(names)))
+        listed = ", ".join(f"{name!r} for {groups.names[code]}" for code, name in in_order.items())
         notes.append(f"The probability columns do not name the groups, and are taken in order: {listed}.")
+        return tuple(map(in_order.get, range(len(groups.labels))))
     return tuple(map(by_owner.get, range(len(groups.labels))))
 
 

@@ -70,10 +70,6 @@ def partition_rows(
     return Partition(dataset, parts, pooling.members, hold_out, seed)
 
 
-def split_dataset(dataset: Dataset, seed: int, small_groups: SmallGroups) -> tuple[Dataset]:
-    return (partition_rows(dataset, seed, small_groups).dataset,)
-
-
 def measurable_groups(dataset: Dataset) -> Groups:
     """The groups of the rows that have an outcome and a weight above zero, where there are any."""
     return dataset.groups.take(~np.logical_or.reduce(list(_unmeasurable(dataset).values())))

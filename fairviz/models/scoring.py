@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fairviz.datasets.dataset import CALIBRATION, TEST, TRAINING, About, Dataset, Scored
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import Members, Rows
-from fairviz.models.base_models import MODELS, BaseModel, available_models  # noqa: F401
+from fairviz.models.base_models import BaseModel
 from fairviz.models.partition import Partition, measurable_groups, partition_rows
 from fairviz.models.pooling import SmallGroups
 from fairviz.numerics.curves import Floats

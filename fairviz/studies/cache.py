@@ -24,7 +24,7 @@ _COMPUTING_SOURCES = (
     "studies/cache.py",
     "studies/trials.py",
 )
-_COMPUTING_LIBRARIES = ("clarabel", "folktables", "numpy", "pandas", "scikit-learn", "scipy")
+_COMPUTING_LIBRARIES = ("folktables", "numpy", "pandas", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ class DecimalMarks:
         return self.chosen or self._settled[index]
 
     def _settle(self, index: int, name: str) -> Mark | None:
-        doubtful: dict[str, str] = {}  # per mark, the first value that reads both ways, such as 1,234
+        doubtful: dict[Mark, str] = {}  # per mark, the first value that reads both ways, such as 1,234
         for batch in self.batches():
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 text = without_missing(typed_text(batch.column(index).slice(start, _ROWS_AT_ONCE)))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -21,14 +20,12 @@ from fairviz.tables.marks import DecimalMarks
 from fairviz.tables.numerals import (
     Mark,
     accounting_zeros,
-    currency_of,
     is_numeral,
     parse_numerals,
     without_missing,
 )
 from fairviz.tables.questions import how_to_set
 from fairviz.tables.source import SheetOrigin
-from fairviz.tables.workbook import number_format
 
 _COLUMNS_LISTED = 40
 _ROWS_SAMPLED = 2_000
@@ -89,11 +86,8 @@ class Table:
     def free_name(self, name: str) -> str:
         """This lower-case name, with a number if a column has it already."""
         taken = set(map(fold, self.columns))
-        return next(
-            free
-            for free in chain([name], (f"{name}_{n}" for n in range(2, len(taken) + 2)))
-            if free not in taken
-        )
+        candidates = (name, *(f"{name}_{number}" for number in range(2, len(taken) + 2)))
+        return next(free for free in candidates if free not in taken)
 
     def header(self, name: str) -> str:
         """A column's name as the file spells it, which a database goes by."""
@@ -133,9 +127,7 @@ class Table:
             return True
         text = without_missing(as_text(cells)).drop_null()
         sample = text[:: max(len(text) // _ROWS_SAMPLED, 1)]
-        return (
-            len(sample) > 0 and pc.mean(pc.or_(is_numeral(sample), accounting_zeros(sample))).as_py() >= 0.8
-        )
+        return (pc.mean(pc.or_(is_numeral(sample), accounting_zeros(sample))).as_py() or 0) >= 0.8
 
     def groups(self, columns: Sequence[str], notes: list[str] | None = None) -> Groups:
         """Labels, or tuples of them for several columns. Blank cells have no group."""
@@ -155,15 +147,6 @@ class Table:
         text = pc.utf8_trim_whitespace(as_text(self.column(column)))
         encoded = pc.dictionary_encode(pc.if_else(pc.is_in(text, pa.array(["", "nan"])), None, text))
         return encoded.combine_chunks().indices.fill_null(-1).to_numpy().astype(np.intp)
-
-    def currency(self, column: str) -> str:
-        """The currency that a column's amounts are marked or formatted with, if any."""
-        cells = self.column(column)
-        shown = currency_of(typed_text(self.sample(_ROWS_SAMPLED).column(column)))
-        if shown or not self.origin or (row := pc.index(stored_numbers(cells).is_valid(), True).as_py()) < 0:
-            return shown
-        place = self.columns.index(self.find(column))
-        return currency_of(pa.array([number_format(self.origin, row, place)]))
 
     def totals_row(self) -> NDArray[np.bool_]:
         """Marks the last row if it alone is headed 'Total'."""

@@ -2,16 +2,13 @@
 
 import datetime
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from fairviz.errors import InputError
 from fairviz.inputs.groups import fold
 from fairviz.tables import limits
 from fairviz.tables.cells import MIXED
@@ -64,18 +61,6 @@ def load_workbook(stream: pa.NativeFile) -> tuple[CalamineWorkbook, tuple[str, .
     worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     worksheets.sort(key=lambda entry: entry.visible != SheetVisibleEnum.Visible)
     return book, tuple(entry.name for entry in worksheets)
-
-
-def number_format(origin: SheetOrigin, row: int, place: int) -> str:
-    """A data cell's format, without its padding and locale. Empty unless the file is .xlsx."""
-    import openpyxl  # slow to load
-
-    with suppress(InputError), reading_as("", ""), open_bytes(origin.content) as stream:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheet = openpyxl.load_workbook(stream, read_only=True)[origin.sheet]
-        code = sheet.cell(origin.rows[row], origin.first_column + place).number_format
-        return re.sub(r"_.|\[\$", "", code)
-    return ""
 
 
 def _likely_page(book: CalamineWorkbook, titles: list[str], wanted: Sequence[str]) -> CalamineSheet:

@@ -10,7 +10,7 @@ from fairviz.datasets.from_table import dataset_of
 from fairviz.errors import InputError
 from fairviz.models.base_models import BaseModel, alternatives
 from fairviz.models.scoring import score_alternatives, score_dataset, with_group_probabilities
-from fairviz.tables.reading import table_of
+from fairviz.tables.frames import table_of
 from fairviz.tables.roles import Columns
 
 TO_TRAIN = Columns(("sex",), outcome="pay", features=("skill",), kind="money")

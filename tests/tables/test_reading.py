@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from fairviz.errors import InputError
 from fairviz.tables import delimited, limits
+from fairviz.tables.currency import column_currency
 from fairviz.tables.questions import Question
 from fairviz.tables.reading import read_table, sheet_names
 from fairviz.tables.text_file import BLOCK_SIZE
@@ -141,7 +142,7 @@ def test_a_currency_format(code, currency):
     book.active["C2"].number_format = code
     book.active["ZZ1000000"].number_format = "0.00"  # a far-off blank does not make the sheet large
     book.save(file := io.BytesIO())
-    assert read_table(file.getvalue()).currency("score") == currency
+    assert column_currency(read_table(file.getvalue()), "score") == currency
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

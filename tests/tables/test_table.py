@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairviz.errors import InputError
+from fairviz.tables.frames import table_of
 from fairviz.tables.questions import Question
-from fairviz.tables.reading import read_table, table_of
+from fairviz.tables.reading import read_table
 from fairviz.tables.table import Table
 
 
