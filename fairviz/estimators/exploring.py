@@ -13,7 +13,7 @@ from fairviz.rules.declared import DECLARED
 from fairviz.rules.kinds import implied_kind
 from fairviz.rules.options import Options
 from fairviz.rules.support import check_supported
-from fairviz.tables.reading import table_of
+from fairviz.tables.frames import table_of
 from fairviz.tables.roles import Columns
 
 Names = str | Sequence[str] | None
