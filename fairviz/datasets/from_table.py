@@ -77,7 +77,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     about = About(
         title=columns.title or table.name,
         provenance="A table given in Python." if table.exact_labels else f"Your file {table.name}.",
-        score_name=columns.score_name or columns.score or f"predicted {columns.outcome}",
+        score_name=columns.score_name or _score_name(columns),
         kind=kind,
         notes=tuple(notes),
         unit=columns.unit or (currency if kind == "money" else ""),
@@ -101,6 +101,12 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         group_probabilities=probability_matrix(by_group, probabilities) if probabilities else None,
         table_mask=kept,
     )
+
+
+def _score_name(columns: Columns) -> str:
+    if columns.score and not columns.other_scores:
+        return columns.score
+    return f"predicted {columns.outcome}" if columns.outcome else "score"
 
 
 def _file_columns(

@@ -120,7 +120,9 @@ def simulate(settings: Simulation) -> Dataset:
     features["group"] = pd.Categorical.from_codes(codes, labels)  # so that every model sees the group
     provenance = f"Simulated from {process.origin}: {settings.n_rows:,} rows, seed {settings.seed}."
     about = About(process.title, provenance, process.score_name, process.kind, uses_group=True)
-    return Dataset(about, Groups(codes, labels, ("group",)), features, outcomes, scores=means)
+    return Dataset(
+        about, Groups(codes, labels, ("group",)), features, outcomes, scores=means, is_simulated=True
+    )
 
 
 def _means_and_outcomes(

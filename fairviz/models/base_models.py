@@ -23,6 +23,14 @@ class BaseModel:
     use_group: bool | None = None  # for a model to train; None leaves it to the model
     column: str | None = None  # for "given": one of the data set's other scores
 
+    @classmethod
+    def of(cls, model: "str | BaseModel") -> "BaseModel":
+        return cls(model) if isinstance(model, str) else model
+
+    @property
+    def is_trained(self) -> bool:
+        return self.key != "given"
+
     def check(self, dataset: Dataset) -> None:
         if self.key not in MODELS:
             raise InputError(f"Unknown base model {self.key!r}: choose from {', '.join(MODELS)}.")
@@ -34,7 +42,7 @@ class BaseModel:
 
     def uses_group(self, dataset: Dataset) -> bool | None:
         """None for the user's own scores."""
-        if self.key == "given":
+        if not self.is_trained:
             return dataset.about.uses_group
         if self.use_group is not None:
             return self.use_group
@@ -42,7 +50,7 @@ class BaseModel:
         return self.key in _SEE_THE_GROUP or any(name in dataset.features for name in dataset.groups.columns)
 
     def name(self, dataset: Dataset) -> str:
-        if self.key == "given":
+        if not self.is_trained:
             return self.column or dataset.about.model_name
         if self.uses_group(dataset) == BaseModel(self.key).uses_group(dataset):
             return MODELS[self.key]

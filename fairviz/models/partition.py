@@ -20,7 +20,7 @@ _SHARE_LOST_TO_A_SPLIT = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """One split of a data set, which every model's scores then share."""
+    """One split of a data set, which several models' scores can share."""
 
     dataset: Dataset  # regrouped, with notes and an account that say how
     parts: NDArray[np.int8]  # per row, an index into PARTS
@@ -30,7 +30,11 @@ class Partition:
 
 
 def partition_rows(
-    dataset: Dataset, seed: int = 42, small_groups: SmallGroups = "pool", hold_out: bool | None = None
+    dataset: Dataset,
+    seed: int = 42,
+    small_groups: SmallGroups = "pool",
+    hold_out: bool | None = None,
+    keep_training: bool = True,
 ) -> Partition:
     """Split the rows and settle small groups. ``score_dataset`` explains the arguments."""
     check_seed(seed)
@@ -40,7 +44,8 @@ def partition_rows(
     if dataset.is_calibration is not None:
         parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
     else:
-        shares = WITHOUT_TRAINING if dataset.features is None else WITH_TRAINING
+        has_training = dataset.features is not None and (keep_training or dataset.is_simulated)
+        shares = WITH_TRAINING if has_training else WITHOUT_TRAINING
         parts = stratified_parts(groups, shares, seed, dataset.clusters)
 
     pooling, notes = pool_small_groups(groups, parts, small_groups, tested=True), []

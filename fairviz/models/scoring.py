@@ -28,6 +28,7 @@ def score_dataset(
     seed: int = 42,
     small_groups: SmallGroups = "pool",
     hold_out: bool | None = None,
+    keep_training: bool = False,
     progress: Progress = silent,
 ) -> Scored:
     """Split the rows, settle small groups, and score the rows with a base model.
@@ -40,12 +41,15 @@ def score_dataset(
         ``"given"``, ``"linear"``, ``"forest"``, ``"boosting"`` or ``"paper_boosting"``. A ``BaseModel``
         can also give or deny the model the group, or name another score column.
     seed : int, default 42
-        Decides the split and the model's random draws. The split does not depend on the model.
+        Decides the split and the model's random draws.
     small_groups : {"pool", "drop"}, default "pool"
         What to do with groups that have too few calibration rows.
     hold_out : bool, optional
         Whether to keep test rows apart. If not, they join the calibration rows and the rule is measured
         in sample. By default they are kept apart, unless that would cost a small file its groups.
+    keep_training : bool, default False
+        Set training rows aside even for given scores, so as to compare them with a trained model or to
+        estimate groups.
     progress : callable, optional
         Called with the share that is done, and the name of the step.
 
@@ -55,14 +59,17 @@ def score_dataset(
         The calibration and test rows, and in ``about.account`` what became of every row.
     """
     progress(0, "Splitting rows")
-    return score_partition(partition_rows(dataset, seed, small_groups, hold_out), model, progress)
+    keep_training = keep_training or BaseModel.of(model).is_trained
+    return score_partition(
+        partition_rows(dataset, seed, small_groups, hold_out, keep_training), model, progress
+    )
 
 
 def score_partition(partition: Partition, model: str | BaseModel, progress: Progress = silent) -> Scored:
-    dataset, model = partition.dataset, BaseModel(model) if isinstance(model, str) else model
+    dataset, model = partition.dataset, BaseModel.of(model)
     model.check(dataset)
     about = replace(dataset.about, model_name=model.name(dataset), uses_group=model.uses_group(dataset))
-    if model.key != "given":
+    if model.is_trained:
         scores, about = _trained_scores(partition, model.key, about, progress)
     elif model.column is not None:
         scores = dataset.other_scores[model.column]
@@ -94,9 +101,9 @@ def score_alternatives(
     progress: Progress = silent,
 ) -> dict[str, Scored]:
     """Several models' scores on the same rows and split, by name. By default, the data's score columns."""
-    partition = partition_rows(dataset, seed, small_groups, hold_out)
     models = models or [BaseModel(column=name) for name in (None, *dataset.other_scores)]
-    results = {}
+    trains = any(BaseModel.of(model).is_trained for model in models)
+    partition, results = partition_rows(dataset, seed, small_groups, hold_out, trains), {}
     for number, model in enumerate(models):
 
         def report(share: float, step: str, done: int = number) -> None:
@@ -138,7 +145,7 @@ def with_group_probabilities(scored: Scored, dataset: Dataset, seed: int = 42) -
         )
     from fairviz.models.training import estimate_group_probabilities  # scikit-learn takes a second to load
 
-    weights = np.where(scored.parts == TRAINING, 1.0 if rows.weights is None else rows.weights, 0.0)
+    weights = _training_weights(scored.parts, rows.weights)
     probabilities = estimate_group_probabilities(dataset.features, rows.groups, weights, seed)
     rows = replace(rows, group_probabilities=probabilities)
     return _divided(scored.about, rows, scored.parts, scored.members, scored.test is not scored.calibration)
@@ -168,6 +175,12 @@ def _outlier_notes(scores: Floats) -> tuple[str, ...]:
     )
 
 
+def _training_weights(parts: NDArray[np.int8], weights: Floats | None) -> Floats:
+    if not (is_training := parts == TRAINING).any():
+        raise InputError("No rows were set aside for training. Split them with keep_training=True.")
+    return np.where(is_training, 1.0 if weights is None else weights, 0.0)
+
+
 def _trained_scores(
     partition: Partition, model: str, about: About, progress: Progress
 ) -> tuple[Floats, About]:
@@ -175,7 +188,7 @@ def _trained_scores(
 
     dataset, is_training = partition.dataset, partition.parts == TRAINING
     groups, n_training = dataset.groups, int(is_training.sum())
-    weights = np.where(is_training, 1.0 if dataset.weights is None else dataset.weights, 0.0)
+    weights = _training_weights(partition.parts, dataset.weights)
     if n_training > (budget := _ROW_BUDGETS.get(model, n_training)):
         # Small groups keep their rows, and the weights undo the uneven sampling.
         chances = np.clip(_ROWS_KEPT_PER_GROUP / groups.take(is_training).sizes(), budget / n_training, 1)

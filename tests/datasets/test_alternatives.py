@@ -66,7 +66,12 @@ def test_rows_that_lack_only_an_outcome_are_scored(staff):
 
 def test_group_probabilities_are_learnt_from_training_rows_alone(staff):
     dataset = dataset_of(table_of(staff), replace(TO_TRAIN, score="old", features=("skill", "proxy")))
-    scored = score_dataset(dataset, "given")
+    with pytest.raises(InputError, match="keep_training"):
+        with_group_probabilities(score_dataset(dataset, "given"), dataset)
+    scored = score_dataset(dataset, "given", keep_training=True)
+    assert np.array_equal(
+        score_alternatives(dataset, ["given", "linear"])["Scores as given"].parts, scored.parts
+    )
     rows = with_group_probabilities(scored, dataset).test
     assert roc_auc_score(rows.groups.codes, rows.group_probabilities[:, 1]) == pytest.approx(0.92, abs=0.04)
 

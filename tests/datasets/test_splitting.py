@@ -17,14 +17,15 @@ def scores_of(sizes):
 
 def test_split_is_stratified_and_seeded():
     dataset = replace(scores_of({"a": 1000, "b": 100}), features=pd.DataFrame({"x": range(1100)}))
-    scored = score_dataset(dataset, "given")
+    assert score_dataset(dataset, "given").about.account.training == 0
+    scored = score_dataset(dataset, "given", keep_training=True)
     assert pd.crosstab(dataset.groups.codes, scored.parts).to_numpy().tolist() == [
         [400, 300, 300],
         [40, 30, 30],
     ]
     assert np.array_equal(scored.test.scores, np.flatnonzero(scored.parts == TEST))
-    assert np.array_equal(scored.parts, score_dataset(dataset, "given").parts)
-    assert not np.array_equal(scored.parts, score_dataset(dataset, "given", seed=1).parts)
+    assert np.array_equal(scored.parts, score_dataset(dataset, "given", keep_training=True).parts)
+    assert not np.array_equal(scored.parts, score_dataset(dataset, "given", seed=1, keep_training=True).parts)
 
 
 def test_scores_alone_are_halved():
@@ -89,7 +90,7 @@ def test_the_user_may_fit_on_all_rows():
 def test_a_cluster_stays_in_one_part(seed):
     dataset = replace(scores_of({"a": 3_000, "b": 600}), features=pd.DataFrame({"x": range(3_600)}))
     clusters = np.random.default_rng(seed).integers(1_200, size=3_600)  # many span both groups
-    parts = score_dataset(replace(dataset, clusters=clusters), "given", seed=seed).parts
+    parts = score_dataset(replace(dataset, clusters=clusters), "given", seed=seed, keep_training=True).parts
     assert pd.Series(parts).groupby(clusters).nunique().max() == 1
     shares = pd.crosstab(dataset.groups.codes, parts, normalize="index").to_numpy()
     assert shares == pytest.approx(np.tile([0.4, 0.3, 0.3], (2, 1)), abs=0.04)
