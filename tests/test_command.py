@@ -14,7 +14,7 @@ import pytest
 
 import fairviz
 from fairviz.cli import run
-from fairviz.rules import json_format
+from fairviz.rules.json_format import load_rule, rule_digest
 from fairviz.tables import delimited
 from tests import awkward
 
@@ -78,11 +78,7 @@ def test_small_groups_need_a_choice(command):
     assert "'alone' has 1 row" in command(f"fit in.csv {COLUMNS} -o rule.json", 1).err
     told = command(f"fit in.csv {COLUMNS} --small-groups pool -o rule.json")
     assert "alone" in told.err and "599 to fit the rule, 1 left out" in told.out
-    assert [group["label"] for group in json.loads(Path("rule.json").read_text())["groups"]] == [
-        "a",
-        "b",
-        "c",
-    ]
+    assert fairviz.load("rule.json").groups_ == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +104,7 @@ def test_small_groups_need_a_choice(command):
         (f"fit in.csv {COLUMNS} --probability id --direction up -o rule.json", "blind rule cannot"),
         (f"fit in.csv {COLUMNS} --max-change 0.001 --tau 0 -o rule.json", "out of reach"),
         (f"fit in.csv {COLUMNS} --header first -o rule.json", "--header"),
+        (f"fit in.csv {COLUMNS} --budget 2 -o rule.json", "write 2%"),
         ("sql in.csv", "not a usable fairviz rule"),
     ],
 )
@@ -230,9 +227,9 @@ def test_the_summary_describes_the_rows_that_apply_returns(command, staff):
     staff.assign(w=(weights := 1.0 + staff.index % 3)).to_csv("pay.csv", index=False)
     told = command(f"fit {PAY} --within level --weight w --direction up --tau 0.2 -o rule.json").out
     after = applied(command)
-    senior = staff.level == "senior"
-    gap = fairviz.wasserstein_gap(
-        after[senior], sensitive_features=staff.sex[senior], sample_weight=weights[senior]
+    gap = max(
+        fairviz.wasserstein_gap(after[own], sensitive_features=staff.sex[own], sample_weight=weights[own])
+        for own in (staff.level == "junior", staff.level == "senior")
     )
     assert f"before, {gap:.6g} after, in the widest segment" in told
     assert f"Total: {staff.pay @ weights:,.0f} before, {after @ weights:,.0f} after" in told
@@ -272,14 +269,14 @@ def test_a_blind_rule_needs_no_group(command, staff, columns):
 
 def test_a_report_saves_the_rule_that_it_describes(command, staff):
     command(f"report {PAY} --by level --title Review-2027 --save-rule rule.json --note v3 -o report.html")
-    html, rule = Path("report.html").read_text(encoding="utf-8"), json_format.load_rule("rule.json")
-    assert json_format.rule_digest(rule)[:12] in html and "Review-2027" in html and "senior" in html
+    html, rule = Path("report.html").read_text(encoding="utf-8"), load_rule("rule.json")
+    assert rule_digest(rule)[:12] in html and "Review-2027" in html and "senior" in html
     assert rule.note == "v3" and rule.calibration.segment_index is None
 
 
 def test_slides_and_a_comparison(command, staff):
     staff.assign(rival=staff.pay * 0.5 + staff.later * 0.5).to_csv("pay.csv", index=False)
-    command(f"report {PAY} --unit € -o deck.pptx")
+    command(f"report {PAY} --unit € --probability p_f --max-gap 9000 -o deck.pptx")
     assert 5 <= len(pptx.Presentation("deck.pptx").slides) <= 8
     command(f"report {PAY} --score rival --outcome later -o models.html")
     assert "rival" in Path("models.html").read_text(encoding="utf-8")

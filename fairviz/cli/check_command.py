@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from fairviz.cli import terminal
-from fairviz.cli.flags import EXISTING, WRITTEN, measuring_flags, reading_flags, rule_column_flags
+from fairviz.cli.flags import (
+    EXISTING,
+    WRITTEN,
+    max_gap_flag,
+    measuring_flags,
+    reading_flags,
+    rule_column_flags,
+)
 from fairviz.system.storage import check_suffix, check_writable
 
 BREACHED = 3
@@ -16,11 +23,7 @@ BREACHED = 3
 @click.command()
 @click.argument("rule", type=EXISTING)
 @click.argument("file", type=EXISTING)
-@click.option(
-    "--max-gap",
-    metavar="GAP",
-    help="The limit, in the units of epsilon, or as 5% for a gap in percent. By default, the tolerance.",
-)
+@max_gap_flag
 @click.option("--confidence", type=float, default=0.95, show_default=True, help="Of the verdict.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 @click.option("-o", "--out", type=WRITTEN, help="Also write them as an .html report.")
@@ -39,14 +42,15 @@ def check(
 ) -> int:
     """Measure a saved RULE on a later FILE, without refitting.
 
-    The verdict is within, breached or cannot tell. Only a breach exits with 3.
+    The verdict is within, breached or cannot tell, by default against the rule's own tolerance. Only a breach
+    exits with 3.
     """
     if out:
         check_writable(out, rule, file)
         check_suffix(out, "a check's report", ".html", ".htm")
     with terminal.progress_bar() as progress:
         from fairviz.cli.opening import held_gap, open_rule, open_table, segment_columns
-        from fairviz.cli.summaries import check_summary
+        from fairviz.cli.summaries import check_lines
         from fairviz.evaluation.table_check import check_table
         from fairviz.tables.roles import Columns
 
@@ -62,7 +66,7 @@ def check(
         table = open_table(file, given, flags, progress)
         progress(0.5, "Measuring the rule")
         found = check_table(loaded, table, given, limit, confidence)
-        lines = json.dumps(found.as_json(), indent=2).splitlines() if as_json else check_summary(found)
+        lines = json.dumps(found.as_json(), indent=2).splitlines() if as_json else check_lines(found)
         if out:
             from fairviz.reports.writing import write_report
 

@@ -1,6 +1,5 @@
 """``fairviz fit``."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,9 @@ from fairviz.system.storage import check_suffix, check_writable
     type=click.Choice(["pool", "drop"]),
     help="What to do with groups under 10 rows. By default, stop.",
 )
-def fit(file: Path, out: Path, scores: tuple[str, ...], small_groups: Any, note: str, **flags: Any) -> None:
+def fit(
+    file: Path, out: Path, scores: tuple[str, ...], small_groups: Any, note: str | None, **flags: Any
+) -> None:
     """Fit a rule on all of FILE's rows, and print what it does to them."""
     check_writable(out, file)
     check_suffix(out, "a rule", ".json")
@@ -29,15 +30,15 @@ def fit(file: Path, out: Path, scores: tuple[str, ...], small_groups: Any, note:
         raise click.UsageError("A rule adjusts one --score. To compare several, use `fairviz report`.")
     with terminal.progress_bar() as progress:
         from fairviz.cli.fit_request import FitRequest
-        from fairviz.cli.summaries import fit_summary
+        from fairviz.cli.summaries import fit_lines
         from fairviz.models.scoring import score_in_sample
         from fairviz.rules.json_format import privacy_note, save_rule
 
         request = FitRequest.read(file, scores, progress, **flags)
         fitted = request.evaluate(score_in_sample(request.dataset, small_groups), progress)
         progress(0.8, "Measuring the rows")
-        summary = fit_summary(fitted)
-        save_rule(replace(fitted.rule, note=note), out)
+        summary = fit_lines(fitted)
+        save_rule(fitted.rule, out, note)
     terminal.note(fitted.about.notes)
     terminal.show(summary)
     terminal.note([f"Wrote {out}. {privacy_note(fitted.options)}"])

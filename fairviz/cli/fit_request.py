@@ -73,6 +73,13 @@ class FitRequest:
             raise InputError(f"No rule keeps within that budget. {advice.reason}{least}")
         return found.at(advice.tau)
 
+    def seeing_the_group(self, blind: Evaluation) -> Evaluation | None:
+        """The usual rule on the same rows, which shows the price of blindness."""
+        scored = blind.sweep.scored
+        if self.scope != "blind" or scored is None:
+            return None
+        return fit_and_evaluate(scored, self.options, threshold=self.threshold)
+
     def compare(self, models: dict[str, Scored], progress: Progress) -> Comparison:
         return fit_and_compare(
             models,

@@ -15,7 +15,11 @@ Decorator = Callable[[Callable[..., Any]], Any]
 
 def share(text: str) -> float:
     """0.05, or 5%."""
-    return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+    if text.endswith("%"):
+        return float(f"{text[:-1].strip()}e-2")
+    if float(text) > 1:
+        raise ValueError(f"{text} is more than the whole. For a percentage, write {text}%.")
+    return float(text)
 
 
 def header_row(text: str) -> int:
@@ -108,7 +112,7 @@ fitting_flags = together(
         show_default=True,
         help="What a higher score is for the person.",
     ),
-    click.option("--note", default="", help="Any text to save with the rule."),
+    click.option("--note", help="Any text to save with the rule."),
     reading_flags,
 )
 
@@ -128,6 +132,11 @@ rule_column_flags = together(
         multiple=True,
         help="Each group's probability, for a blind rule. By default, as fitted.",
     ),
+)
+max_gap_flag = click.option(
+    "--max-gap",
+    metavar="GAP",
+    help="The limit that the gap is judged against: in the units of epsilon, or as 5% for a gap in percent.",
 )
 result_flag = click.option(
     "--column", "result", metavar="NAME", help="The new column. By default, adjusted_score."

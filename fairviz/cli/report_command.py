@@ -1,13 +1,12 @@
 """``fairviz report``."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fairviz.cli import terminal
-from fairviz.cli.flags import EXISTING, WRITTEN, column, fitting_flags
+from fairviz.cli.flags import EXISTING, WRITTEN, column, fitting_flags, max_gap_flag
 from fairviz.system.storage import check_suffix, check_writable
 
 
@@ -18,6 +17,7 @@ from fairviz.system.storage import check_suffix, check_writable
 @click.option("--title", default="", help="By default, the file's name.")
 @column("--score", "scores", required=True, multiple=True, help="Repeat it to compare up to 8 models.")
 @fitting_flags
+@max_gap_flag
 @column("--split", help="Marks each row as calibration or test. By default, a random half each.")
 @click.option(
     "--threshold", type=float, help="For yes-or-no outcomes, the prediction from which a row is selected."
@@ -35,7 +35,7 @@ def report(
     rule: Path | None,
     scores: tuple[str, ...],
     small_groups: Any,
-    note: str,
+    note: str | None,
     **flags: Any,
 ) -> None:
     """Write a standalone report or slides, measured on held-out rows of FILE.
@@ -56,7 +56,9 @@ def report(
 
     with terminal.progress_bar() as progress:
         from fairviz.cli.fit_request import FitRequest
+        from fairviz.cli.opening import held_gap
         from fairviz.models.scoring import score_alternatives
+        from fairviz.plotting.explore_scene import Focus
         from fairviz.reports.writing import write_report
         from fairviz.rules.json_format import privacy_note, save_rule
 
@@ -67,10 +69,16 @@ def report(
             described = comparison.results[comparison.leader]
         else:
             comparison, described = None, request.evaluate(models.popitem()[1], progress)
-        progress(0.75, "Writing the report")
-        write_report(comparison or described, out, "pptx" if out.suffix.lower() == ".pptx" else "html")
+        write_report(
+            comparison or described,
+            out,
+            "pptx" if out.suffix.lower() == ".pptx" else "html",
+            other=request.seeing_the_group(described),
+            focus=Focus(limit=flags["max_gap"] and held_gap(flags["max_gap"], described.rule)),
+            progress=lambda share, step: progress(0.75 + share / 4, step),
+        )
         if rule:
-            save_rule(replace(described.rule, note=note), rule)
+            save_rule(described.rule, rule, note)
     assert described.about.account is not None
     terminal.note([*described.about.notes, described.about.account.sentence, f"Wrote {out}."])
     if rule:

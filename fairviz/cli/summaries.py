@@ -16,7 +16,7 @@ MOST_LISTED = 10
 _LINKED_SCALES = {"log": "logs of the scores", "logit": "log-odds", "sigmoid": "probabilities"}
 
 
-def fit_summary(fit: Evaluation) -> list[str]:
+def fit_lines(fit: Evaluation) -> list[str]:
     """Every figure is measured on the rows, as ``apply`` would return them."""
     rule, options, about = fit.rule, fit.options, fit.about
     sizes = ", ".join(
@@ -47,7 +47,7 @@ def fit_summary(fit: Evaluation) -> list[str]:
     ]
 
 
-def check_summary(found: Check) -> list[str]:
+def check_lines(found: Check) -> list[str]:
     result, rule = found.evaluation, found.rule
     limit = "Tolerance" if found.against == "tolerance" else "Limit"
     lines = [
@@ -58,7 +58,7 @@ def check_summary(found: Check) -> list[str]:
     ]
     if result is None:
         return lines
-    allowance = f", and {found.allowance:.3g} more for the noise of the original fit" * bool(found.allowance)
+    allowance = f", and {found.allowance:.6g} more for the noise of the original fit" * bool(found.allowance)
     lines += [
         f"Weighted by {result.about.weighted_by!r}." if result.about.weighted_by else "Not weighted.",
         f"{limit}: {_gap(result, found.limit)}{allowance}",
@@ -96,6 +96,8 @@ def _segments(result: Evaluation) -> Iterator[str]:
         ],
         "narrower segment",
     )
+    if widened := int((compared.gap_after > 1.01 * compared.gap_before).sum()):
+        yield f"  The gap widened in {count(widened, 'segment')}."
     thin, fate = (
         (table.rows_left_alone, "left unchanged") if is_held else (table.rows_not_compared, "not compared")
     )
@@ -154,4 +156,4 @@ def _change(before: float, after: float) -> str:
 
 
 def _amount(value: float) -> str:
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:z,.6g}"
