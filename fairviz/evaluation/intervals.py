@@ -8,7 +8,6 @@ import numpy as np
 
 from fairviz.errors import count
 from fairviz.evaluation.sample import OVERALL, Cell, Sample
-from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values
 from fairviz.numerics.resampling import (
@@ -184,7 +183,7 @@ class Uncertainty:
         sample, scores = self.sample, np.concatenate(adjusted)
         if sample.outcomes is None:
             return (scores - sample.scores) ** 2
-        return metrics.row_errors(scores, sample.outcomes, self._means.weights, sample.scale)
+        return sample.errors_of(scores, sample.outcomes, self._means.weights)
 
     def _quantile(self, resampled: Floats, level: float) -> float:
         return far_quantile(resampled, level, self.people[self.smallest])

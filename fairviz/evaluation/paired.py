@@ -6,7 +6,6 @@ import numpy as np
 
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.sample import Sample
-from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, SortedGroup, sort_groups
 from fairviz.numerics.resampling import CentralMeans, Resampler, far_quantile, people_in, unseen_share
 from fairviz.rules.base import Rule
@@ -58,5 +57,5 @@ class PairedErrors:
                 errors.append((scores - rows.scores[self._order]) ** 2)
             else:
                 outcomes = rows.outcomes[self._order]
-                errors.append(metrics.row_errors(scores, outcomes, self._means.weights, sample.scale))
+                errors.append(sample.errors_of(scores, outcomes, self._means.weights))
         return errors

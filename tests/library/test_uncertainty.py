@@ -2,9 +2,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from benchmarks.coverage import Case
+from benchmarks.coverage import Case, summary
+from benchmarks.populations import Population
 from fairviz import FairAdjuster
+from fairviz.evaluation.paired import PairedErrors
+from fairviz.evaluation.pipeline import evaluate
 from tests.library.samples import NORMS, sample
 
 
@@ -113,3 +117,117 @@ def test_the_reverse_question_spends_most_of_its_budget():
     tau = adjuster.recommend(scores, outcomes, sensitive_features=groups, max_extra_error=0.05)
     chosen, raw = adjuster.frontier(scores, outcomes, sensitive_features=groups, taus=[tau, 1]).mse
     assert 0.035 < chosen / raw - 1 <= 0.05
+
+
+def people_with_random_labels(random, n_people=400):
+    people = random.integers(n_people, size=round(3.4 * n_people))
+    scores = random.normal(size=n_people)[people] + random.normal(0, 0.2, len(people))
+    return scores, random.integers(2, size=n_people)[people], people
+
+
+@pytest.mark.parametrize("norm", [1, "inf"])
+def test_repeated_people_with_random_labels_show_no_gap(norm):
+    random = np.random.default_rng(0)
+    scores, groups, _ = people_with_random_labels(random)
+    unadjusted = FairAdjuster(norm, tau=1).fit(scores, sensitive_features=groups)
+    found = {"rows": 0, "people": 0}
+    for _ in range(30):
+        scores, groups, people = people_with_random_labels(random)
+        for unit, clusters in (("rows", None), ("people", people)):
+            found[unit] += (
+                unadjusted.evaluate(scores, sensitive_features=groups, clusters=clusters).gap_interval[0] > 0
+            )
+    assert found["people"] <= 3
+    assert found["rows"] >= 8
+
+
+def test_people_who_are_in_both_groups_cancel_out():
+    random = np.random.default_rng(0)
+    people, groups = np.tile(np.arange(500), 2), np.repeat([0, 1], 500)
+    scores = random.normal(size=500)[people] + random.normal(0, 0.05, 1000) + 0.1 * groups
+    unadjusted = FairAdjuster(1, tau=1).fit(scores, sensitive_features=groups)
+    paired, apart = (
+        unadjusted.evaluate(scores, sensitive_features=groups, clusters=c).estimate for c in (people, None)
+    )
+    assert paired.gap_high - 0.1 < (apart.gap_high - 0.1) / 2
+
+
+def test_a_few_people_with_many_rows_get_no_promise():
+    adjuster, scores, _, groups = fitted()
+    result = adjuster.evaluate(scores, sensitive_features=groups, clusters=np.arange(len(scores)) % 12)
+    assert result.estimate is None
+    assert "20 held-out people in every group" in result.sweep.shortage
+
+
+@pytest.mark.parametrize(("norm", "n_rows"), [(1, 20), (2, 150), (2, 7000), ("inf", 50), ("inf", 7000)])
+def test_claims_leave_out_three_to_five_rows_of_the_smallest_group(norm, n_rows):
+    adjuster, scores, _, groups = fitted(norm, (n_rows, 8000))
+    low, high = adjuster.evaluate(scores, sensitive_features=groups).ranks
+    assert low + high == 1
+    assert low == 0.01 if (norm, n_rows) == ("inf", 7000) else 3 <= low * n_rows <= 5
+
+
+@pytest.mark.parametrize("design", ["plain", "weights", "clusters", "segments", "ties", "blind"])
+@pytest.mark.parametrize("norm", [2, np.inf])
+def test_every_interval_holds_its_own_estimate(design, norm):
+    population, random = Population("lognormal", 2, design), np.random.default_rng(0)
+    calibration, rows = population.fit(norm, 400, random), population.draw(400, random)
+    rows.scores[0] = 1e6
+    table = evaluate(calibration.rule(1), rows).frontier([0, 0.3, 0.6, 1], 0.95)
+    gaps = table[["gap_low", "central_gap", "gap_ceiling", "gap_high"]].to_numpy()
+    changes = table[["error_change_low", "error_change", "error_change_high"]].to_numpy()
+    assert (np.diff(gaps) >= 0).all()
+    assert (np.diff(changes) >= 0).all()
+    assert table.central_gap.max() < 100
+
+
+@pytest.mark.parametrize("case", [Case("lognormal", 2, 2, 150), Case("lognormal", 1, 2, 600, "segments")])
+def test_intervals_cover_the_truth_on_skewed_scores(case):
+    found = summary(case, 40)
+    assert min(found[name] for name in ("gap interval", "error interval", "gap kept", "error kept")) >= 90
+
+
+def test_the_widest_segment_is_claimed_and_thin_ones_are_named():
+    def rows(seed, n_thin):
+        segments = np.repeat(["even", "wide", "thin"], [2000, 2000, n_thin])
+        groups = np.arange(len(segments)) % 2
+        shifts = np.select([segments == "wide", segments == "thin"], [1.0, 9.0])
+        scores = np.random.default_rng(seed).normal(size=len(groups)) + groups * shifts
+        return {"scores": scores, "sensitive_features": groups, "control_features": segments}
+
+    result = FairAdjuster(tau=1).fit(**rows(0, 60)).evaluate(**rows(1, 30))
+    low, high = result.gap_interval
+    assert 0.7 < low < 1 < high < 1.3
+    assert "left out: thin (30 rows" in result.recommend(max_gap=2).left_out
+
+
+def paired(columns, outcomes, groups, **rows):
+    results = [
+        FairAdjuster(tau=1)
+        .fit(s, sensitive_features=groups)
+        .evaluate(s, outcomes, sensitive_features=groups, **rows)
+        for s in columns
+    ]
+    return PairedErrors([result.sample for result in results]).differences(
+        [result.rule for result in results]
+    )
+
+
+def test_paired_intervals_are_those_of_a_paired_t_test():
+    scores, outcomes, groups = sample(0, (1500, 1500))
+    worse = scores + np.random.default_rng(1).normal(0, 0.2, len(scores))
+    found = paired([worse, scores], outcomes, groups)
+    test = stats.ttest_rel((worse - outcomes) ** 2, (scores - outcomes) ** 2).confidence_interval()
+    assert found[0, 1, 0] == pytest.approx(np.mean(test), rel=0.05)
+    assert 0.9 < np.ptp(found[0, 1, 1:]) / np.ptp(test) < 1.3
+    assert found[1, 0] == pytest.approx(-found[0, 1, [0, 2, 1]])
+
+
+def test_equally_good_models_are_seldom_told_apart_on_repeated_people():
+    random, told_apart = np.random.default_rng(0), 0
+    for _ in range(30):
+        scores, groups, people = people_with_random_labels(random)
+        noise = random.normal(size=(5, 400))[:, people]
+        found = paired(scores + 0.5 * noise[1:], scores + noise[0], groups, clusters=people)
+        told_apart += (found[..., 1] > 0).any()
+    assert told_apart <= 3
