@@ -17,6 +17,7 @@ from fairviz.evaluation.pipeline import evaluate
 from fairviz.rules.base import Calibration
 
 RUNS_PER_FIT = 10
+LIGHT = ("normal", "skewed")
 NORMS = (1, 2, np.inf)
 
 
@@ -40,7 +41,7 @@ class Case:
 
     def variant(self, seed: int) -> Population:
         """Of the "light" fits, half are normal and half skewed. Half of all plain ones have mild weights."""
-        name = ("normal", "skewed")[seed % 2] if self.population == "light" else self.population
+        name = LIGHT[seed % 2] if self.population == "light" else self.population
         design = "mild weights" if self.design == "plain" and seed % 4 >= 2 else self.design
         return Population(name, self.n_groups, design)
 
@@ -53,7 +54,9 @@ def _one_run(
     if (found := result.estimate) is None or result.ranks is None:
         return {}
     truth = population.truth(calibration, result.ranks[0])
-    max_gap = truth.gap(1) * generator.uniform(0.3, 0.9)
+    # Under long tails, a share of the gap over all ranks would be met with no adjustment.
+    whole = population.truth(calibration, 0.01 if result.options.norm == np.inf else 1e-4)
+    max_gap = (whole if population.name in LIGHT else truth).gap(1) * generator.uniform(0.3, 0.9)
     for_gap = result.recommend(max_gap=max_gap).tau
     max_error = truth.extra_error(calibration.least_tau) * generator.uniform(0.2, 0.9)
     for_error = result.recommend(max_extra_error=max_error).tau

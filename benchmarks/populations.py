@@ -24,7 +24,7 @@ NOISE = 0.5  # of the log of an outcome in money
 
 def _with_outliers(centre: float, spread: float, outlier: float) -> Callable[[Floats], Floats]:
     """One person in a hundred lies far above the rest."""
-    return lambda ranks: stats.norm.ppf(ranks, centre, spread) + outlier * (ranks > 0.99)
+    return lambda ranks: stats.norm.ppf(ranks, centre, spread) + outlier * (ranks > 0.9901)
 
 
 # Each group's quantile function.

@@ -9,11 +9,13 @@ import numpy as np
 from fairviz.errors import count
 from fairviz.evaluation.sample import OVERALL, Cell, Sample
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values
+from fairviz.numerics.distances import gap
+from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values, graded_ranks
 from fairviz.numerics.resampling import (
     CentralMeans,
     Resampler,
     far_quantile,
+    mean_widening,
     people_in,
     quantile,
     unseen_share,
@@ -23,6 +25,7 @@ from fairviz.rules.fitting import FEWEST_ROWS
 
 FEWEST_PEOPLE = 20
 LEAST_TAIL_UNDER_WINF = 0.01
+FIT_RANKS = 300
 MOST_NAMED = 5
 
 
@@ -117,9 +120,9 @@ class Uncertainty:
         low, chance = bounds.lower_bound(values, self.confidence)
         changes = self._errors(adjusted) - self._raw_errors
         change, resampled = self._means.seen(changes), self._means.resampled(changes)
-        high, ceiling = bounds.ceilings(values, [1 - tail, self.confidence])
+        seen, ceiling, high = self._upper_bounds(rule, bounds, values)
         return Estimate(
-            bounds.seen(values),
+            seen,
             max(low, 0.0),
             high,
             ceiling,
@@ -138,14 +141,13 @@ class Uncertainty:
 
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
-        bounds, values = self._gaps(self.sample.adjust(rule))
-        return bounds.ceilings(values, [self.confidence])[0]
+        return self._upper_bounds(rule, *self._gaps(self.sample.adjust(rule)))[1]
 
     def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
         """The gap on these rows and its interval's ends. The lower is negative where the noise exceeds it."""
         bounds, values = self._gaps(self.sample.adjust(rule))
-        (high,) = bounds.ceilings(values, [(1 + self.confidence) / 2])
-        return bounds.seen(values), bounds.lower_bound(values, self.confidence)[0], high
+        seen, _, high = self._upper_bounds(rule, bounds, values)
+        return seen, bounds.lower_bound(values, self.confidence)[0], high
 
     def gap_low_with_fit(self, rule: Rule) -> float:
         """The least that the gap can have been on the calibration rows, if the population is the same."""
@@ -160,6 +162,27 @@ class Uncertainty:
         return seen, max(
             self._quantile(self._means.resampled(changes) / raw_resampled, self.confidence), seen
         )
+
+    def _upper_bounds(self, rule: Rule, bounds: GapBounds, values: Values) -> tuple[float, float, float]:
+        """The gap on these rows, its one-sided bound, and its interval's upper end."""
+        seen = bounds.seen(values)
+        ceiling, high = bounds.ceilings(values, [self.confidence, (1 + self.confidence) / 2])
+        margin = max(ceiling - seen, 0.0)
+        # Rows that look much fairer than the rule's own were probably lucky, and would promise too much.
+        ceiling = seen + float(np.clip(self._fit_gap(rule) - seen + margin / 2, margin, 3 * margin))
+        return seen, ceiling, max(high, ceiling)
+
+    def _fit_gap(self, rule: Rule) -> float:
+        """The calibration rows' gap over the same ranks and cells, or 0 if a score has no one result."""
+        source, cells = self.sample.calibration, self.sample.cells
+        if not source.keeps_order or source.options.ties == "split":
+            return 0.0
+        curves, masses = self._fit_curves
+        adjusted = (
+            [rule.map_for(cells[place].segment, cells[place].group)(curves[place]) for place in places]
+            for places in self.compared
+        )
+        return max(gap(np.array(one), self.sample.norm, masses) for one in adjusted)
 
     def _gaps(self, adjusted: Sequence[Floats], inflations: Floats | None = None) -> tuple[GapBounds, Values]:
         if self.sample.calibration.keeps_order:
@@ -186,7 +209,7 @@ class Uncertainty:
         return sample.errors_of(scores, sample.outcomes, self._means.weights)
 
     def _quantile(self, resampled: Floats, level: float) -> float:
-        return far_quantile(resampled, level, self.people[self.smallest])
+        return far_quantile(resampled, level, mean_widening(self.people[self.smallest]))
 
     @cached_property
     def _resampler(self) -> Resampler:
@@ -201,6 +224,15 @@ class Uncertainty:
     @cached_property
     def _shared_bounds(self) -> GapBounds:
         return self._bounds(self._cells)
+
+    @cached_property
+    def _fit_curves(self) -> tuple[dict[int, Floats], Floats]:
+        ranks, masses = graded_ranks(self._tail, FIT_RANKS)
+        source, curves = self.sample.calibration, {}
+        for place, cell in enumerate(self.sample.cells):
+            if (curve := source.fit_curve(cell.segment, cell.group)) is not None:
+                curves[place] = curve[(ranks * len(curve)).astype(np.intp)]
+        return curves, masses
 
     @cached_property
     def _means(self) -> CentralMeans:

@@ -7,7 +7,14 @@ import numpy as np
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats, SortedGroup, sort_groups
-from fairviz.numerics.resampling import CentralMeans, Resampler, far_quantile, people_in, unseen_share
+from fairviz.numerics.resampling import (
+    CentralMeans,
+    Resampler,
+    far_quantile,
+    mean_widening,
+    people_in,
+    unseen_share,
+)
 from fairviz.rules.base import Rule
 
 
@@ -44,7 +51,7 @@ class PairedErrors:
         differences, noises = seen[:, None] - seen, noise[:, None] - noise
         spreads = np.sqrt(np.square(noises).mean(axis=-1))
         extremes = (noises / np.maximum(spreads, 1e-300)[..., None]).max(axis=(0, 1))
-        margins = far_quantile(extremes, self._confidence, self._size) * spreads
+        margins = far_quantile(extremes, self._confidence, mean_widening(self._size)) * spreads
         # Models that differ only by rounding must not be told apart.
         margins += 1e-12 * np.abs(seen).max() * (1 - np.eye(len(seen)))
         return np.stack([differences, differences - margins, differences + margins], axis=-1)

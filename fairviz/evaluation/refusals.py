@@ -19,7 +19,7 @@ def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
     if _gap_from_ties(uncertainty, best) > found.gap_ceiling / 2:
         return (
             "Many people share each score, so the scores rise in steps that the groups reach at slightly "
-            "different ranks. More rows help little. Splitting ties by lottery, or the W1 gap, would."
+            "different ranks, which inflates W2 and W∞ but not W1."
         )
     thinnest = uncertainty.name_of(sample.cells[uncertainty.smallest])
     unit = "rows" if sample.rows.clusters is None else "people"

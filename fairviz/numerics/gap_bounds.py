@@ -12,12 +12,13 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap, largest_gap, pair_gaps, pairs
-from fairviz.numerics.resampling import Resampler, far_quantile, quantile, rows_at_ranks, widening
+from fairviz.numerics.resampling import Resampler, far_quantile, quantile, rows_at_ranks
 
 MOST_RANKS = 1_200
 MOST_COLUMNS, FEWEST_COLUMNS = 80, 20  # the ranks that one resample reads, in each cell
 COLUMNS_IN_ALL = 1_200
 MANY_CELLS = 12  # whose widest gap varies so little that half the resamples do
+LONGEST_TAIL = 4
 RIGHT_ANGLE = np.pi / 2
 
 Values = Sequence[Sequence[Floats]]  # for each set, each cell's values in order
@@ -46,7 +47,10 @@ class GapBounds:
         n_columns = int(np.clip(COLUMNS_IN_ALL // n_cells, FEWEST_COLUMNS, MOST_COLUMNS))
         n_resamples = resampler.count // (2 if n_cells > MANY_CELLS else 1)
         self._sets = [_ComparedSet(cells, resampler, tail, norm, n_resamples, n_columns) for cells in sets]
-        self._norm, self._size = norm, size
+        self._norm = norm
+        # Samples that missed a long tail look both fairer and surer than they are.
+        longest = max(_tail_length(cell.rows, tail) for cells in sets for cell in cells)
+        self._widening = (1 + 0.3 / size**0.5) * longest**0.2
 
     def seen(self, values: Values) -> float:
         return max(gap(one.curves(own), self._norm, one.masses) for one, own in self._each(values))
@@ -55,12 +59,10 @@ class GapBounds:
         """The population's gap is at most each of these, with the confidence in ``levels``."""
         if self._norm == np.inf:
             # The gap lies at one rank of one pair, so a bound that holds for each alone is enough.
-            reaches = [widening(self._size) * NormalDist().inv_cdf(level) for level in levels]
-            found = [max(one.band_ceiling(own, r) for one, own in self._each(values)) for r in reaches]
-        else:
-            widest = np.max([one.resampled_gaps(own).max(axis=0) for one, own in self._each(values)], axis=0)
-            found = [far_quantile(widest, level, self._size) for level in levels]
-        return np.maximum(found, self.seen(values)).tolist()
+            reaches = [self._widening * NormalDist().inv_cdf(level) for level in levels]
+            return [max(one.band_ceiling(own, r) for one, own in self._each(values)) for r in reaches]
+        widest = np.max([one.resampled_gaps(own).max(axis=0) for one, own in self._each(values)], axis=0)
+        return [far_quantile(widest, level, self._widening) for level in levels]
 
     def lower_bound(self, values: Values, confidence: float) -> tuple[float, Floats]:
         """A bound under the population's gap, perhaps negative, and the gaps that chance alone gives."""
@@ -189,10 +191,23 @@ class _ComparedSet:
 
     @cached_property
     def _pool(self) -> tuple[list[Indices], Floats]:
-        angles, masses = _grid(0, len(self._angles))
+        ranks, masses = graded_ranks(0, len(self._angles))
         totals = np.array([cell.total for cell in self._cells])
-        rows = [rows_at_ranks(cell, np.sin(angles) ** 2) for cell in self._cells]
+        rows = [rows_at_ranks(cell, ranks) for cell in self._cells]
         return rows, np.outer(totals / totals.sum(), masses).ravel()
+
+
+def graded_ranks(tail: float, n_ranks: int) -> tuple[Floats, Floats]:
+    """Central ranks, densest at the ends, and the share of them all that each stands for."""
+    angles, masses = _grid(tail, n_ranks)
+    return np.sin(angles) ** 2, masses
+
+
+def _tail_length(cell: SortedGroup, tail: float) -> float:
+    """The central ranks' range over the quartiles', as a multiple of a normal distribution's: 1 to 4."""
+    low, first, third, high = cell.scores[rows_at_ranks(cell, np.array([tail, 0.25, 0.75, 1 - tail]))]
+    normal = (third - first) * NormalDist().inv_cdf(tail) / NormalDist().inv_cdf(0.25)
+    return float(np.clip((high - low) / normal, 1, LONGEST_TAIL)) if normal else LONGEST_TAIL
 
 
 def _angle(ranks: Floats) -> Floats:

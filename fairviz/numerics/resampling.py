@@ -25,8 +25,8 @@ def people_in(group: SortedGroup, clusters: Indices | None) -> float:
     return 1 / float(np.square(totals / group.total).sum())
 
 
-def widening(size: float) -> float:
-    """Plain percentiles are too narrow for small or skewed samples. benchmarks/coverage.py checks this."""
+def mean_widening(size: float) -> float:
+    """A mean's percentiles are too narrow in small or skewed samples. benchmarks/coverage.py checks this."""
     return 1.08 + 1.5 / size**0.5
 
 
@@ -35,10 +35,10 @@ def quantile(resampled: Floats, level: float) -> float:
     return float(np.interp(level * (len(resampled) - 1), np.arange(len(resampled)), np.sort(resampled)))
 
 
-def far_quantile(resampled: Floats, level: float, size: float) -> float:
-    """A percentile of the resamples of ``size`` people, moved out from their median."""
+def far_quantile(resampled: Floats, level: float, widening: float) -> float:
+    """A percentile of the resamples, moved out from their median."""
     middle = quantile(resampled, 0.5)
-    return middle + widening(size) * (quantile(resampled, level) - middle)
+    return middle + widening * (quantile(resampled, level) - middle)
 
 
 class Resampler:

@@ -37,7 +37,7 @@ def test_a_drift_is_a_breach_and_its_group_is_named(norm):
 
 def test_max_gap_is_held_with_no_allowance():
     rule, rows = rule_of(), batch()
-    verdicts = [check(rule, rows, max_gap=share * rule.epsilon) for share in (0.5, 1, 1.5)]
+    verdicts = [check(rule, rows, max_gap=share * check(rule, rows).central_gap) for share in (0.5, 1, 1.5)]
     assert [found.verdict for found in verdicts] == ["breached", "cannot tell", "within"]
     assert {found.allowance for found in verdicts} == {0}
     assert verdicts[0].gap_interval == verdicts[0].evaluation.gap_interval

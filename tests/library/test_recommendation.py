@@ -35,7 +35,7 @@ def test_the_answer_is_the_loosest_of_all_the_steps_that_pass(norm, fit_sizes):
     [
         ({"sizes": (40, 1200)}, 0.1, "too few to show a gap that small: 0 has 40 rows"),
         ({"fit_sizes": (40, 40), "sizes": (50_000, 50_000)}, 0.02, "noise of the rows that it was fitted on"),
-        ({"sizes": (50_000, 50_000), "decimals": 0, "norm": "inf"}, 0.1, "share each score"),
+        ({"sizes": (50_000, 50_000), "decimals": 1, "norm": "inf"}, 0.1, "share each score"),
         ({"max_change": 0.1}, 0.2, "limits on a person's change"),
         ({"shift": 1.0}, 0.2, "differ from those that the rule was fitted on"),
     ],
