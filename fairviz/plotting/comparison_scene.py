@@ -46,9 +46,9 @@ def comparison_table(comparison: Comparison) -> TextTable:
     }
     caption = f"Unadjusted → at the common tolerance, on the {measured_rows(first)}."
     leader = list(comparison.fits).index(comparison.leader)
-    central = results[leader].estimate
-    least = central and central.central_error_before + central.error_change
-    if least and (differences := comparison.differences) is not None:
+    differences = comparison.differences if first.sample.has_outcomes else None
+    if differences is not None and (central := results[leader].estimate):
+        least = central.central_error_before + central.error_change or np.nan
         shares = [
             [percent(end, signed=True) for end in row] for row in (differences[:, leader] / least).tolist()
         ]

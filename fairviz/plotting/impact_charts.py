@@ -26,7 +26,7 @@ def impact_table(evaluation: Evaluation, groups: tuple[int, ...] | None = None) 
     if (errors := _error_changes(evaluation)) is not None:
         columns[f"Change in {accuracy_of(evaluation.sample).error_name}"] = (errors, SHARE)
     table = pd.DataFrame({"Group": changes.group, "Ranks": changes.ranks.map(sentence_case)})
-    detailed = evaluation.names if not isinstance(groups, tuple) else [evaluation.names[k] for k in groups]
+    detailed = evaluation.names if groups is None else [evaluation.names[k] for k in groups]
     return table.assign(**shown_columns(columns))[
         (changes.ranks == WHOLE_GROUP) | changes.group.isin(detailed)
     ]

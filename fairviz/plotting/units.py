@@ -163,7 +163,3 @@ SHARE = Quantity("", "%", "%", _hundredfold, _hundredth)
 _PERCENT_GAP = Quantity(
     "", "%", "%", lambda x: 100 * np.expm1(np.minimum(x, _LARGEST_EXPONENT)), lambda x: np.log1p(x / 100)
 )
-
-
-def gap_unit(evaluation: "Evaluation") -> str:
-    return units_of(evaluation).gap.unit

@@ -143,6 +143,12 @@ def test_a_chart_that_cannot_be_drawn_says_why():
         sample("money").plot("segments")
 
 
+def test_models_with_no_outcomes_are_compared_by_their_changes():
+    scored = score_dataset(payroll(outcomes=None), "given")
+    scene = comparison_scene(fit_and_compare({"One": scored, "Same": scored}, Options()))
+    assert scene.settled(1)["texts"]["table.0.1"] == "$0"
+
+
 def test_models_share_one_chart_and_one_gap():
     dataset = payroll()
     noisy = dataset.scores * np.random.default_rng(1).lognormal(0, 0.4, len(dataset.scores))
