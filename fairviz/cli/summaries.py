@@ -1,16 +1,19 @@
 """What ``fit`` and ``check`` print. It is ASCII apart from the user's labels, for any console."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairviz.errors import count
-from fairviz.evaluation.monitoring import Check
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import group_name
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.units import units_of
 from fairviz.rules.json_format import rule_digest
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.monitoring import Check
 
 MOST_LISTED = 10
 _LINKED_SCALES = {"log": "logs of the scores", "logit": "log-odds", "sigmoid": "probabilities"}
@@ -47,7 +50,7 @@ def fit_lines(fit: Evaluation) -> list[str]:
     ]
 
 
-def check_lines(found: Check) -> list[str]:
+def check_lines(found: "Check") -> list[str]:
     result, rule = found.evaluation, found.rule
     limit = "Tolerance" if found.against == "tolerance" else "Limit"
     lines = [
