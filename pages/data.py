@@ -2,8 +2,9 @@ import streamlit as st
 
 from fairviz.dashboard import actions, controls, navigation, open_files, panels, state, uploads, waiting
 from fairviz.dashboard.column_controls import choose_columns
+from fairviz.dashboard.rule_check import rule_check
 from fairviz.dashboard.settings import OWN_FILE
-from fairviz.dashboard.sidebar import choose_split
+from fairviz.dashboard.sidebar import read_scoring
 from fairviz.dashboard.text import plain
 from fairviz.errors import count
 
@@ -20,6 +21,7 @@ file = open_files.current(OWN_FILE)
 if file is None:
     if open_files.was_lost(OWN_FILE):
         st.info(uploads.OPEN_AGAIN)
+    rule_check(None)
     navigation.end_page()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.header(plain(file.name), anchor=False)
@@ -29,11 +31,12 @@ table = reading.table
 st.caption(f"{count(table.n_rows)} and {count(len(table.columns), 'column')}. These are the first.")
 st.dataframe(table.preview(5), hide_index=True)
 uploads.offer_census(reading)
+rule_check(reading)
 
 st.header("Which column is which?", anchor=False)
 source = choose_columns(reading)
 with controls.unseen():
-    scoring = choose_split(source)
+    scoring = read_scoring(source)
 with waiting.spinner("Checking the rows"):
     dataset = state.workspace(source).partition(scoring).dataset
 about, groups = dataset.about, dataset.groups

@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from fairviz.dashboard import actions, controls, panels, state
+from fairviz.dashboard import actions, controls, panels, pins, state
 from fairviz.dashboard.adjusted_table import adjusted_table
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
+from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus
-from fairviz.reports.html_report import report_html
+from fairviz.reports.writing import Form, report_bytes
 from fairviz.rules.json_format import privacy_note, rule_json
 from fairviz.rules.rule_columns import RuleColumns
 from fairviz.rules.sql import rule_sql, sql_refusal
@@ -21,13 +22,17 @@ from fairviz.tables.export import Format
 _FORMATS: dict[Format, str] = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 
-def report_buttons(settings: Settings, evaluation: Evaluation, focus: Focus) -> None:
+def report_buttons(settings: Settings, result: Evaluation | Comparison, focus: Focus) -> None:
+    def write(form: Form, progress: Progress) -> bytes:
+        if isinstance(result, Comparison):
+            return report_bytes(result, form, focus=focus, progress=progress)
+        usual = panels.rival(settings, result) if settings.scope == "blind" else None
+        options = {f"{place}. {pin.label}": pin.evaluation for place, pin in enumerate(pins.pinned(), 1)}
+        return report_bytes(result, form, other=usual, focus=focus, options=options, progress=progress)
+
     with st.container(horizontal=True):
-        actions.download(
-            "Report (HTML)",
-            "fairviz-report.html",
-            lambda _: report_html(evaluation, panels.rival(settings, evaluation), focus),
-        )
+        actions.download("Slides (PowerPoint)", "fairviz-slides.pptx", partial(write, "pptx"), type="primary")
+        actions.download("Report (HTML)", "fairviz-report.html", partial(write, "html"))
 
 
 def table_buttons(settings: Settings, evaluation: Evaluation) -> None:
@@ -47,8 +52,10 @@ def table_buttons(settings: Settings, evaluation: Evaluation) -> None:
 
 def rule_button(settings: Settings, evaluation: Evaluation) -> None:
     actions.download("Rule (JSON)", "rule.json", lambda _: rule_json(evaluation.rule))
-    st.caption(f"It is the rule that the report and every page describe. {privacy_note(evaluation.options)}")
-    if settings.scoring.model.key != "given":
+    st.caption(
+        f"It is the rule that the pages, report and slides describe. {privacy_note(evaluation.options)}"
+    )
+    if settings.scoring.model.is_trained:
         st.caption(
             "It adjusts the scores of the model trained here, which is not exported. To deploy, bring "
             "your own model's scores."

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fairviz.dashboard import actions, controls, navigation, panels, state, url
+from fairviz.dashboard.downloads import report_buttons
 from fairviz.dashboard.scene_component import announce, slider_scene
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.sidebar import model_setting, models_of
@@ -11,6 +12,7 @@ from fairviz.datasets.dataset import Dataset
 from fairviz.evaluation.comparison import MOST_MODELS, Comparison
 from fairviz.models.base_models import BaseModel
 from fairviz.plotting.comparison_scene import comparison_scene
+from fairviz.plotting.explore_scene import Focus
 
 _COMMON_TAU = "common_tau"
 
@@ -22,21 +24,26 @@ def compare_models(settings: Settings, dataset: Dataset) -> None:
     picked = controls.choices(
         "Models", "models", names, _first_choice(models), most=MOST_MODELS, help=meaning
     )
-    announce((settings, picked))
+    announce(tuple(picked), further=True)
     if len(picked) < 2:
         navigation.end_page(lambda: st.info("Choose at least two models."))
-    fits = {names[key]: state.evaluation(settings.with_model(models[key]), 1.0) for key in picked}
+    settings = settings.with_scoring(keeps_training=any(models[key].is_trained for key in picked))
+    fits = {names[key]: state.evaluation(settings.with_scoring(model=models[key]), 1.0) for key in picked}
     comparison = Comparison(fits, state.tolerance(_COMMON_TAU))
+    anchor = settings.with_scoring(model=models[picked[0]])
     scene = panels.remembered(
-        settings, ("models", *picked), lambda: comparison_scene(comparison), "Comparing the models"
+        anchor, ("models", *picked), lambda: comparison_scene(comparison), "Comparing the models"
     )
     slider_scene(scene, "model_scene", _COMMON_TAU)
     leader = comparison.leader
-    tau = comparison.results[leader].tau
-    if actions.button(plain(f"Go on with {leader}, at this gap"), "use_leader"):
-        url.write(model_setting(settings.scoring.source), next(key for key in picked if names[key] == leader))
-        state.adopt_recommendation(settings, tau)
-        st.switch_page(navigation.page("explore"))
+    with st.container(horizontal=True):
+        if actions.button(plain(f"Go on with {leader}"), "use_leader", help="Explore it, at this tolerance."):
+            url.write(
+                model_setting(settings.scoring.source), next(key for key in picked if names[key] == leader)
+            )
+            state.adopt_recommendation(settings, comparison.results[leader].tau)
+            st.switch_page(navigation.page("explore"))
+        report_buttons(settings, comparison, Focus())
 
 
 def _first_choice(models: dict[str, BaseModel]) -> list[str]:

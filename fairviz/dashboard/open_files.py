@@ -127,6 +127,7 @@ def _release(slot: Slot) -> None:
     file, context = _mine().pop(slot, None), get_script_run_ctx()
     if file is None:
         return
+    file.workspace = Workspace()  # its results refer back to it, and would wait for the collector
     for run in file.study_runs.values():
         run.stop()
     # Streamlit keeps its own copy until the session ends, unless the uploader's × removed it.

@@ -15,6 +15,7 @@ from fairviz.datasets.dataset import About
 from fairviz.errors import count
 from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
+from fairviz.plotting.cards import Card
 from fairviz.plotting.explore_scene import Focus, explore_scene
 
 T = TypeVar("T")
@@ -68,6 +69,10 @@ def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
         column_config=dict.fromkeys(frame.select_dtypes("float"), floats),
         placeholder="",
     )
+
+
+def change_of(card: Card) -> str:
+    return f"{card.before} → {card.value}" if card.before else card.value
 
 
 def row_account(about: About) -> None:

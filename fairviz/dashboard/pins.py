@@ -8,14 +8,14 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
-from fairviz.dashboard import actions, controls, navigation, open_files, state, url
+from fairviz.dashboard import actions, controls, navigation, open_files, panels, state, url
 from fairviz.dashboard.scene_component import still_charts
 from fairviz.dashboard.settings import Settings, rows_of
 from fairviz.dashboard.sidebar import read_settings
 from fairviz.dashboard.text import plain
 from fairviz.errors import InputError, SolverError
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.cards import Card, accuracy_card, gap_card, losers_card, total_card
+from fairviz.plotting.cards import accuracy_card, gap_card, losers_card, total_card
 from fairviz.plotting.chart import OTHER_COLOURS, SYMBOLS, Chart, Trace, line, points
 from fairviz.plotting.formats import NORM_NAMES, tau_text
 from fairviz.plotting.frontier_chart import FrontierChart
@@ -111,16 +111,12 @@ def _pin_card(pin: Pin) -> None:
     controls.text("Name", name, pin.owner, placeholder="Name this pin", label_visibility="collapsed")
     st.markdown(f"**{plain(pin.difference)}**")
     cards = [card(pin.evaluation) for card in (gap_card, accuracy_card, total_card, losers_card)]
-    st.markdown("  \n".join(f"{plain(card.label)}: {plain(_change(card))}" for card in cards))
+    st.markdown("  \n".join(f"{plain(card.label)}: {plain(panels.change_of(card))}" for card in cards))
     if actions.button("Remove", f"remove_{pin.id}", type="tertiary", icon=":material/close:"):
         key = url.owned("pin", pin.owner)
         url.write(key, [query for query in url.read(key) if query != pin.query], [])
         url.forget(url.owned(name, pin.owner))
         st.rerun()
-
-
-def _change(card: Card) -> str:
-    return f"{card.before} → {card.value}" if card.before else card.value
 
 
 def _charts(pins: Sequence[Pin]) -> list[Chart]:

@@ -24,10 +24,14 @@ class _Rest(BaseModel):
     at: int
 
 
-def announce(subject: Hashable) -> None:
-    """Say what the charts are about to show. Those on screen that show anything else fade until then."""
-    st.session_state.subject = name = hashlib.sha256(repr(subject).encode()).hexdigest()[:12]
-    others = f'.fv-host:not([data-subject="{name}"]) .fv'
+def announce(subject: Hashable, further: bool = False) -> None:
+    """Say what the charts are about to show. Those on screen that show anything else fade until then.
+
+    ``further`` adds to what this run has announced already.
+    """
+    earlier = st.session_state.subject if further else ""
+    st.session_state.subject = name = earlier + hashlib.sha256(repr(subject).encode()).hexdigest()[:12]
+    others = f'.fv-host:not([data-subject^="{name}"]) .fv'
     st.html(f"<style>{others} {{ opacity: 0.3; transition: opacity 0.2s 0.2s; }}</style>")
 
 

@@ -31,12 +31,14 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 async def _sweep(running: Any) -> None:
-    """Streamlit frees a closed tab's session, and old downloads, only when another visitor comes or goes."""
-    sessions, waiting = running._session_mgr._session_storage._cache, set[str]()
+    """Streamlit lets go of a closed tab's session, and of old downloads, only when another visitor comes."""
+    known: dict[str, Any] = {}
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        sessions.expire()
-        before, waiting = waiting, set(sessions)
-        if before - waiting:
-            gc.collect()  # a session refers to itself, and gives up its files only when collected
+        before, known = known, {one.session.id: one.session for one in running._session_mgr.list_sessions()}
+        if expired := before.keys() - known.keys():
+            for name in expired:
+                before[name].shutdown()
+                before.pop(name).session_state.clear()
+            gc.collect()  # a file and what was computed from it refer to each other
         running.media_file_mgr.remove_orphaned_files()

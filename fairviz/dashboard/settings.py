@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from fairviz.datasets.bundled import load_bundled
 from fairviz.datasets.census import census_dataset
@@ -67,6 +67,7 @@ class Scoring:
     small_groups: SmallGroups = "pool"
     hold_out: bool | None = None
     estimates_groups: bool = False  # whether the rows need group probabilities
+    keeps_training: bool = False  # to share its split with a model that is trained
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,11 @@ class Settings:
     def owner(self) -> str:
         return owner_of(self.scoring.source)
 
-    def with_options(self, **changes: object) -> "Settings":
-        return replace(self, options=replace(self.options, **changes))  # type: ignore[arg-type]
+    def with_options(self, **changes: Any) -> "Settings":
+        return replace(self, options=replace(self.options, **changes))
 
-    def with_model(self, model: BaseModel) -> "Settings":
-        return replace(self, scoring=replace(self.scoring, model=model))
+    def with_scoring(self, **changes: Any) -> "Settings":
+        return replace(self, scoring=replace(self.scoring, **changes))
 
 
 def owner_of(source: Source) -> str:

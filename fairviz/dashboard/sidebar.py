@@ -49,11 +49,18 @@ def read_settings() -> Settings:
         form.limits()
     with controls.draw(st.expander, "Advanced"):
         form.advanced()
-        scoring = replace(choose_split(source), model=model, estimates_groups=form.scope == "blind")
+        scoring = replace(_split(source), model=model, estimates_groups=form.scope == "blind")
     return Settings(scoring, form.options, threshold, form.scope)
 
 
-def choose_split(source: Source) -> Scoring:
+def read_scoring(source: Source) -> Scoring:
+    """Just enough of the settings to split the rows."""
+    with waiting.spinner("Preparing the data"):
+        dataset = state.workspace(source).dataset(source)
+    return replace(_split(source), model=_model(source, dataset), estimates_groups=_is_blind(dataset))
+
+
+def _split(source: Source) -> Scoring:
     meaning = "Held-out rows show how the rule does on new people. All rows give the closest fit for these."
     rows = controls.choice(st.selectbox, "Rows for fitting", "rows", _ROWS, help=meaning)
     meaning = f"Groups with under {MIN_CALIBRATION_ROWS} calibration rows are too noisy alone."

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
@@ -20,7 +19,7 @@ T = TypeVar("T")
 # An entry costs one unit, and one more for each ROWS_PER_UNIT rows or CELLS_PER_UNIT maps that it holds.
 ROWS_PER_UNIT = 250_000
 CELLS_PER_UNIT = 4
-UNITS = {"file": 3, "table": 16, "splits": 16, "scores": 24, "fits": 64, "views": 96}
+UNITS = {"file": 3, "checks": 4, "table": 16, "splits": 16, "scores": 24, "fits": 64, "views": 96}
 
 
 class Workspace:
@@ -33,6 +32,10 @@ class Workspace:
         """A file, as read in the way that ``key`` names."""
         return self._get("file", key, read, lambda _: 0)
 
+    def check(self, key: Hashable, measure: Callable[[], T]) -> T:
+        """A saved rule, measured on a file."""
+        return self._get("checks", key, measure, lambda _: 0)
+
     def dataset(self, source: Source) -> Dataset:
         return self._get(
             "table",
@@ -43,22 +46,26 @@ class Workspace:
 
     def partition(self, scoring: Scoring) -> Partition:
         """One split serves every model."""
-        how = scoring.seed, scoring.small_groups, scoring.hold_out
+        dataset = self.dataset(scoring.source)
+        trains_classifier = scoring.estimates_groups and dataset.group_probabilities is None
+        keeps_training = scoring.keeps_training or scoring.model.is_trained or trains_classifier
+        how = scoring.seed, scoring.small_groups, scoring.hold_out, keeps_training
         return self._get(
             "splits",
             (scoring.source, how),
-            lambda: partition_rows(self.dataset(scoring.source), *how),
+            lambda: partition_rows(dataset, *how),
             lambda found: len(found.parts) / ROWS_PER_UNIT,
         )
 
     def scored(self, scoring: Scoring, progress: Progress = silent) -> Scored:
         def score() -> Scored:
-            if scoring.estimates_groups:
-                plain = self.scored(replace(scoring, estimates_groups=False), progress)
-                progress(0, "Estimating each person's group")
-                return with_group_probabilities(plain, self.partition(scoring).dataset, scoring.seed)
             progress(0, "Preparing the data")
-            return score_partition(self.partition(scoring), scoring.model, progress)
+            partition = self.partition(scoring)
+            scored = score_partition(partition, scoring.model, progress)
+            if not scoring.estimates_groups:
+                return scored
+            progress(0, "Estimating each person's group")
+            return with_group_probabilities(scored, partition.dataset, scoring.seed)
 
         return self._get("scores", scoring, score, lambda found: len(found.parts) / ROWS_PER_UNIT)
 

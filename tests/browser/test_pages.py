@@ -13,8 +13,8 @@ HEADINGS = {
     "data": "Bring your own",
     "learn": "The gap is",
     "studies": "Table 3",
-    "explore": "Tail shift",
-    "present": "Tail shift",
+    "explore": "California",
+    "present": "California",
 }
 
 
@@ -25,10 +25,10 @@ def test_a_deep_link_to_a_fresh_server(open_page, name):
         expect(page.get_by_role("heading", level=1)).to_contain_text(HEADINGS.get(name, PAGES[name][0]))
         expect(page.get_by_text("Page not found")).to_have_count(0)
         if name in ("explore", "present"):
-            expect(page.locator(".fv-cards")).to_contain_text("W1 gap")
+            expect(page.locator(".fv-cards")).to_contain_text("W1")
             expect(slider(page)).to_have_value("0.3")
         if name == "present":  # which hides the navigation
-            page.get_by_role("link", name="Exit").click()
+            page.get_by_role("button", name="Exit").click()
         expect(page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").first).to_be_visible()
 
 
@@ -70,12 +70,12 @@ def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page
     expect(page.get_by_role("heading", level=1)).to_have_text("**mine**.csv")
     for label in awkward.HOSTILE_LABELS:
         expect(page.locator(".fv-legend").first).to_contain_text(label)
-    expect(open_page(page.url).get_by_text("Open a file and choose its columns")).to_be_visible()
+    expect(open_page(page.url).get_by_text("Open your file again")).to_be_visible()
 
     page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").click()
     page.get_by_text("Who gains and who loses").wait_for()
     page.get_by_test_id("stTopNavLink").filter(has_text="Export").click()
-    for button, name in (("Excel", "table.xlsx"), ("Report", "report.html")):
+    for button, name in (("Excel", "table.xlsx"), ("Report (HTML)", "report.html")):
         with page.expect_download() as download:
             page.get_by_role("button", name=button).click()
         download.value.save_as(tmp_path / name)

@@ -52,7 +52,7 @@ def test_the_users_own_models_share_one_frontier_chart(app):
     enter(upload_table(app, table), "multiselect", "Other models", ["rival"])
     visit(app, "compare")
     assert {"score", "rival"} <= {trace["name"] for trace in scene(app)["figures"][0]["data"]}
-    assert "score is the most accurate" in texts(app)["sentence"]
+    assert "“score” is the most accurate" in texts(app)["sentence"]
     assert "rival" not in str(app.query_params)
 
 
