@@ -202,6 +202,9 @@ def _columns(features: Any, argument: str) -> list[Any]:
 def _factorize(column: Any, argument: str) -> Groups:
     if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
         return _factorize_text(np.ascontiguousarray(column))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
+        codes, numbers = pd.factorize(np.asarray(column))  # spares the making of two indexes
+        return Groups(codes, tuple(numbers.tolist()))
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:

@@ -92,7 +92,7 @@ class SortedGroup:
         return np.clip(np.diff(at_edges) / widths + centre, values.min(), values.max())
 
     def concomitants(self, values: Floats, edges: Floats) -> Floats:
-        """The value paired with the score in the middle of each cell of rank. Equal scores share their mean."""
+        """The value paired with the middle score of each cell of rank. Equal scores share their mean."""
         starts = np.flatnonzero(np.diff(self.scores, prepend=np.nan))
         weights = np.ones(len(self)) if self.weights is None else self.weights
         means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)

@@ -12,25 +12,24 @@ from fairviz.numerics.curves import MOST_RANKS, Floats, Indices
 from fairviz.numerics.knot_results import KnotResults
 
 MOST_ROUNDS = 40
-PAIRS_PER_ROUND = 60
+PAIRS_PER_ROUND = 100
 
 Comparisons = tuple[Indices, Indices, Floats]  # two knots, and the mass of their difference
 
 
-def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) -> tuple[Floats, float]:
-    """A curve near ``parity`` that leaves the rows within ``aim``, and how far apart they were.
+def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) -> Floats:
+    """A curve near ``parity`` that leaves the rows within ``aim``.
 
     ``tied`` marks the steps from one rank to the next that must stay level.
     """
-    curve, first_gap = parity, 0.0
+    curve = parity
     caps = np.where(tied, 0.0, np.ptp(parity))
     # A tie takes none of the rise between two knots.
     spans = np.interp(results.positions, np.arange(len(parity)), np.append(0, np.cumsum(~tied)))
     for done in range(MOST_ROUNDS):
-        values = results(np.broadcast_to(curve, (1, *results.grid.curves.shape)))[0]
-        if not (apart := list(_too_far_apart(values, results, aim))):
+        values = results.of_common(curve)
+        if not (apart := list(too_far_apart(values, results, aim, PAIRS_PER_ROUND))):
             break
-        first_gap = first_gap or max(gap for gap, _ in apart)
         for _, (first, second, masses) in apart:
             level = _clipping_level(
                 np.abs(values[first] - values[second]), masses, results.norm, aim * 0.95 ** (done + 1)
@@ -40,12 +39,15 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
             _lower(caps, results.positions[first[kept]], results.positions[second[kept]], level / span[kept])
         direction = "both" if results.limits is None else results.limits.direction
         curve = _capped(parity, caps, results.grid.masses, direction)
-    return curve, first_gap
+    return curve
 
 
-def _too_far_apart(values: Floats, results: KnotResults, aim: float) -> Iterator[tuple[float, Comparisons]]:
+def too_far_apart(
+    values: Floats, results: KnotResults, aim: float, most_pairs: int
+) -> Iterator[tuple[float, Comparisons]]:
+    """The widest distances above ``aim``, and the comparisons behind each."""
     pair_ranks, norm, gaps = results.pair_ranks, results.norm, results.gaps(values)
-    for pair in np.argsort(-gaps)[: min(PAIRS_PER_ROUND, np.count_nonzero(gaps > aim))].tolist():
+    for pair in np.argsort(-gaps)[: min(most_pairs, np.count_nonzero(gaps > aim))].tolist():
         yield gaps[pair], pair_ranks.matches_of(pair, values, norm)
     if norm == np.inf or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
         return

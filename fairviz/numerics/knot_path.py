@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.easing import eased
+from fairviz.numerics.easing import eased, too_far_apart
 from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.solvers.path import Path
 from fairviz.system.progress import Progress, silent
@@ -21,6 +21,7 @@ PARITY_AIM = 0.015
 SEARCH_AIM = 0.004  # the search aims this far below the tolerance, and a blend closes the rest
 SEARCH_BAND = -0.015, 0.0005
 ROUGH_BAND = -0.02, 0.02
+NOISE = 1e-9
 
 MOST_ROUNDS = 8
 
@@ -48,24 +49,26 @@ class KnotPath:
         is_free = epsilons >= self.free_gap * (1 - 1e-12)
         is_tightest = ~is_free & (epsilons < PARITY_SLACK * self._scale)
         if is_tightest.any():
-            is_tightest &= epsilons <= self._tightest[1].max()
-        values = np.empty((len(epsilons), len(self._results.scores)))
+            is_tightest &= epsilons <= self._tightest[1].max() + NOISE * self._scale
+        if (is_free | is_tightest).all():
+            values = np.empty((len(epsilons), len(self._results.scores)))
+        else:
+            values = self._meeting(np.where(is_free | is_tightest, np.nan, epsilons), rough, progress)
         values[is_free] = self._free[0]
         if is_tightest.any():
             values[is_tightest] = self._tightest[0]
-        if (others := ~(is_free | is_tightest)).any():
-            values[others] = self._meeting(epsilons[others], rough, progress)
         return values
 
     def _meeting(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
+        """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
         values, gaps = self._search(epsilons, rough, progress)
         misses = gaps.max(axis=1) - epsilons
         # A gap is convex in the results, so a blend with the loosest or the tightest cannot overshoot.
-        noise = 1e-9 * self._scale
-        if len(under := np.flatnonzero(misses < -noise)):
-            share = _share_within(epsilons[under], gaps[under], self._free[1])
-            values[under] += share * (self._free[0] - values[under])
-        if len(over := np.flatnonzero(misses > noise)):
+        if (under := misses < -NOISE * self._scale).any():
+            way = self._free[0] - values
+            way *= np.where(under[:, None], _share_within(epsilons, gaps, self._free[1]), 0)
+            values += way
+        if len(over := np.flatnonzero(misses > NOISE * self._scale)):
             tightest, least = self._tightest
             share = _share_within(np.maximum(epsilons[over], least.max()), least, gaps[over])
             values[over] = tightest + share * (values[over] - tightest)
@@ -74,44 +77,46 @@ class KnotPath:
     def _search(self, epsilons: Floats, rough: bool, progress: Progress) -> tuple[Floats, Floats]:
         """Results whose gaps are near the tolerances, by false position on the solver's own tolerance."""
         least = float(self._tightest[1].max()) if self._path.least_epsilon else 0.0
-        below, above = np.multiply(ROUGH_BAND if rough else SEARCH_BAND, self._scale)
-        aims = (
-            epsilons if rough or self._grid.is_exact else epsilons - SEARCH_AIM * (self.free_gap - epsilons)
-        )
-        steps = ((aims - least) / max(self.free_gap - least, 1e-300)).clip(0, 1)
+        below, above = (side * self._scale for side in (ROUGH_BAND if rough else SEARCH_BAND))
+        aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * (self.free_gap - epsilons)
+        steps = np.fmax(np.fmin((aims - least) / max(self.free_gap - least, 1e-300), 1), 0)
         values = self._at(steps, rough, progress)
         gaps = self._results.gaps(values)
-        # The ends of each bracket: a step, and the gap there.
-        tight, loose = np.tile([0.0, least], (len(steps), 1)), np.tile([1.0, self.free_gap], (len(steps), 1))
+        brackets = np.empty((2, len(steps), 2))  # the tight and the loose end: a step, and the gap there
+        brackets[0], brackets[1] = (0, least), (1, self.free_gap)
         for done in range(MOST_ROUNDS):
             reached = gaps.max(axis=1)
             misses = reached - epsilons
-            if not ((misses < below) | (misses > above)).any():
-                break
-            floor = self._tightest[1].max()
             # Close to parity everyone moves, so the last blend does no harm.
-            far = (misses < below) | ((misses > above) & (epsilons > floor) & (reached > 3 * floor))
+            far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
             if not len(rows := np.flatnonzero(far)):
                 break
-            for end, side in ((loose, rows[misses[rows] > 0]), (tight, rows[misses[rows] < 0])):
-                end[side] = np.column_stack([steps[side], reached[side]])
-            width = loose[rows] - tight[rows]
-            share = (aims[rows] - tight[rows, 1]) / np.maximum(width[:, 1], 1e-300)
-            steps[rows] = tight[rows, 0] + width[:, 0] * share.clip(*((0, 1) if done < 2 else (0.2, 0.8)))
+            brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
+            tight, width = brackets[0, rows], brackets[1, rows] - brackets[0, rows]
+            share = (aims[rows] - tight[:, 1]) / np.maximum(width[:, 1], 1e-300)
+            steps[rows] = tight[:, 0] + width[:, 0] * share.clip(*((0, 1) if done < 2 else (0.2, 0.8)))
             values[rows] = self._at(steps[rows], rough)
             gaps[rows] = self._results.gaps(values[rows])
         return values, gaps
 
     def _at(self, steps: Floats, rough: bool, progress: Progress = silent) -> Floats:
         """Results at steps from the solver's least tolerance (0) to the one that binds nobody (1)."""
-        path = self._path
+        path, results = self._path, self._results
+        fading = (1 - steps / self._easing_reach).clip(0) if self._easing_reach else 0 * steps
+        if self._is_straight:
+            ends = [self._parity, results.scores]
+            if fading.any():
+                ends.append(results.read(self._parity_curves + self._easing) - self._parity)
+            return results.finished(np.array([1 - steps, steps, fading][: len(ends)]).T @ np.vstack(ends))
         inner = path.least_epsilon + steps * (path.problem.free_gap - path.least_epsilon)
         curves = path.solve_many(inner, rough, progress)
-        if self._easing is None:
-            return self._results(curves)
-        change, reach = self._easing
-        curves += (1 - steps / reach).clip(0)[:, None, None] * change
-        return self._results(np.maximum.accumulate(curves, axis=-1))
+        if len(rows := np.flatnonzero(fading)):
+            change = fading[rows, None] * self._easing
+            if results.norm == np.inf:  # where rows well within the tolerance stay put
+                harmless = steps[rows, None] * (self.free_gap / 4)
+                change -= change.clip(-harmless, harmless)
+            curves[rows] = np.maximum.accumulate(curves[rows] + change[:, None], axis=-1)
+        return results(curves)
 
     def _with_gaps(self, values: Floats) -> tuple[Floats, Floats]:
         return values, self._results.gaps(values)
@@ -132,25 +137,45 @@ class KnotPath:
         if len(self._grid.curves) == 2 or self._path.least_epsilon or not self._tied.any():
             return exact
         # The ties of several groups overlap in chains, which exact parity would flatten for everyone.
-        curve, _ = eased(self._untied_path().solve(0.0)[0], np.zeros_like(self._tied), results, aim)
-        near = self._with_gaps(results(np.broadcast_to(curve, (1, *self._grid.curves.shape)))[0])
-        is_better = near[1].max() <= aim and results.cost(near[0]) < results.cost(exact[0])
-        return near if is_better else exact
+        untied = eased(self._untied_path().solve(0.0)[0], np.zeros_like(self._tied), results, aim)
+        near = self._with_gaps(results.of_common(untied))
+        return near if near[1].max() <= aim and results.cost(near[0]) < results.cost(exact[0]) else exact
+
+    @cached_property
+    def _is_straight(self) -> bool:
+        """Whether every knot moves along a straight line, as under the paper's W2 rule."""
+        is_pair = len(self._grid.curves) == self._results.norm == 2
+        return is_pair and self._results.is_unlimited and self._path.problem.is_plain and not self._tied.any()
 
     @cached_property
     def _tied(self) -> np.ndarray:
-        return (np.diff(self._grid.curves) == 0).any(axis=0) & self._results.keep_ties
+        curves = self._grid.curves
+        return (curves[:, 1:] == curves[:, :-1]).any(axis=0) & self._results.keep_ties
 
     @cached_property
-    def _easing(self) -> tuple[Floats, float] | None:
-        """The change that the parity curve needs, if any, and the step by which it has faded away."""
+    def _parity_curves(self) -> Floats:
+        return self._path.solve_many([0.0])
+
+    @cached_property
+    def _parity(self) -> Floats:
+        return self._results.read(self._parity_curves)
+
+    @cached_property
+    def _easing(self) -> Floats:
+        """The change that brings the rows to parity with their curves."""
+        parity = self._parity_curves[0, 0]
+        return eased(parity, self._tied, self._results, PARITY_AIM * self._scale) - parity
+
+    @cached_property
+    def _easing_reach(self) -> float:
+        """The step by which that change has faded away, or 0 if none is needed."""
         if self._grid.is_exact or self._path.least_epsilon or not self._scale:
-            return None
-        parity = self._path.solve(0.0)[0]
-        curve, first_gap = eased(parity, self._tied, self._results, PARITY_AIM * self._scale)
-        return (
-            (curve - parity, min(1.0, 3 * first_gap / max(self.free_gap, first_gap))) if first_gap else None
+            return 0.0
+        apart = too_far_apart(
+            self._results.finished(self._parity.copy())[0], self._results, PARITY_AIM * self._scale, 1
         )
+        widest = max((gap for gap, _ in apart), default=0.0)
+        return 3 * widest / max(self.free_gap, 3 * widest, 1e-300)
 
 
 def _share_within(epsilons: Floats, tight: Floats, loose: Floats) -> Floats:

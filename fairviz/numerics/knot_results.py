@@ -32,7 +32,7 @@ class KnotResults:
         self.positions = grid.positions(keep_ties)
         self._is_plugin = path.problem.original is not None
         self._unmoved = self.scores if bounds == (-np.inf, np.inf) else self.scores.clip(*bounds)
-        self._keeps_total = self._is_plugin and limits is None and self._unmoved is self.scores
+        self.is_unlimited = self._is_plugin and limits is None and self._unmoved is self.scores
         left = self.positions.astype(np.intp)
         self._shares = self.positions - left
         self._places = left + np.repeat(
@@ -40,12 +40,23 @@ class KnotResults:
         )
 
     def __call__(self, curves: Floats) -> Floats:
-        """Each knot takes its curve's value at its position: (tolerances, groups, ranks) comes in."""
+        """From shape (tolerances, groups, ranks)."""
+        return self.finished(self.read(curves))
+
+    def of_common(self, curve: Floats) -> Floats:
+        return self(np.broadcast_to(curve, (1, *self.grid.curves.shape)))[0]
+
+    def read(self, curves: Floats) -> Floats:
+        """Each knot takes its curve's value at its position."""
         values = self._read(curves)
         beyond, offsets = self._offsets
         values[:, beyond] += offsets
+        return values
+
+    def finished(self, values: Floats) -> Floats:
+        """The same array, brought within the limits and back to the total."""
         values.clip(*self._box, out=values)
-        if self._keeps_total:
+        if self.is_unlimited:
             self._restore_total(values)
         return values
 
@@ -69,19 +80,30 @@ class KnotResults:
     def _offsets(self) -> tuple[Indices, Floats]:
         """Knots beyond the outer ranks, or beside a bound, keep their distance from the curve."""
         offsets = self._unmoved - self._read(self.grid.curves.clip(*self._bounds)[None])[0]
-        beyond = np.flatnonzero(np.abs(offsets) > 1e-14 * np.abs(self.scores).max())
+        beyond = np.flatnonzero(np.abs(offsets) > self._rounding)
         return beyond, offsets[beyond]
 
     def _restore_total(self, values: Floats) -> None:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
         loss = self.path.problem.loss
         low, high = loss.mean(np.array(self._box))
-        wanted = (loss.mean(self.scores) - low) @ self._weights
-        totals = loss.mean(values) @ self._weights - low
-        allowed = totals.clip(wanted * (1 - TOTAL_SLACK), wanted * (1 + TOTAL_SLACK))
-        if len(off := np.flatnonzero((allowed != totals) & (totals > 0))):
-            stretched = low + (loss.mean(values[off]) - low) * (allowed[off] / totals[off])[:, None]
-            values[off] = loss.score(stretched.clip(low, high)).clip(*self._box)
+        wanted = loss.mean(self.scores) @ self._weights
+        drifts, slack = loss.mean(values) @ self._weights - wanted, TOTAL_SLACK * (wanted - low)
+        if not len(off := np.flatnonzero(np.abs(drifts) > slack)):
+            return
+        # It starts from the lowest score that moves, so that the rows below stay put.
+        means, has_moved = loss.mean(values[off]), np.abs(values[off] - self.scores) > self._rounding
+        heights = (
+            means
+            - np.where(has_moved, np.minimum(means, loss.mean(self.scores)), high).min(axis=1, keepdims=True)
+        ).clip(0)
+        factors = (drifts.clip(-slack, slack) - drifts)[off] / np.maximum(heights @ self._weights, 1e-300)
+        stretched = loss.score((means + factors.clip(-0.5, 1)[:, None] * heights).clip(low, high))
+        values[off] = np.where(heights > 0, stretched.clip(*self._box), values[off])
+
+    @cached_property
+    def _rounding(self) -> float:
+        return 1e-14 * float(np.abs(self.scores).max())
 
     @cached_property
     def _weights(self) -> Floats:

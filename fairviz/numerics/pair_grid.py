@@ -7,6 +7,7 @@ spaced ranks and, under W1 and W2, step by step in the outer 1% of ranks, where 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -34,12 +35,12 @@ class Matches:
         differences -= values.take(self.first[:, kept], axis=-1)
         (np.square if norm == 2 else np.abs)(differences, out=differences)
         if norm == np.inf:
-            return np.moveaxis(differences.max(axis=-1), -1, 0)
+            return _pairs_first(differences.max(axis=-1))
         masses = self.masses[:, kept] / self.masses[:, kept].sum() if central else self.masses
         sums = (
             differences @ masses[0] if len(masses) == 1 else np.einsum("...pj,pj->...p", differences, masses)
         )
-        return np.moveaxis(sums, -1, 0)
+        return _pairs_first(sums)
 
 
 class PairRanks:
@@ -47,7 +48,9 @@ class PairRanks:
 
     def __init__(self, outlines: Sequence[Outline]) -> None:
         self.outlines = list(outlines)
-        self.starts = np.cumsum([0, *(len(outline.scores) for outline in outlines)])
+        self._counts = np.array([len(outline.scores) for outline in outlines])
+        self.starts = np.array([0, *accumulate(self._counts.tolist())])
+        self._has_equal_steps = all(len(one.scores) == one.rows == one.effective_size for one in outlines)
         self._order = by_size(self.outlines)
         self._even = tuple(
             k for k, outline in enumerate(outlines) if outline.rows is None or outline.is_large
@@ -81,7 +84,8 @@ class PairRanks:
         """The steps that one pair's gap compares, and the mass of each comparison."""
         groups = [int(side[pair]) for side in pairs(len(self.outlines))]
         if not set(groups) <= set(self._even):
-            return _row_of([self._own_matches(min(groups, key=self._order.index), values)], pair)
+            smaller, larger = sorted(groups, key=self._order.index)
+            return _row_of([self._own_matches(smaller, values, [larger])], pair)
         first, second = (self._even_steps[self._even.index(group)] for group in groups)
         even = first, second, np.full(len(first), 1 / len(first))
         if norm == np.inf or not self._has_tails:
@@ -91,9 +95,11 @@ class PairRanks:
         return tuple(np.append(middle[central], tails) for middle, tails in parts)  # type: ignore[return-value]
 
     def _steps_at(self, groups: Sequence[int], at: Floats) -> Indices:
+        at, chosen = np.maximum(at - RANK_MARGIN, RANK_MARGIN), np.array(groups)[:, None]
+        if self._has_equal_steps:
+            return (at * self._counts[chosen]).astype(np.intp) + self.starts[chosen]
         # With each group's ranks moved up by its place, one search serves them all.
-        moved = np.maximum(at - RANK_MARGIN, RANK_MARGIN) + np.array(groups)[:, None]
-        return self._upper_edges.searchsorted(moved)
+        return self._upper_edges.searchsorted(at + chosen)
 
     @cached_property
     def _upper_edges(self) -> Floats:
@@ -109,12 +115,12 @@ class PairRanks:
     def _small(self) -> dict[int, Matches]:
         return {group: self._own_matches(group) for group in self._order[:-1] if group not in self._even}
 
-    def _own_matches(self, group: int, values: Floats | None = None) -> Matches:
-        """A small group against every larger one, with the ties that these values have."""
+    def _own_matches(self, group: int, values: Floats | None = None, larger: Sequence[int] = ()) -> Matches:
+        """A small group against some or all of the larger ones, with the ties that these values have."""
         own, steps = self.outlines[group], np.arange(self.starts[group], self.starts[group + 1])
         if values is not None:
             own = replace(own, edges=shared_by_ties(own.edges, values[steps]))
-        larger = self._order[self._order.index(group) + 1 :]
+        larger = larger or self._order[self._order.index(group) + 1 :]
         places = place_of_pair(group, np.array(larger), len(self.outlines))
         return Matches(
             places, steps[None], self._steps_at(larger, own.ranks), own.masses[None], _central(own.ranks)
@@ -165,6 +171,10 @@ class PairGrid(PairRanks):
     def gaps(self, values: Sequence[Floats], norm: float, central: bool = False) -> Floats:
         """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...)."""
         return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm, central)
+
+
+def _pairs_first(values: Floats) -> Floats:
+    return values.transpose(-1, *range(values.ndim - 1))
 
 
 def _central(at: Floats) -> slice:

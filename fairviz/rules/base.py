@@ -60,7 +60,7 @@ class Calibration(ABC):
     link_offset: float = 0.0
     words: ScoreWords = field(default_factory=ScoreWords)
     provenance: Provenance = field(default_factory=Provenance)
-    _rough_rules: dict[float, "Rule"] = field(default_factory=dict, init=False, repr=False)
+    _rough_rules: list["Rule"] = field(default_factory=list, init=False, repr=False)
 
     @property
     @abstractmethod
@@ -81,6 +81,11 @@ class Calibration(ABC):
     ) -> "RuleStack":
         """What ``solve`` gives for each tolerance in reach, for rules that keep order."""
         raise NotImplementedError
+
+    def solve_each(self, epsilons: Sequence[float], rough: bool, progress: Progress) -> Sequence["Rule"]:
+        if self.keeps_order:
+            return self.solve_many(epsilons, rough, progress).rules()
+        return [self.solve(epsilon, rough) for epsilon in epsilons]
 
     @cached_property
     def baseline_gap(self) -> float:
@@ -160,29 +165,43 @@ class Calibration(ABC):
         """A lottery's result for each of the ``measured`` rows, which is the same at every tolerance."""
         return None
 
-    def rule(self, tau: float | None = None, epsilon: float | None = None) -> "Rule":
+    def rule(
+        self, tau: float | None = None, epsilon: float | None = None, progress: Progress = silent
+    ) -> "Rule":
         if tau is not None and epsilon is not None:
             raise InputError("Give tau or epsilon, not both.")
         if epsilon is None:
             tau = check_not_negative("tau", DEFAULT_TAU if tau is None else tau)
             epsilon = tau * self.baseline_gap
         epsilon = check_not_negative("epsilon", epsilon)
+        self.find_least_epsilon(progress)
         if epsilon < self.least_epsilon * (1 - 1e-9):
             raise InputError(
                 f"A tolerance of {epsilon:.6g} is {self.out_of_reach}. The smallest that can be met is "
                 f"epsilon={rounded_up(self.least_epsilon)}, which is tau={rounded_up(self.least_tau)}."
             )
-        return replace(self.solve(max(epsilon, self.least_epsilon)), tau=tau)
+        return replace(self.solve_each([max(epsilon, self.least_epsilon)], False, progress)[0], tau=tau)
+
+    def find_least_epsilon(self, progress: Progress) -> None:
+        """Under a cap this can take seconds, so it may be done ahead, with progress."""
+        if self.options.has_cap:
+            self.solve_each([], False, progress)
 
     def tau_of(self, epsilon: float) -> float:
         return epsilon / self.baseline_gap if self.baseline_gap else 1.0
 
     def sketch(self, tau: float) -> "Rule":
         """A rule blended from a few rough ones. A τ out of reach gives the tightest rule that there is."""
+        self.prepare_sketches()
         place, share = bracket(self.sketch_taus, tau)
         if share in (0, 1):
-            return self._rough_rule(place + int(share))
-        return self._rough_rule(place).blend(self._rough_rule(place + 1), share)
+            return self._rough_rules[place + int(share)]
+        return self._rough_rules[place].blend(self._rough_rules[place + 1], share)
+
+    def prepare_sketches(self, progress: Progress = silent) -> None:
+        if not self._rough_rules:
+            epsilons = np.maximum(self.sketch_taus * self.baseline_gap, self.least_epsilon)
+            self._rough_rules[:] = self.solve_each(epsilons.tolist(), True, progress)
 
     @cached_property
     def sketch_taus(self) -> Floats:
@@ -217,12 +236,6 @@ class Calibration(ABC):
         check_outcomes(groups, self.options)
         return on_measured_scale(groups, self.link)
 
-    def _rough_rule(self, place: int) -> "Rule":
-        epsilon = max(float(self.sketch_taus[place]) * self.baseline_gap, self.least_epsilon)
-        if epsilon not in self._rough_rules:
-            self._rough_rules[epsilon] = self.solve(epsilon, rough=True)
-        return self._rough_rules[epsilon]
-
 
 @dataclass(frozen=True, eq=False)
 class RuleStack(ABC):
@@ -238,6 +251,10 @@ class RuleStack(ABC):
     @abstractmethod
     def map_for(self, segment: int, group: int) -> GroupMap:
         """A stacked map, whose results have shape (tolerances, rows)."""
+
+    @abstractmethod
+    def rules(self) -> Sequence["Rule"]:
+        """The same rules one by one, in order to the last digit."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,11 +10,9 @@ import numpy as np
 from fairviz.errors import InputError
 from fairviz.numerics.curves import LARGEST_MAGNITUDE
 from fairviz.rules.declared import DECLARED, ScoreKind
-from fairviz.rules.declared import DEFAULT_TAU as DEFAULT_TAU
 
 NORMS = {name: float(name) for name in DECLARED["norm"].choices}
 LOSS_LINKS = {"logistic": "logit", "poisson": "log"}  # from a mean to the scale that the loss works on
-TIES = tuple(DECLARED["ties"].choices)
 MOST_QUANTILES = 100_000
 
 

@@ -147,11 +147,7 @@ class QuantileCalibration(Calibration):
         return kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding
 
     def solve(self, epsilon: float, rough: bool = False) -> "QuantileRule":
-        values = self._results(np.array([epsilon]), rough, silent)[0]
-        # Rounding must not move a score by a last digit, or leave a map falling by one.
-        values = np.where(np.abs(values - self.scores) <= 1e-15 * np.abs(self.scores), self.scores, values)
-        ordered = np.concatenate([np.maximum.accumulate(own) for own in self.by_group(values)])
-        return QuantileRule(calibration=self, epsilon=epsilon, values=ordered.clip(*self.bounds))
+        return self.solve_many([epsilon], rough).rules()[0]
 
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
@@ -196,7 +192,7 @@ class QuantileCalibration(Calibration):
         return draws
 
     def _results(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
-        if self.has_even_ranks:
+        if self.has_even_ranks or not len(epsilons):
             return self.path.solve_many(epsilons, rough, progress).reshape(len(epsilons), len(self.scores))
         return self._knot_path.solve_many(epsilons, rough, progress)
 
@@ -226,6 +222,17 @@ class QuantileStack(RuleStack):
 
     def map_for(self, segment: int, group: int) -> GroupMap:
         return self.maps[group]
+
+    def rules(self) -> list["QuantileRule"]:
+        source, scores = self.calibration, self.calibration.scores
+        # Rounding must not move a score by a last digit, or leave a map falling by one.
+        values = np.where(np.abs(self.values - scores) <= 1e-15 * np.abs(scores), scores, self.values)
+        for own in source.by_group(values):
+            np.maximum.accumulate(own, axis=1, out=own)
+        if source.bounds != (-np.inf, np.inf):
+            values.clip(*source.bounds, out=values)
+        pairs = zip(self.epsilons.tolist(), values, strict=True)
+        return [QuantileRule(calibration=source, epsilon=epsilon, values=own) for epsilon, own in pairs]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

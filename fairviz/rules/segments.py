@@ -42,8 +42,7 @@ class SegmentedCalibration(Calibration):
         return max(one.calibration.least_epsilon for one in self.segments.values())
 
     def solve(self, epsilon: float, rough: bool = False) -> "SegmentedRule":
-        rules = {code: one.calibration.solve(epsilon, rough) for code, one in self.segments.items()}
-        return SegmentedRule(calibration=self, epsilon=epsilon, rules=rules)
+        return self.solve_many([epsilon], rough).rules()[0]
 
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
@@ -119,6 +118,17 @@ class SegmentedStack(RuleStack):
         if not self.calibration.adjusts(segment, group):
             return replace(_UNCHANGED, values=np.zeros((len(self.epsilons), 1)))
         return self.stacks[segment].maps[self.calibration.place_of(segment, group)]
+
+    def rules(self) -> list["SegmentedRule"]:
+        by_segment = {code: stack.rules() for code, stack in self.stacks.items()}
+        return [
+            SegmentedRule(
+                calibration=self.calibration,
+                epsilon=epsilon,
+                rules={code: rules[place] for code, rules in by_segment.items()},
+            )
+            for place, epsilon in enumerate(self.epsilons.tolist())
+        ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
