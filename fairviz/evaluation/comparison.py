@@ -19,7 +19,7 @@ from fairviz.numerics.curves import Floats
 from fairviz.rules.base import FRAME_TAUS, bracket
 from fairviz.rules.declared import DEFAULT_TAU
 from fairviz.rules.options import Options, check_not_negative
-from fairviz.system.progress import Progress, silent
+from fairviz.system.progress import Progress, portion, silent
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -227,6 +227,7 @@ def fit_and_compare(
     check_model_count(len(models))
     fits: dict[str, Evaluation] = {}
     for name, scored in models.items():
-        progress(len(fits) / len(models), f"Fitting {name}")
-        fits[name] = fit_and_evaluate(scored, options, **more)
+        own = portion(progress, len(fits) / len(models), (len(fits) + 1) / len(models))
+        own(0, f"Fitting {name}")
+        fits[name] = fit_and_evaluate(scored, options, progress=own, **more)
     return Comparison(fits, DEFAULT_TAU).at(tau, epsilon)

@@ -16,6 +16,7 @@ from fairviz.rules.kinds import default_threshold, implied_kind, scale_of, score
 from fairviz.rules.options import Options, check_confidence
 from fairviz.rules.provenance import ScoreWords
 from fairviz.rules.quantile_rule import QuantileCalibration
+from fairviz.system.progress import Progress, silent
 
 
 def fit_and_evaluate(
@@ -27,6 +28,7 @@ def fit_and_evaluate(
     epsilon: float | None = None,
     threshold: float | None = None,
     confidence: float = 0.95,
+    progress: Progress = silent,
 ) -> Evaluation:
     """Fit on the calibration rows and measure on the test rows. With no tolerance, τ is 0.5 if in reach."""
     about, rows = scored.about, scored.calibration
@@ -44,6 +46,7 @@ def fit_and_evaluate(
         )
     else:
         calibration = calibrate(rows, options, scored.members, about.columns, scope == "within", words)
+    calibration.find_least_epsilon(progress)
     if tau is None and epsilon is None:
         tau = max(DEFAULT_TAU, calibration.least_tau)
     sweep = Sweep(
@@ -55,7 +58,7 @@ def fit_and_evaluate(
         in_sample=scored.test is scored.calibration,
         scored=scored,
     )
-    return Evaluation.of(sweep, calibration.rule(tau, epsilon))
+    return Evaluation.of(sweep, calibration.rule(tau, epsilon, progress=progress))
 
 
 def evaluate(

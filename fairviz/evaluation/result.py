@@ -20,11 +20,11 @@ from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentFigures
 from fairviz.evaluation.sweep import Sweep, blend
 from fairviz.inputs.checks import check_numbers
-from fairviz.inputs.groups import shortened
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
 from fairviz.rules.base import Calibration, Rule, bracket
 from fairviz.rules.options import Options, check_confidence, check_not_negative
+from fairviz.system.progress import Progress, portion, silent
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -106,6 +106,14 @@ class Evaluation:
         """Sketches from exact parity to the original gap, for drawing a frontier."""
         return [self.sketch(tau) for tau in self.calibration.sketch_taus.tolist()]
 
+    def prepare_sketches(self, progress: Progress = silent) -> None:
+        """Do now, with progress, the slow work that a frontier or a slider would otherwise wait for."""
+        self.calibration.prepare_sketches(portion(progress, 0, 0.6))
+        sketches = self.sketches
+        for done, sketch in enumerate(sketches):
+            progress(0.6 + 0.4 * (done + 0.5) / len(sketches), "Measuring each tolerance")
+            _ = sketch.after
+
     @property
     def anchors(self) -> list["Evaluation"]:
         """The few sketches at which intervals are drawn."""
@@ -134,11 +142,11 @@ class Evaluation:
     @property
     def names(self) -> tuple[str, ...]:
         """Of the groups that these rows have. Every array by group is in this order."""
-        return tuple(self.sample.names)
+        return self.sample.names
 
     @property
     def short_names(self) -> tuple[str, ...]:
-        return shortened(self.names)
+        return self.sample.short_names
 
     @property
     def epsilon(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairviz.errors import InputError
 from fairviz.inputs.checks import present_groups
-from fairviz.inputs.groups import Rows
+from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import pair_places
@@ -81,9 +81,13 @@ class Sample:
         self.has_outcomes = rows.outcomes is not None
         self.error: Error = ERRORS[scale] if self.has_outcomes else "mean_square_move"
 
-    @property
-    def names(self) -> list[str]:
-        return [self.calibration.group_index.names[code] for code in self.present]
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.calibration.group_index.take(self.present).names
+
+    @cached_property
+    def short_names(self) -> tuple[str, ...]:
+        return shortened(self.names)
 
     @cached_property
     def strata(self) -> list[Stratum]:

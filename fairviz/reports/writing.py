@@ -13,7 +13,7 @@ from fairviz.plotting.explore_scene import Focus
 from fairviz.reports.check_report import check_html
 from fairviz.reports.html_report import report_html
 from fairviz.reports.story import Story
-from fairviz.system.progress import Progress, silent
+from fairviz.system.progress import Progress, portion, silent
 from fairviz.system.storage import atomic_path, check_suffix
 
 Form = Literal["html", "pptx"]
@@ -41,10 +41,7 @@ def report_bytes(
         return check_html(result).encode()
     comparison = result if isinstance(result, Comparison) else None
     evaluation = result.results[result.leader] if isinstance(result, Comparison) else result
-    sketches = evaluation.sketches
-    for done, sketch in enumerate(sketches):
-        progress(0.7 * done / len(sketches), "Measuring each tolerance")
-        _ = sketch.after, sketch.everyone.audit
+    evaluation.prepare_sketches(portion(progress, 0, 0.7))
     progress(0.7, "Resampling, and drawing the charts")
     story = Story(evaluation, comparison, options or {}, other, focus)
     if form == "html":
