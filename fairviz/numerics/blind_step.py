@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, SortedGroup, measuring_ranks, ranks
-from fairviz.numerics.distances import pairs, project
+from fairviz.numerics.curves import MOST_RANKS, Floats, SortedGroup, ranks
+from fairviz.numerics.distances import pairs
+from fairviz.numerics.solvers.balls import overhang
 
 N_CELLS = 48
 STAND_INS = 4_000
@@ -55,10 +56,13 @@ class Narrowing:
             self.stiffness = STIFFNESS * len(first) ** 0.5 / (strongest + 1e-4)
         solver = np.linalg.solve(self.cost / self.stiffness + pull, weighted)
         unshifted = differences - (slopes @ shifts).reshape(shape)
+        guess = np.zeros(len(first))
         for _ in range(SPLITTING_ROUNDS):
             wanted = differences + self.prices
-            allowed = project(wanted, radius, self.norm, masses)[0] if radius else 0
-            self.prices = FIRMNESS * (wanted - allowed)
+            beyond = (
+                overhang(wanted, np.array(radius), self.norm, masses, None, guess)[0] if radius else wanted
+            )
+            self.prices = FIRMNESS * beyond
             shifts = solver @ (wanted - 2 * self.prices - unshifted).ravel()
             differences = unshifted + (slopes @ shifts).reshape(shape)
         return shifts
@@ -69,7 +73,7 @@ def cell_differences(groups: Sequence[SortedGroup], norm: float) -> Floats:
     first, second = pairs(len(groups))
     differences = np.full((len(first), N_CELLS), np.nan)
     for row, k, m in zip(differences, first, second, strict=True):
-        n_ranks = measuring_ranks([groups[k], groups[m]])
+        n_ranks = min(len(groups[k]), len(groups[m]), MOST_RANKS)
         apart = groups[k].curve(n_ranks) - groups[m].curve(n_ranks)
         edges = np.searchsorted(ranks(n_ranks), _EDGES)
         cells = np.flatnonzero(np.diff(edges))

@@ -74,30 +74,3 @@ def exact_gap(groups: Sequence[SortedGroup], norm: float) -> float:
         return float(size(heights[0] - heights[1], norm, widths[real]))
 
     return max(distance(groups[k], groups[m]) for k, m in zip(*pairs(len(groups)), strict=True))
-
-
-def soft_thresholds(magnitudes: Floats, radius: float, masses: Floats, guess: Floats | float = 0.0) -> Floats:
-    """Per row, the level whose removal leaves a mean of ``radius``, or 0 if the mean is within it."""
-    level = np.maximum(np.minimum(guess, magnitudes.max(axis=1) - radius), 0)
-    share = None
-    # Newton's method on a convex broken line is exact once the set above the level stops changing.
-    for _ in range(magnitudes.shape[1] + 2):
-        above = magnitudes >= level[:, None]
-        previous, share = share, above @ masses
-        if previous is not None and (share == previous).all():
-            break
-        level = np.maximum(((magnitudes * above) @ masses - radius) / np.maximum(share, 1e-300), 0)
-    return level
-
-
-def project(
-    differences: Floats, radius: float, norm: float, masses: Floats, guess: Floats | float = 0.0
-) -> tuple[Floats, Floats | float]:
-    """Each row's nearest point in the ball, and a guess that speeds the next such call."""
-    if norm == 2:
-        return differences * (radius / np.maximum(size(differences, 2, masses), radius))[:, None], guess
-    if norm == np.inf:
-        return differences.clip(-radius, radius), guess
-    levels = soft_thresholds(np.abs(differences), radius, masses, guess)
-    limit = levels[:, None]
-    return differences - np.maximum(np.minimum(differences, limit), -limit), levels
