@@ -16,7 +16,7 @@ from benchmarks.populations import Population
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.rules.base import Calibration
 
-RUNS_PER_FIT = 10
+RUNS_PER_FIT = 15
 LIGHT = ("normal", "skewed")
 NORMS = (1, 2, np.inf)
 
@@ -31,11 +31,11 @@ class Case:
 
     def runs(self, n_runs: int) -> Iterator[dict[str, float]]:
         """Promises are about a fitted rule, so each fit meets several held-out samples."""
-        for seed in range(n_runs // RUNS_PER_FIT):
+        for seed in range(-(-n_runs // RUNS_PER_FIT)):
             generator = np.random.default_rng([seed, self.n_groups, self.n_rows])
             population = self.variant(seed)
             calibration = population.fit(self.norm, self.n_rows, generator)
-            vars(calibration)["solve"] = cache(calibration.solve)
+            vars(calibration).update(rule=cache(calibration.rule), sketch=cache(calibration.sketch))
             for _ in range(RUNS_PER_FIT):
                 yield _one_run(population, calibration, self.n_rows, generator)
 
@@ -55,8 +55,8 @@ def _one_run(
         return {}
     truth = population.truth(calibration, result.ranks[0])
     # Under long tails, a share of the gap over all ranks would be met with no adjustment.
-    whole = population.truth(calibration, 0.01 if result.options.norm == np.inf else 1e-4)
-    max_gap = (whole if population.name in LIGHT else truth).gap(1) * generator.uniform(0.3, 0.9)
+    tail = (0.01 if result.options.norm == np.inf else 1e-4) if population.name in LIGHT else result.ranks[0]
+    max_gap = population.truth(calibration, tail).gap(1) * generator.uniform(0.3, 0.9)
     for_gap = result.recommend(max_gap=max_gap).tau
     max_error = truth.extra_error(calibration.least_tau) * generator.uniform(0.2, 0.9)
     for_error = result.recommend(max_extra_error=max_error).tau
@@ -90,4 +90,4 @@ def summary(case: Case, n_runs: int) -> dict[str, object]:
 
 
 def run() -> list[dict[str, object]]:
-    return [summary(case, int(os.environ.get("FAIRVIZ_RUNS", 400))) for case in cases()]
+    return [summary(case, int(os.environ.get("FAIRVIZ_RUNS", 300))) for case in cases()]

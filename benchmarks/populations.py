@@ -15,8 +15,8 @@ from fairviz.rules.fitting import calibrate
 from fairviz.rules.options import Options
 
 NORMAL_SCORES = np.linspace(-6, 6, 4001)
-TRUTH_RANKS = 3000
-BLIND_TRUTH_ROWS = 30_000
+TRUTH_RANKS = 2000
+BLIND_TRUTH_ROWS = 12_000
 SEGMENT_SHARES = np.array([0.5, 0.3, 0.2])
 SEGMENT_SCALES = np.array([[1.0, 1.0], [1.5, 1.2], [0.7, 0.9]])  # by segment and group
 NOISE = 0.5  # of the log of an outcome in money

@@ -14,7 +14,7 @@ from fairviz.evaluation.sweep import Sweep
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.options import check_not_negative
 
-STEPS, STRIDE = 100, 5
+STEPS, STRIDE = 100, 10
 ROUNDING = 1e-12  # in a share of a total
 
 
@@ -83,7 +83,7 @@ def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) ->
     tau, reason = search.nearest(max_extra_error), ""
     if search.exact(tau) <= max_extra_error:
         # Near parity, a tighter rule can overfit and widen the held-out gap again.
-        taus = [tau, *(looser for looser in search.taus[::STRIDE] if looser > tau)]
+        taus = [tau, *(looser for looser in search.taus[:: STRIDE // 2] if looser > tau)]
         taus.sort(key=lambda tau: uncertainty.gap(calibration.sketch(tau)))
         tau = next(tau for tau in taus if search.exact(tau) <= max_extra_error)
     else:
@@ -150,19 +150,25 @@ class _Search:
         return self.taus[place]
 
     def _candidates(self, limit: float) -> Iterator[int]:
-        """The places whose sketch is within the limit. A stretch is skipped only if no dip in it could be."""
+        """The places whose sketch is within the limit.
+
+        A step is skipped if the line between its strides passes too far above the limit for the bends at
+        those strides to bring it down. No step of a convex measure is missed.
+        """
         for number, start in enumerate(self._strides):
-            ends = self._at_strides(number, number + 2)
-            steepest = np.abs(np.diff(self._at_strides(max(number - 1, 0), number + 3))).max(initial=0)
-            if min(ends) - steepest / 2 <= limit:
-                stop = self._strides[number + 1] if len(ends) > 1 else start + 1
-                yield from (place for place in range(start, stop) if self._rough(self.taus[place]) <= limit)
+            ends = self._strides[number : number + 2]
+            around = slice(max(number - 1, 0), number + 3)
+            slopes = np.diff(self._at(self._strides[around])) / np.diff(self._strides[around])
+            dip = STRIDE * np.abs(np.diff(slopes)).max() if len(slopes) > 1 else np.inf
+            for place in range(start, max(ends[-1], start + 1)):
+                if np.interp(place, ends, self._at(ends)) - dip <= limit and self._at([place])[0] <= limit:
+                    yield place
 
     def _least(self) -> int:
         def exact(place: int) -> float:
             return self.exact(self.taus[place])
 
-        candidates = self._candidates(min(self._at_strides(0, len(self._strides))))
+        candidates = self._candidates(min(self._at(self._strides)))
         place = min(candidates, key=lambda place: self._rough(self.taus[place]))
         while True:
             best = min(range(max(place - 2, 0), min(place + 3, len(self.taus))), key=exact)
@@ -170,5 +176,5 @@ class _Search:
                 return place
             place = best
 
-    def _at_strides(self, start: int, stop: int) -> list[float]:
-        return [self._rough(self.taus[place]) for place in self._strides[start:stop]]
+    def _at(self, places: list[int]) -> list[float]:
+        return [self._rough(self.taus[place]) for place in places]
