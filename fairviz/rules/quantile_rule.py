@@ -93,8 +93,17 @@ class QuantileCalibration(Calibration):
             self.bounds,
             keep_ties,
             None if self.has_even_ranks else self.grid.masses,
-            self.limits and self.limits.around_measured(self.curves),
+            self._limits_on_curves(),
         )
+
+    def _limits_on_curves(self) -> tuple[Floats, Floats] | None:
+        if self.limits is None:
+            return None
+        lower, upper = self.limits.around_measured(self.curves)
+        if self.targets is not None:
+            return lower, upper
+        # No result leaves the scores' range, and a limit far outside it would only trouble the solver.
+        return lower.clip(self.curves.min()), upper.clip(max=self.curves.max())
 
     @property
     def has_even_ranks(self) -> bool:
