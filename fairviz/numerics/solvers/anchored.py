@@ -13,7 +13,7 @@ import numpy as np
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.problem import Feasible, Problem
 from fairviz.numerics.solvers import primal_dual
-from fairviz.numerics.solvers.primal_dual import Iterate
+from fairviz.numerics.solvers.iterate import Iterate
 from fairviz.system.progress import Progress
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Anchored:
 
     def _from(self, epsilons: Floats, start: Iterate, slack: float, progress: Progress) -> Iterate:
         problem = self.problem
-        most_steps = STEPS_PER_GROUP * (problem.blocks.n_groups + 10)
+        most_steps = STEPS_PER_GROUP * (problem.blocks.n_groups + len(problem.blocks) // 400 + 1)
         found, proven = primal_dual.solve(
             problem, epsilons, start, self.tightest, most_steps, slack, progress
         )

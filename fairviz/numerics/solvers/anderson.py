@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats
 
-MEMORY = 10
+MEMORY = 7
 
 
 class Anderson:

@@ -5,6 +5,8 @@ import numpy as np
 from fairviz.numerics.blocks import Blocks, sums_at
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.distances import pairs
+from fairviz.numerics.problem import Problem
+from fairviz.numerics.solvers.pair_choice import FEW_GROUPS
 
 
 class ByColumn:
@@ -12,7 +14,7 @@ class ByColumn:
 
     def __init__(self, blocks: Blocks, chosen: Indices) -> None:
         self.blocks, self.masses = blocks, blocks.masses
-        self.incidence = incidence(blocks.n_groups, chosen)
+        self.incidence = _incidence(blocks.n_groups, chosen)
 
     def of(self, values: Floats) -> Floats:
         return self.incidence @ self.blocks.curves(values)
@@ -34,11 +36,11 @@ class ByOverlap:
 
     def __init__(self, blocks: Blocks, chosen: Indices) -> None:
         self.blocks = blocks
-        self.incidence = incidence(blocks.n_groups, chosen)
+        self.incidence = _incidence(blocks.n_groups, chosen)
         first, second = (groups[chosen] for groups in pairs(blocks.n_groups))
         n_columns = len(blocks.masses)
         opens = blocks.opens[first] | blocks.opens[second]
-        starts = np.full((len(chosen), most_overlaps(blocks) + 1), n_columns)
+        starts = np.full((len(chosen), _most_overlaps(blocks) + 1), n_columns)
         starts[np.arange(starts.shape[1]) < opens.sum(axis=1)[:, None]] = np.flatnonzero(opens) % n_columns
         self.masses = np.diff(np.append(0, np.cumsum(blocks.masses))[starts])
         self.columns = columns = np.minimum(starts[:, :-1], n_columns - 1)
@@ -81,10 +83,18 @@ class FromMiddle:
         return values[..., None, :]
 
 
-def incidence(n_groups: int, chosen: Indices) -> Floats:
+def differences_for(problem: Problem, chosen: Indices) -> FromMiddle | ByOverlap | ByColumn:
+    blocks = problem.blocks
+    if problem.norm == np.inf:
+        return FromMiddle(blocks)
+    is_sparse = blocks.n_groups > FEW_GROUPS and _most_overlaps(blocks) < 0.75 * len(blocks.masses)
+    return ByOverlap(blocks, chosen) if is_sparse else ByColumn(blocks, chosen)
+
+
+def _incidence(n_groups: int, chosen: Indices) -> Floats:
     first, second = pairs(n_groups)
     return np.eye(n_groups)[first[chosen]] - np.eye(n_groups)[second[chosen]]
 
 
-def most_overlaps(blocks: Blocks) -> int:
+def _most_overlaps(blocks: Blocks) -> int:
     return min(int(np.sort(np.diff(blocks.group_starts))[-2:].sum()) - 1, len(blocks.masses))

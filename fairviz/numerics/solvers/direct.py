@@ -64,7 +64,9 @@ def _for_windows(problem: Problem) -> list[Route]:
 def _for_two_groups(problem: Problem, closest: Feasible) -> list[Route]:
     is_simple = problem.loss is SQUARED and problem.starts_free and not problem.blocks.has_ties
     if problem.norm == 1:
-        return [Thresholding(problem, closest)] if is_simple else []
+        if is_simple:
+            return [Thresholding(problem, closest)]
+        return [TreeNewton(problem, closest)] if problem.is_plain else []
     if is_simple and problem.is_plain:
         return [partial(scaling, problem, closest.values)]
     if is_simple and Shrinking.suits(problem):

@@ -5,6 +5,8 @@ import numpy as np
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.distances import pairs
 
+FEW_GROUPS = 3  # up to here every pair is constrained from the start
+
 
 def widest_pairs(gaps: Floats, n_groups: int, chosen: Indices, level: float, each: int) -> Indices:
     """Each group's widest pairs, among those wider than ``level`` and not yet chosen."""

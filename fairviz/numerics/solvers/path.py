@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fairviz.numerics.blocks import Blocks
 from fairviz.numerics.curves import Floats
@@ -86,39 +86,27 @@ class Path:
     def solve_many(self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent) -> Floats:
         """What ``solve`` gives for each tolerance, with shape (tolerances, groups, ranks)."""
         problem, epsilons = self.problem, np.asarray(epsilons, float)
-        least = self._tightest(progress).gap if problem.has_own_limits else 0.0
+        tally = _Tally(progress, len(epsilons))
+        least = self._tightest(tally.report).gap if problem.has_own_limits else 0.0
         if (epsilons < least * (1 - 1e-9)).any():
             raise ValueError(f"The limits allow no gap below {least:.6g}.")
         solved = np.empty((len(epsilons), *self._curves.shape))
-        loose, tight = (
-            epsilons >= problem.free_gap * (1 - 1e-12),
-            epsilons <= least + 1e-10 * problem.free_gap,
-        )
-        if tight.any():
-            solved[tight] = self._to_ranks(self._tightest().values)
+        loose = epsilons >= problem.free_gap * (1 - 1e-12)
+        tight = ~loose & (epsilons <= least + 1e-10 * problem.free_gap)
         if loose.any():
             solved[loose] = self._to_ranks(problem.free)
-        pending, done = np.flatnonzero(~(loose | tight)), 0
-        total = len(pending)
-
-        def report(share: float, step: str = SOLVING) -> None:
-            progress((done + share) / total, step)
-
-        for route in self._routes if total else ():
-            left = []
-            for rows in batches(pending, BATCH_VALUES // len(problem.blocks) + 1):
-                report(0)
+        if tight.any():
+            solved[tight] = self._to_ranks(self._tightest().values)
+        pending = ~(loose | tight)
+        for route in self._routes if pending.any() else ():
+            for rows in batches(np.flatnonzero(pending), BATCH_VALUES // len(problem.blocks) + 1):
+                tally.begin(pending)
                 values = route(epsilons[rows])
-                failed = np.isnan(values[:, 0])
-                solved[rows] = self._to_ranks(values)
-                left.append(rows[failed])
-                done += len(rows) - len(left[-1])
-            if not len(pending := np.concatenate(left)):
-                break
-        for rows in batches(pending, self._iterative.batch_size) if len(pending) else ():
-            report(0)
-            solved[rows] = self._to_ranks(self._iterative.solve(epsilons[rows], rough, report))
-            done += len(rows)
+                solved[rows], pending[rows] = self._to_ranks(values), np.isnan(values[:, 0])
+        for rows in batches(np.flatnonzero(pending), self._iterative.batch_size) if pending.any() else ():
+            tally.begin(pending)
+            solved[rows] = self._to_ranks(self._iterative.solve(epsilons[rows], rough, tally.report))
+            pending[rows] = False
         return solved
 
     def _to_ranks(self, values: Floats) -> Floats:
@@ -143,3 +131,18 @@ class Path:
     @cached_property
     def _routes(self) -> list[direct.Route]:
         return direct.routes(self.problem, self._tightest())
+
+
+class _Tally:
+    """Turns the progress of single solves into that of a whole call, which never goes back."""
+
+    def __init__(self, progress: Progress, total: int) -> None:
+        self.progress, self.total, self.done, self.share = progress, max(total, 1), 0, 0.0
+
+    def begin(self, pending: NDArray[np.bool_]) -> None:
+        self.done = self.total - int(np.count_nonzero(pending))
+        self.report(0, SOLVING)
+
+    def report(self, share: float, step: str) -> None:
+        self.share = max(self.share, (self.done + share) / self.total)
+        self.progress(self.share, step)

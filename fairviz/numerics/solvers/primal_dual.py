@@ -4,70 +4,22 @@ A step in the values handles loss, order and limits, and a step in the multiplie
 Several tolerances may run side by side, one a row. Each stops only when a dual bound proves it optimal.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 
-from fairviz.numerics.blocks import Blocks
-from fairviz.numerics.curves import Floats, Indices
-from fairviz.numerics.distances import pair_gaps, pairs
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.distances import pair_gaps
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.problem import SOLVING, Feasible, Problem
 from fairviz.numerics.solvers import balls
 from fairviz.numerics.solvers.anderson import Anderson
-from fairviz.numerics.solvers.differences import ByColumn, ByOverlap, FromMiddle, most_overlaps
-from fairviz.numerics.solvers.pair_choice import widest_pairs
+from fairviz.numerics.solvers.differences import differences_for
+from fairviz.numerics.solvers.iterate import Iterate, Mask
+from fairviz.numerics.solvers.pair_choice import FEW_GROUPS, widest_pairs
 from fairviz.system.progress import Progress
 
 RELAXATION, PENALTY = 1.6, 1.2
 FIRST_ROUND = 23
 FIRST_CHECK, STEPS_PER_CHECK = 3, 5
-FEW_GROUPS = 3  # up to here every pair is constrained from the start
-
-Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Iterate:
-    """Values and multipliers, a row for each tolerance: solutions, or starts for nearby tolerances."""
-
-    values: Floats
-    constraints: Indices  # pairs or, under W∞, groups
-    multipliers: Floats  # (rows, constraints, differences)
-
-    @classmethod
-    def without_multipliers(cls, problem: Problem, values: Floats) -> "Iterate":
-        n_groups = problem.blocks.n_groups
-        if problem.norm == np.inf:
-            count = n_groups
-        else:
-            count = len(pairs(n_groups)[0]) if n_groups <= FEW_GROUPS else 0
-        return cls(values, np.arange(count), np.zeros((len(values), count, _width(problem))))
-
-    @classmethod
-    def stack(cls, parts: "list[Iterate]") -> "Iterate":
-        values, multipliers = [part.values for part in parts], [part.multipliers for part in parts]
-        return cls(np.concatenate(values), parts[0].constraints, np.concatenate(multipliers))
-
-    def __getitem__(self, rows: Indices | Mask | slice) -> "Iterate":
-        return Iterate(self.values[rows], self.constraints, self.multipliers[rows])
-
-    def widened(self, constraints: Indices) -> "Iterate":
-        if np.array_equal(constraints, self.constraints):
-            return self
-        union = np.union1d(self.constraints, constraints)
-        multipliers = np.zeros((len(self.values), len(union), self.multipliers.shape[2]))
-        multipliers[:, np.searchsorted(union, self.constraints)] = self.multipliers
-        return Iterate(self.values, union, multipliers)
-
-    def blend(self, other: "Iterate", shares: Floats) -> "Iterate":
-        one, two = self.widened(other.constraints), other.widened(self.constraints)
-        return Iterate(
-            one.values + shares[:, None] * (two.values - one.values),
-            one.constraints,
-            one.multipliers + shares[:, None, None] * (two.multipliers - one.multipliers),
-        )
 
 
 def batch_size(problem: Problem) -> int:
@@ -86,32 +38,25 @@ def solve(
     progress: Progress,
 ) -> tuple[Iterate, Mask]:
     """The last iterates, and which are proven optimal to within ``slack`` times the usual tolerance."""
-    proven, steps, length, boost = np.zeros(len(epsilons), bool), 0, FIRST_ROUND, 1.0
-    state = Iterate.stack([start])
-    while steps < most_steps and not proven.all():
+    state, shortfalls = Iterate.stack([start]), np.full(len(epsilons), np.inf)
+    rows, steps, length, boost = np.arange(len(epsilons)), 0, FIRST_ROUND, 1.0
+    earlier = shortfalls.copy()  # after the last full round
+    while steps < most_steps and len(rows):
         progress(steps / most_steps / 2, SOLVING)
         if problem.norm != np.inf and problem.blocks.n_groups > FEW_GROUPS:
             state = _choose_pairs(problem, float(epsilons[0]), state)
-        rows = np.flatnonzero(~proven)
-        found, proven[rows], taken = _Round(problem, epsilons[rows], state[rows], inner, slack, boost).run(
-            length
-        )
+        one_round = _Round(problem, epsilons[rows], state[rows], inner, slack, boost)
+        found, shortfalls[rows], taken = one_round.run(length)
         state.values[rows], state.multipliers[rows] = found.values, found.multipliers
-        steps += taken
+        rows, steps = rows[shortfalls[rows] > 1], steps + taken
         if taken == length:
+            # Give up on those that could not finish in time even at twice their present pace.
+            pace = np.log(earlier[rows] / shortfalls[rows]).clip(0.5) / length
+            rows = rows[np.log(shortfalls[rows]) <= 2 * pace * max(most_steps - steps, 1)]
             # Under W1 and W∞, a slow round means multipliers creeping toward their bounds. Longer steps help.
+            earlier, length = shortfalls.copy(), length * 3 // 2
             boost *= 1 if problem.norm == 2 else 3
-            length = length * 3 // 2
-    return state, proven
-
-
-def _is_sparse(blocks: Blocks) -> bool:
-    return 2 * most_overlaps(blocks) < len(blocks.masses) and blocks.n_groups > FEW_GROUPS
-
-
-def _width(problem: Problem) -> int:
-    blocks = problem.blocks
-    return most_overlaps(blocks) if problem.norm != np.inf and _is_sparse(blocks) else len(blocks.masses)
+    return state, shortfalls <= 1
 
 
 def _choose_pairs(problem: Problem, epsilon: float, start: Iterate) -> Iterate:
@@ -130,23 +75,15 @@ class _Round:
     def __init__(
         self, problem: Problem, epsilons: Floats, start: Iterate, inner: Feasible, slack: float, boost: float
     ) -> None:
-        self.problem, self.epsilons, self.start, self.inner, self.slack = (
-            problem,
-            epsilons,
-            start,
-            inner,
-            slack,
-        )
+        self.problem, self.epsilons, self.start = problem, epsilons, start
+        self.inner, self.slack = inner, slack
         blocks, values, loss = problem.blocks, start.values, problem.loss
         self.windowed, self.n_blocks = problem.norm == np.inf, len(blocks)
         self.per_gap = 0.5 if self.windowed else 1.0
-        self.differences: FromMiddle | ByOverlap | ByColumn
+        self.differences = differences_for(problem, start.constraints)
         if self.windowed:
-            self.differences = FromMiddle(blocks)
             curves = blocks.curves(values)
             values = np.hstack([values, (curves.max(axis=1) + curves.min(axis=1)) / 2])
-        else:
-            self.differences = (ByOverlap if _is_sparse(blocks) else ByColumn)(blocks, start.constraints)
         masses = self.differences.masses
         aims = problem.aim(
             epsilons, inner.gap, problem.rise(start.values), self._price(start.multipliers), slack
@@ -173,9 +110,10 @@ class _Round:
         self.scale = np.sqrt(self._joined(inertia, self.penalty * masses))
         self.guess = np.zeros(ratio.shape)
 
-    def run(self, most_steps: int) -> tuple[Iterate, Mask, int]:
-        found, proven = self.start, np.zeros(len(self.epsilons), bool)
-        state, rows, history = self.state, np.arange(len(proven)), None
+    def run(self, most_steps: int) -> tuple[Iterate, Floats, int]:
+        """The iterates, their shortfalls from proof, and the steps taken."""
+        found, shortfalls = self.start, np.empty(len(self.epsilons))
+        state, rows, history = self.state, np.arange(len(shortfalls)), None
         for step in range(1, most_steps + 1):
             values, scaled = self._step(state)
             change = self._joined(values, scaled)
@@ -184,8 +122,9 @@ class _Round:
             plain += state
             if step % STEPS_PER_CHECK == FIRST_CHECK or step == most_steps:
                 multipliers = scaled * self.penalty
-                values, done, outgrown = self._judge(values[:, : self.n_blocks], multipliers)
-                found.values[rows], found.multipliers[rows], proven[rows] = values, multipliers, done
+                values, shortfalls[rows], outgrown = self._judge(values[:, : self.n_blocks], multipliers)
+                found.values[rows], found.multipliers[rows] = values, multipliers
+                done = shortfalls[rows] <= 1
                 if done.all() or outgrown:
                     break
                 if done.any():
@@ -198,7 +137,7 @@ class _Round:
                 state, history = plain, Anderson(plain, change)
             else:
                 state = history.advance(plain, change)
-        return found, proven, step
+        return found, shortfalls, step
 
     def _keep(self, rows: Mask) -> None:
         self.epsilons, self.radius, self.scale = self.epsilons[rows], self.radius[rows], self.scale[rows]
@@ -235,8 +174,8 @@ class _Round:
         )
         return values, scaled
 
-    def _judge(self, values: Floats, multipliers: Floats) -> tuple[Floats, Mask, bool]:
-        """The values; which are optimal; and whether an unconstrained pair is now the widest by far."""
+    def _judge(self, values: Floats, multipliers: Floats) -> tuple[Floats, Floats, bool]:
+        """The values; their shortfalls; and whether an unconstrained pair is now the widest by far."""
         problem, blocks = self.problem, self.problem.blocks
         if self.windowed:
             # The window's middle is free, so its multipliers must cancel.
@@ -257,8 +196,10 @@ class _Round:
             reached = gaps.max(keepdims=True)
             outgrown = reached[0] - epsilon > 3 * abs(gaps[self.start.constraints].max() - epsilon) > 0
         feasible = problem.at_tolerance(values, reached, self.epsilons, self.inner)
-        proven = (reached <= self.epsilons) & (problem.shortfall(feasible, lower_bound) <= self.slack)
-        return np.where(proven[:, None], feasible, values), proven, outgrown
+        shortfalls = problem.shortfall(feasible, lower_bound) / self.slack
+        # Values that needed pulling in are not accepted, as that moves everyone a little.
+        shortfalls = np.where(reached <= self.epsilons, shortfalls, np.maximum(shortfalls, 1.01))
+        return np.where(shortfalls[:, None] <= 1, feasible, values), shortfalls, outgrown
 
     def _price(self, multipliers: Floats) -> Floats:
         """What the multipliers charge for a unit of gap."""
