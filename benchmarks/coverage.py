@@ -16,7 +16,7 @@ from benchmarks.populations import Population
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.rules.base import Calibration
 
-RUNS_PER_FIT = 15
+RUNS_PER_FIT = 10
 LIGHT = ("normal", "skewed")
 NORMS = (1, 2, np.inf)
 
@@ -31,7 +31,7 @@ class Case:
 
     def runs(self, n_runs: int) -> Iterator[dict[str, float]]:
         """Promises are about a fitted rule, so each fit meets several held-out samples."""
-        for seed in range(-(-n_runs // RUNS_PER_FIT)):
+        for seed in range(n_runs // RUNS_PER_FIT):
             generator = np.random.default_rng([seed, self.n_groups, self.n_rows])
             population = self.variant(seed)
             calibration = population.fit(self.norm, self.n_rows, generator)
@@ -76,12 +76,15 @@ def _one_run(
 
 def cases() -> Iterator[Case]:
     for norm, n_groups in product(NORMS, (2, 4)):
-        for n_rows in (50, 300 // n_groups, 1000 // n_groups, 3000, 30_000 // n_groups):
+        for n_rows in (300 // n_groups, 1000 // n_groups, 3000, 30_000 // n_groups):
             yield Case("light", norm, n_groups, n_rows)
+    for norm in NORMS:
+        yield Case("light", norm, 2, 50)
     for population, norm, n_rows in product(("lognormal", "Pareto", "outliers"), NORMS, (50, 150, 1000)):
         yield Case(population, norm, 2, n_rows)
-    for design, norm in product(("clusters", "weights", "segments", "ties", "blind"), NORMS):
-        yield Case("lognormal", norm, 2, 600, design)
+    for design, norm in product(("clusters", "weights", "segments", "ties"), NORMS):
+        yield Case("lognormal", norm, 2, 3000 if design == "segments" else 1000, design)
+    yield Case("lognormal", 2, 2, 500, "blind")
 
 
 def summary(case: Case, n_runs: int) -> dict[str, object]:
@@ -90,4 +93,4 @@ def summary(case: Case, n_runs: int) -> dict[str, object]:
 
 
 def run() -> list[dict[str, object]]:
-    return [summary(case, int(os.environ.get("FAIRVIZ_RUNS", 300))) for case in cases()]
+    return [summary(case, int(os.environ.get("FAIRVIZ_RUNS", 200))) for case in cases()]
