@@ -26,6 +26,7 @@ from fairviz.rules.fitting import FEWEST_ROWS
 FEWEST_PEOPLE = 20
 LEAST_TAIL_UNDER_WINF = 0.01
 FIT_RANKS = 300
+RESOLUTION = 0.02  # the share of the calibration gap by which a fit may miss its tolerance on its own rows
 MOST_NAMED = 5
 
 
@@ -66,24 +67,32 @@ class Uncertainty:
         tail = unseen_share(sizes[list(places)].min())
         self._tail = max(tail, LEAST_TAIL_UNDER_WINF) if sample.norm == np.inf else tail
         self.ranks = (self._tail, 1 - self._tail)
+        self._unit = "held-out rows" if sample.rows.clusters is None else "held-out people"
+        self._weighted = "" if sample.rows.weights is None else ", allowing for weights"
 
     @cached_property
     def shortage(self) -> str | None:
         """Why these rows can promise nothing, if that is so."""
         sample, names = self.sample, self.sample.calibration.group_index.names
-        unit = "rows" if sample.rows.clusters is None else "people"
-        weighted = "" if sample.rows.weights is None else ", allowing for weights"
         if sample.by_segment:
-            need = f"Intervals need a segment with two groups of {FEWEST_PEOPLE} held-out {unit}{weighted}."
+            need = (
+                f"Intervals need a segment with two groups of {FEWEST_PEOPLE} {self._unit}{self._weighted}."
+            )
             return None if self.compared else need
         sizes = np.zeros(len(names))
         sizes[sample.present] = self.people
         if len(sample.present) == len(names) and self._enough.all():
             return None
         return (
-            f"Intervals need {FEWEST_PEOPLE} held-out {unit} in every group, "
-            f"but {names[sizes.argmin()]} has {sizes.min():.0f}{weighted}."
+            f"Intervals need {FEWEST_PEOPLE} {self._unit} in every group, "
+            f"but {names[sizes.argmin()]} has {sizes.min():.0f}{self._weighted}."
         )
+
+    @property
+    def thinnest(self) -> str:
+        """The smallest compared cell and its size, for a sentence."""
+        name = self._name_of(self.sample.cells[self.smallest])
+        return f"{name} has {self.people[self.smallest]:,.0f} {self._unit}{self._weighted}"
 
     @cached_property
     def left_out(self) -> str:
@@ -95,7 +104,7 @@ class Uncertainty:
         thin = [cell for place, cell in enumerate(cells) if place not in compared]
         covered = {cells[place].segment for place in compared}
         names = [name for code, name in enumerate(index.names) if code not in covered]
-        names += [self.name_of(cell) for cell in thin if cell.segment in covered]
+        names += [self._name_of(cell) for cell in thin if cell.segment in covered]
         if not names:
             return ""
         rows = count(sum(len(cell.rows) for cell in thin))
@@ -106,13 +115,6 @@ class Uncertainty:
         """Each cell's people at the fit, taken to have had as many rows each as they have here."""
         source, cells = self.sample.calibration, self.sample.cells
         return self.people * [_fit_size(source, cell) / cell.rows.effective_size for cell in cells]
-
-    def name_of(self, cell: Cell) -> str:
-        source = self.sample.calibration
-        group = source.group_index.names[cell.group]
-        if cell.segment == OVERALL or source.segment_index is None:
-            return group
-        return f"{group} in {source.segment_index.names[cell.segment]}"
 
     def estimate(self, rule: Rule) -> Estimate:
         adjusted, tail = self.sample.adjust(rule), (1 - self.confidence) / 2
@@ -144,15 +146,26 @@ class Uncertainty:
         return self._upper_bounds(rule, *self._gaps(self.sample.adjust(rule)))[1]
 
     def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
-        """The gap on these rows and its interval's ends. The lower is negative where the noise exceeds it."""
+        """The gap on these rows, and its interval's ends."""
         bounds, values = self._gaps(self.sample.adjust(rule))
         seen, _, high = self._upper_bounds(rule, bounds, values)
-        return seen, bounds.lower_bound(values, self.confidence)[0], high
+        return seen, max(bounds.lower_bound(values, self.confidence)[0], 0.0), high
 
-    def gap_low_with_fit(self, rule: Rule) -> float:
-        """The least that the gap can have been on the calibration rows, if the population is the same."""
-        bounds, values = self._gaps(self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people))
-        return bounds.lower_bound(values, self.confidence)[0]
+    def fit_allowance(self, rule: Rule) -> float:
+        """How far above the tolerance the gap's lower end may lie while the population is that of the fit."""
+        source, adjusted = rule.calibration, self.sample.adjust(rule)
+        alone, with_fit = (
+            bounds.lower_bound(values, self.confidence)[0]
+            for bounds, values in (
+                self._gaps(adjusted),
+                self._gaps(adjusted, np.sqrt(1 + self.people / self.fit_people)),
+            )
+        )
+        # The tolerance is for all ranks, and a gap can lie wholly in the central ones.
+        met = (rule.epsilon + RESOLUTION * source.baseline_gap) / (1 - 2 * self._tail) ** (
+            1 / self.sample.norm
+        )
+        return met - rule.epsilon + max(alone - with_fit, 0.0)
 
     def extra_error(self, rule: Rule) -> tuple[float, float]:
         """The share by which the error grows on these rows, and the most in the population."""
@@ -207,6 +220,13 @@ class Uncertainty:
         if sample.outcomes is None:
             return (scores - sample.scores) ** 2
         return sample.errors_of(scores, sample.outcomes, self._means.weights)
+
+    def _name_of(self, cell: Cell) -> str:
+        source = self.sample.calibration
+        group = source.group_index.names[cell.group]
+        if cell.segment == OVERALL or source.segment_index is None:
+            return group
+        return f"{group} in {source.segment_index.names[cell.segment]}"
 
     def _quantile(self, resampled: Floats, level: float) -> float:
         return far_quantile(resampled, level, mean_widening(self.people[self.smallest]))

@@ -19,9 +19,7 @@ from fairviz.rules.options import check_confidence, check_not_negative
 
 Verdict = Literal["within", "breached", "cannot tell"]
 
-# As shares of the calibration gap: by how much a fit may miss its tolerance on its own rows,
-RESOLUTION = 0.02
-# and the most that a batch may be over it and still be called within.
+# However noisy the fit, a gap over the tolerance by this share of the calibration gap is not called within.
 MOST_EXCUSED = 0.1
 
 
@@ -187,13 +185,7 @@ def _evaluated(rule: Rule, rows: Rows, about: About | None, confidence: float) -
 def _judged(found: Check, uncertainty: Uncertainty) -> Check:
     rule, source = found.rule, found.rule.calibration
     seen, low, high = uncertainty.gap_interval(rule)
-    allowance = 0.0
-    if found.against == "tolerance":
-        # The tolerance is for all ranks, and a gap can lie wholly in the central ones.
-        central_share = uncertainty.ranks[1] - uncertainty.ranks[0]
-        met = (rule.epsilon + RESOLUTION * source.baseline_gap) / central_share ** (1 / source.options.norm)
-        allowance = met - rule.epsilon + max(low - uncertainty.gap_low_with_fit(rule), 0.0)
-    low = max(low, 0.0)
+    allowance = uncertainty.fit_allowance(rule) if found.against == "tolerance" else 0.0
     found = replace(
         found, central_gap=seen, gap_interval=(low, high), ranks=uncertainty.ranks, allowance=allowance
     )

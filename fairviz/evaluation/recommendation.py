@@ -89,7 +89,7 @@ def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) ->
     else:
         reason = _moves_even_when_loose(calibration)
     seen, bound = uncertainty.extra_error(search.rule(tau))
-    return _answer(tau, reason, seen, bound, uncertainty.ranks, uncertainty.left_out)
+    return _answer(tau, reason, seen, bound, uncertainty.ranks)
 
 
 def _tightest_within_budget(everyone: Sweep, budget: float) -> Recommendation:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fairviz.evaluation.drift import drifts
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.numerics.curves import SortedGroup
 from fairviz.rules.base import Rule
@@ -10,8 +9,7 @@ from fairviz.rules.base import Rule
 
 def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
     """One sentence on what holds up the bound on the gap under the ``best`` rule."""
-    sample, source = uncertainty.sample, best.calibration
-    found = uncertainty.estimate(best)
+    source, found = best.calibration, uncertainty.estimate(best)
     if source.least_epsilon > max_gap and found.central_gap > max_gap:
         if source.keeps_order:
             return "The limits on a person's change allow no smaller gap."
@@ -21,17 +19,14 @@ def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
             "Many people share each score, so the scores rise in steps that the groups reach at slightly "
             "different ranks, which inflates W2 and W∞ but not W1."
         )
-    thinnest = uncertainty.name_of(sample.cells[uncertainty.smallest])
-    unit = "rows" if sample.rows.clusters is None else "people"
-    weighted = "" if sample.rows.weights is None else ", allowing for weights"
-    if found.gap_low <= max(max_gap, source.least_epsilon):
-        return (
-            f"The held-out rows are too few to show a gap that small: {thinnest} has "
-            f"{uncertainty.people[uncertainty.smallest]:,.0f} {unit}{weighted}."
-        )
-    if any(drift.beyond_noise for drift in drifts(uncertainty)):
+    if found.gap_low > best.epsilon + uncertainty.fit_allowance(best):
         return "The held-out rows differ from those that the rule was fitted on, by more than chance."
-    return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."
+    if found.gap_low > max(max_gap, source.least_epsilon):
+        return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."
+    fit_noise = found.noise_floor * (uncertainty.people / uncertainty.fit_people)[uncertainty.smallest] ** 0.5
+    if max_gap < fit_noise:
+        return f"That limit is below the noise, both of the fit and of the test: {uncertainty.thinnest}."
+    return f"There are too few rows to show a gap that small: {uncertainty.thinnest}."
 
 
 def _gap_from_ties(uncertainty: Uncertainty, rule: Rule) -> float:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from benchmarks.populations import Population
 from fairviz import FairAdjuster
 from fairviz.evaluation.monitoring import check
 from fairviz.inputs.checks import check_rows
+from fairviz.inputs.groups import Groups, Rows
+from fairviz.rules.json_format import load_rule
 from tests.library.samples import NORMS, sample
 
 NAMES = np.array(["north", "south", "east", "west"])
@@ -101,3 +104,14 @@ def test_other_kinds_of_rule_are_checked(design):
     found = check(rule, replace(rows, scores=rows.scores + 0.8 * rows.groups.codes))
     assert found.verdict == "breached"
     assert {drift.group for drift in found.drifted} == {"1"}
+
+
+def test_a_version_1_rule_is_checked_as_if_fitted_on_as_many_rows_as_it_has_knots():
+    rule = load_rule(Path(__file__).parents[1] / "fixtures" / "rule-version-1.json")
+    source, random = rule.calibration, np.random.default_rng(0)
+    curves = [source.fit_curve(-1, code) for code in range(len(source.group_index.labels))]
+    groups = Groups(np.repeat(np.arange(len(curves)), 4000), source.group_index.labels)
+    scores = source.link.back(np.concatenate([random.choice(curve, 4000) for curve in curves]))
+    found = check(rule, Rows(scores, groups))
+    assert (found.verdict != "breached", found.drifted) == (True, ())
+    assert found.ranks[0] * len(curves[0]) >= min(3, 0.2 * len(curves[0]))

@@ -33,7 +33,8 @@ def test_the_answer_is_the_loosest_of_all_the_steps_that_pass(norm, fit_sizes):
 @pytest.mark.parametrize(
     ("case", "limit", "cause"),
     [
-        ({"sizes": (40, 1200)}, 0.1, "too few to show a gap that small: 0 has 40 rows"),
+        ({"sizes": (40, 1200)}, 0.1, "too few rows to show a gap that small: 0 has 40 held-out rows"),
+        ({}, 0.001, "below the noise, both of the fit and of the test"),
         ({"fit_sizes": (40, 40), "sizes": (50_000, 50_000)}, 0.02, "noise of the rows that it was fitted on"),
         ({"sizes": (50_000, 50_000), "decimals": 1, "norm": "inf"}, 0.1, "share each score"),
         ({"max_change": 0.1}, 0.2, "limits on a person's change"),
