@@ -12,8 +12,8 @@ SPOTS = [0.2 + 0.6 * (step * 0.618 % 1) for step in range(15)]
 # On the California table.
 SCENES = {
     "Explore": "/",
-    "Explore, by segment": "/?segments=Occupation&within=yes",
-    "Explore, blind": "/?blind=yes",
+    "Explore, by segment": "/?segments=Occupation&within=True",
+    "Explore, blind": "/?blind=True",
     "Evidence": "/evidence",
     "Three norms": "/compare",
     "Several models": "/compare?compare=models",

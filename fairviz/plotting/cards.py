@@ -70,6 +70,7 @@ def total_card(evaluation: Evaluation) -> Card:
     meaning = f"Over {rows}."
     if audit.columns["mean_before"].min() > 0:
         share = percent(audit.relative_total_change, signed=True)
+        share = "Under 0.01%" if share == "0%" else share
         meaning = f"{share} of {units.total(audit.total_before)}, over {rows}."
     return Card(label, units.total(audit.total_raised - audit.total_lowered, like, signed=True), meaning)
 

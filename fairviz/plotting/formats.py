@@ -29,7 +29,9 @@ def percent(share: float, signed: bool = False) -> str:
         return f"{100 * share:{'+' if signed else ''}.2g}%".replace("-", "−")
     if 0.995 <= share < 1 - 1e-9:  # nearly everyone is not everyone
         return f"{min(share, 0.999):{'+' if signed else ''}.1%}"
-    places = 0 if abs(share) >= 0.0995 or abs(share) < 5e-5 else 1 if abs(share) >= 0.00095 else 2
+    if abs(share) < 5e-5:
+        return "0%"
+    places = 0 if abs(share) >= 0.0995 else 1 if abs(share) >= 0.00095 else 2
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
 

@@ -3,7 +3,6 @@
 from math import inf
 
 TERMS = {
-    "tolerance": "The largest gap allowed between any two groups. τ is its share of the original gap.",
     "epsilon": "The gap that you asked for.",
     "calibration_gap": "The gap reached on the rows used to fit the adjustment.",
     "gap": "The gap on rows that the adjustment never saw.",

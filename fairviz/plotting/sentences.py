@@ -59,17 +59,6 @@ def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
     return f"{question} Too close to call: the gap may reach {ceiling} {seen}."
 
 
-def interval_sentence(evaluation: Evaluation) -> str:
-    gap, like, found = units_of(evaluation).gap, evaluation.gap_before, evaluation.estimate
-    if found is None:
-        return str(evaluation.sweep.shortage)
-    return (
-        f"Over {covered_ranks(evaluation)}, the gap on these rows is {gap(found.central_gap, like)}. "
-        f"For people like these it lies between {gap(found.gap_low, like)} and {gap(found.gap_high, like)}, "
-        f"with {level(evaluation.sweep.confidence)} confidence."
-    )
-
-
 def cost_sentence(evaluation: Evaluation) -> str:
     audit, units, total = evaluation.everyone.audit, units_of(evaluation), total_card(evaluation)
     if not (audit.raised or audit.lowered):
