@@ -39,15 +39,9 @@ with controls.unseen():
     scoring = read_scoring(source)
 with waiting.spinner("Checking the rows"):
     dataset = state.workspace(source).partition(scoring).dataset
-about, groups = dataset.about, dataset.groups
-weighted = f", weighted by {about.weighted_by}" if about.weighted_by else ""
-st.success(
-    plain(f"Ready: {count(about.account.used)} in {count(len(groups.labels), 'group')}{weighted}."),
-    icon=":material/check:",
-)
-panels.row_account(about)
+panels.ready(dataset)
 if actions.button("Explore this data", "explore", type="primary"):
     uploads.select(OWN_FILE)
     st.switch_page(navigation.page("explore"))
 with st.expander("Rows in each group"):
-    st.dataframe({"Group": groups.names, "Rows": groups.sizes()}, hide_index=True)
+    st.dataframe({"Group": dataset.groups.names, "Rows": dataset.groups.sizes()}, hide_index=True)

@@ -20,7 +20,8 @@ intervals = st.container()
 st.header("Which tolerance should I pick?", anchor=False)
 questions = st.container()
 st.header("Who gains and who loses", anchor=False)
-st.caption(plain(f"Changes are over {all_rows(evaluation)}. Errors are on the {measured_rows(evaluation)}."))
+errors = f" Errors are on the {measured_rows(evaluation)}." if evaluation.sample.has_outcomes else ""
+st.caption(plain(f"Changes are over {all_rows(evaluation)}.{errors}"))
 changes = st.container()
 
 # The quickest part is drawn first.

@@ -14,7 +14,7 @@ with st.container(key="classroom"):
     st.title(lesson.title, anchor=False)
     st.markdown(lesson.text)
     settings = lesson.settings(*choose_sample()) if lesson.resamples else lesson.settings()
-    announce(settings)
+    announce(tuple(settings))
     evaluations = list(map(state.fitted, settings))
     slider_scene(
         state.SHARED.view(settings[0], lesson.tab, lambda: lesson.scene(*evaluations)),

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from fairviz.dashboard import actions, controls, navigation, panels
+from fairviz.dashboard import controls, navigation, panels
 from fairviz.dashboard.census_controls import uploaded_file
 from fairviz.dashboard.scene_component import still_charts
 from fairviz.dashboard.study_runs import study_result
@@ -8,7 +8,6 @@ from fairviz.dashboard.text import plain
 from fairviz.studies.catalogue import STUDIES
 from fairviz.studies.origin import origin_of
 from fairviz.studies.runner import CensusTable, Request
-from fairviz.tables.export import frame_csv
 
 navigation.guard()
 with st.sidebar:
@@ -35,7 +34,5 @@ for table in result.tables:
     st.subheader(plain(table.title), anchor=False)
     panels.table(table.frame, "%.4g")
     # Below the table, since its toolbar covers what is above.
-    actions.download(
-        "CSV", f"{table.key}.csv", lambda _, frame=table.frame: frame_csv(frame), type="tertiary"
-    )
+    panels.csv_button(table.key, table.frame)
 panels.bullets(result.notes)

@@ -11,7 +11,6 @@ from fairviz.rules.declared import DECLARED
 from fairviz.tables.roles import MAX_SCORES, Columns
 
 _WAYS = {"scores": "Scores from my model", "features": "Features to train a model on"}
-_KINDS = {None: WORK_IT_OUT, **DECLARED["kind"].choices}
 _DIRECTIONS = {True: "Better, as pay is", False: "Worse, as a premium or a risk is"}
 _EVENT = f"{COLUMN_SETTINGS}event"
 
@@ -46,7 +45,16 @@ class _Form:
         with left:
             if has_scores:
                 self._one("score", "Score", "The predictions to adjust.", clears=self.amounts)
-            self._pick("kind", "A score is", _KINDS, "This decides its units, and how accuracy is measured.")
+            kind = DECLARED["kind"]
+            self._one(
+                "kind",
+                kind.label,
+                kind.help,
+                kind.choices,
+                private=False,
+                placeholder=WORK_IT_OUT,
+                clears=self.amounts,
+            )
         with middle:
             self._many("groups", "Group", "Several columns form crossed groups, such as race × sex.")
             self._many(
@@ -98,40 +106,24 @@ class _Form:
                 typed = controls.text(label, name, self.reading.file.digest, placeholder=hint)
             self.chosen[name] = typed or getattr(self.reading.suggested, name)
         with last:
-            self._pick("higher_is_better", "For the person, higher is", _DIRECTIONS, None)
+            label = "For the person, higher is"
+            self._one("higher_is_better", label, None, _DIRECTIONS, optional=False, private=False)
 
     def _event(self) -> None:
-        reading, outcome = self.reading, self.chosen["outcome"]
-        classes = outcome and reading.classes(outcome)
-        if classes:
-            options = {None: WORK_IT_OUT, **{name: name for name in classes}}
-            self._pick("event", "Event", options, "The outcome that higher scores predict.", private=True)
+        outcome = self.chosen["outcome"]
+        if classes := outcome and self.reading.classes(outcome):
+            self._one(
+                "event", "Event", "The outcome that higher scores predict.", classes, placeholder=WORK_IT_OUT
+            )
 
-    def _pick(self, name: str, label: str, options: dict[Any, str], meaning: str | None, **more: Any) -> None:
-        suggested = getattr(self.reading.suggested, name)
+    def _one(self, name: str, label: str, meaning: str | None, options: Any = None, **more: Any) -> None:
+        """By default, one of the columns or none."""
+        options, suggested = options or self.reading.table.columns, getattr(self.reading.suggested, name)
+        is_free = suggested in options and (name, suggested) != ("outcome", self.chosen.get("score"))
+        more = {"optional": True, "private": True, "placeholder": "None", "help": meaning} | more
+        default = suggested if is_free else None
         self.chosen[name] = controls.choice(
-            st.selectbox,
-            label,
-            COLUMN_SETTINGS + name,
-            options,
-            suggested if suggested in options else None,
-            help=meaning,
-            clears=self.amounts if name == "kind" else (),
-            **more,
-        )
-
-    def _one(self, name: str, label: str, meaning: str, **more: Any) -> None:
-        self.chosen[name] = controls.choice(
-            st.selectbox,
-            label,
-            COLUMN_SETTINGS + name,
-            self.reading.table.columns,
-            getattr(self.reading.suggested, name),
-            optional=True,
-            private=True,
-            help=meaning,
-            placeholder="None",
-            **more,
+            st.selectbox, label, COLUMN_SETTINGS + name, options, default, **more
         )
 
     def _many(self, name: str, label: str, meaning: str, key: str = "", **more: Any) -> None:

@@ -33,7 +33,11 @@ def recommender(settings: Settings, evaluation: Evaluation) -> None:
         0.95,
         help="How often the promise holds for new people like these.",
     )
-    asks = [_gap, *[_error] * evaluation.sample.has_outcomes, _budget]
+    asks: list[Callable[[Settings, Evaluation], _Question]] = [
+        _gap,
+        *[_error] * evaluation.sample.has_outcomes,
+        _budget,
+    ]
     columns = st.columns(len(asks), border=True)
     questions = []
     for column, ask in zip(columns, asks, strict=True):  # all are drawn before any slow answer

@@ -27,8 +27,8 @@ COLUMN_SETTINGS = "own_column_"  # starts the name of each choice of a column
 WORK_IT_OUT = "Work it out"
 OPEN_AGAIN = "fairviz keeps no copy of an upload. Open the same file again, and its settings and pins return."
 
-_MARKS = {None: WORK_IT_OUT, ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-_HEADERS = {None: WORK_IT_OUT, 0: "There is none", **{row: f"Row {row}" for row in range(1, 101)}}
+_MARKS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_HEADERS = {0: "There is none"} | {row: f"Row {row}" for row in range(1, 101)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ def choose_reading(file: OpenFile) -> Reading:
     how: dict[str, Any] = {"sheet": None, "header": None, "decimal": None}
     sheets = file.workspace.reading("sheets", lambda: sheet_names(file.content))
     offered: dict[str, tuple[str, dict[Any, str]]] = {
-        "sheet": ("Sheet", {None: "The first table", **{name: name for name in sheets}}),
+        "sheet": ("Sheet", {name: name for name in sheets}),
         "header": ("Header row", _HEADERS),
         "decimal": ("Decimal mark", _MARKS),
     }
@@ -123,6 +123,8 @@ def choose_reading(file: OpenFile) -> Reading:
                 f"own_{name}",
                 options,
                 given if (given := file.given.get(name)) in options else None,
+                optional=True,
+                placeholder=WORK_IT_OUT,
                 private=name == "sheet",
                 clears=() if name == "decimal" else (COLUMN_SETTINGS,),
             )

@@ -83,7 +83,7 @@ def upload(page, name, content):
 
 def download(page, button):
     with page.expect_download() as started:
-        page.get_by_role("button", name=button).first.click()
+        page.get_by_test_id("stMain").get_by_role("button", name=button).first.click()
     return Path(started.value.path()).read_bytes()
 
 

@@ -103,14 +103,16 @@ def test_scores_that_run_against_the_outcome_get_a_question(app):
 
 def test_choices_on_the_data_page_outlast_other_pages(app):
     upload_table(app, awkward.plain().assign(score=lambda rows: 100 + rows.score))
-    enter(app, "selectbox", "A score is", "money")
+    enter(app, "selectbox", "What a score is", "money")
     enter(app, "selectbox", "Decimal mark", ".")
     enter(app, "selectbox", "Outcome", None)
     enter(app, "text_input", "Currency", "£")
     enter(app, "selectbox", "For the person", False)
     assert "£" in texts(visit(app, "explore"))["cards.1"]
     visit(app, "data")
-    kept = [labelled(app.selectbox, label).value for label in ("A score is", "Decimal", "Outcome", "For the")]
+    kept = [
+        labelled(app.selectbox, label).value for label in ("What a score is", "Decimal", "Outcome", "For the")
+    ]
     assert kept == ["money", ".", None, False]
 
 
