@@ -31,7 +31,7 @@ class LinearRows:
         self.blocks, self.floors = place[own], place[floors]
 
         # Each part is its first and second unknowns, and its limits.
-        parts: list[tuple[Indices | int, Indices | int, Floats | float]] = []
+        parts: list[tuple[Indices | int, Indices | int, Floats | float]] = [(own[:0], zero, 0.0)]
         if windowed:
             # Floors never fall, so a block need only be checked against its first and last.
             parts.append((own, floors[blocks.first_column], 0.0))
@@ -40,10 +40,11 @@ class LinearRows:
         if problem.original is None:
             later = np.flatnonzero(blocks.first_column)
             parts.append((later - 1, later, 0.0))
-        lower, upper = (np.broadcast_to(limit, own.shape) for limit in problem.limits)
-        below, above = own[lower >= problem.free.min()], own[upper <= problem.free.max()]
-        parts.append((zero, below, -lower[below]))
-        parts.append((above, zero, upper[above]))
+        if not problem.is_plain:
+            # Every value is limited on both sides, or the barrier would drive it to where the loss is flat.
+            room = problem.free_gap / 2
+            parts.append((zero, own, -np.maximum(problem.limits[0], problem.free.min() - room)))
+            parts.append((own, zero, np.minimum(problem.limits[1], problem.free.max() + room)))
         columns = zip(*(np.broadcast_arrays(*part) for part in parts), strict=True)
         first, second, self.limits = map(np.concatenate, columns)
         self.first, self.second = place[first], place[second]
