@@ -316,6 +316,17 @@ def test_check_takes_a_rule_from_the_library(command, staff):
     assert "cannot be a percentage" in command("check rule.json pay.csv --score pay --max-gap 5%", 1).err
 
 
+def test_the_event_and_the_person_carry_over_to_a_check(command, staff):
+    risky = np.random.default_rng(0).random(len(staff)) < staff.p_f
+    staff = staff.assign(later=np.where(risky, "A", "B"), id=staff.index)
+    staff.to_csv("pay.csv", index=False)
+    pd.concat([staff] * 9).to_csv("repeated.csv", index=False)
+    command("fit pay.csv --score p_f --group sex --outcome later --event B --person id -o rule.json")
+    once, often = (json.loads(command(f"check rule.json {n}.csv --json").out) for n in ("pay", "repeated"))
+    assert once["metrics_before"]["auc"] < 0.4
+    assert np.ptp(often["gap_interval"]) == pytest.approx(np.ptp(once["gap_interval"]), rel=0.3)
+
+
 def started(line, before="", **settings):
     code = f"import fairviz.cli\n{before}\nfairviz.cli.main()"
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1]), "TMPDIR": str(Path.cwd())}

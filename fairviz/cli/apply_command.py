@@ -34,7 +34,8 @@ def apply(rule: Path, file: Path, out: Path, allow_unseen: bool, allow_outside: 
     """Copy FILE with an adjusted_score column, in bounded memory."""
     check_writable(out, rule, file)
     with terminal.progress_bar() as progress:
-        from fairviz.cli.opening import open_rule, reading_of
+        from fairviz.cli.opening import reading_of
+        from fairviz.cli.saved_rule import open_rule
         from fairviz.tables.applying import Applier
         from fairviz.tables.streaming import apply_to_file
 

@@ -49,13 +49,14 @@ def check(
         check_writable(out, rule, file)
         check_suffix(out, "a check's report", ".html", ".htm")
     with terminal.progress_bar() as progress:
-        from fairviz.cli.opening import held_gap, open_rule, open_table, segment_columns
+        from fairviz.cli.opening import held_gap, open_table, segment_columns
+        from fairviz.cli.saved_rule import open_rule
         from fairviz.cli.summaries import check_lines
         from fairviz.evaluation.table_check import check_table
         from fairviz.tables.roles import Columns
 
         loaded, own = open_rule(rule, flags)
-        limit = None if max_gap is None else held_gap(max_gap, loaded)
+        limit = held_gap(max_gap, loaded)
         given = Columns(
             own.groups,
             own.score,

@@ -15,7 +15,7 @@ from fairviz.rules.declared import DECLARED, Scope
 from fairviz.rules.kinds import implied_kind
 from fairviz.rules.options import Options
 from fairviz.rules.support import check_supported
-from fairviz.system.progress import Progress
+from fairviz.system.progress import Progress, portion
 from fairviz.tables.roles import Columns
 
 
@@ -55,7 +55,6 @@ class FitRequest:
         return cls(dataset, options, scope, threshold=flags.get("threshold"), **tolerances)
 
     def evaluate(self, scored: Scored, progress: Progress) -> Evaluation:
-        progress(0.55, "Fitting")
         found = fit_and_evaluate(
             scored,
             self.options,
@@ -63,6 +62,7 @@ class FitRequest:
             tau=self.tau,
             epsilon=self.epsilon,
             threshold=self.threshold,
+            progress=portion(progress, 0.5, 0.65),
         )
         if self.budget is None:
             return found
@@ -88,7 +88,7 @@ class FitRequest:
             epsilon=self.epsilon,
             scope=self.scope,
             threshold=self.threshold,
-            progress=lambda share, step: progress(0.55 + 0.2 * share, step),
+            progress=portion(progress, 0.5, 0.75),
         )
 
 

@@ -7,6 +7,7 @@ import click
 
 from fairviz.cli import terminal
 from fairviz.cli.flags import EXISTING, WRITTEN, column, fitting_flags, max_gap_flag
+from fairviz.system.progress import portion
 from fairviz.system.storage import check_suffix, check_writable
 
 
@@ -74,8 +75,8 @@ def report(
             out,
             "pptx" if out.suffix.lower() == ".pptx" else "html",
             other=request.seeing_the_group(described),
-            focus=Focus(limit=flags["max_gap"] and held_gap(flags["max_gap"], described.rule)),
-            progress=lambda share, step: progress(0.75 + share / 4, step),
+            focus=Focus(limit=held_gap(flags["max_gap"], described.rule)),
+            progress=portion(progress, 0.75, 1),
         )
         if rule:
             save_rule(described.rule, rule, note)

@@ -20,7 +20,7 @@ from fairviz.cli.flags import EXISTING, result_flag, rule_column_flags
 def sql(rule: Path, table: str, dialect: str, **flags: Any) -> None:
     """Print RULE as one SQL query. It holds the rule's knots, which are real calibration scores."""
     with terminal.progress_bar() as progress:
-        from fairviz.cli.opening import open_rule
+        from fairviz.cli.saved_rule import open_rule
         from fairviz.rules.sql import rule_sql
 
         loaded, own = open_rule(rule, flags)
@@ -29,7 +29,7 @@ def sql(rule: Path, table: str, dialect: str, **flags: Any) -> None:
             loaded,
             table,
             own.score,
-            own.groups,
+            flags["groups"],
             dialect,
             segments=own.segments,
             probabilities=own.probabilities,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -43,10 +43,10 @@ def rule_sql(
         raise InputError(f"dialect must be one of {', '.join(DIALECTS)}, not {dialect!r}.")
     if reason := sql_refusal(rule):
         raise InputError(reason)
-    columns, query = (
-        RuleColumns.of(rule, score, groups, segments, probabilities, column),
-        _Query(DIALECTS[dialect]),
-    )
+    if not groups and rule.calibration.columns.score is None:  # fitted on arrays, not on a table
+        groups = replace(rule.calibration.group_index, columns=()).group_columns
+    columns = RuleColumns.of(rule, score, groups, segments, probabilities, column)
+    query = _Query(DIALECTS[dialect])
     result = _blind(rule, columns, query) if isinstance(rule, BlindRule) else _mapped(rule, columns, query)
     return query.text(table, result, columns.result)
 

@@ -201,6 +201,15 @@ def test_a_query_reads_the_real_headers_and_adds_a_free_one(round_trip):
     np.testing.assert_allclose(*round_trip(table, types, *flags, column="adjusted_score_2"))
 
 
+def test_a_rule_fitted_in_python_reads_score_and_group(query):
+    scores, _, codes = sample(0, (20, 20))
+    adjuster = FairAdjuster()
+    expected = adjuster.fit_transform(
+        pd.Series(scores, name="pay"), sensitive_features=pd.Series(codes, name="sex")
+    )
+    np.testing.assert_allclose(query(adjuster, pd.DataFrame({"score": scores, "group": codes})), expected)
+
+
 def test_a_query_never_gives_two_columns_one_name(query):
     scores, _, codes = sample(0, (20, 20))
     adjuster = FairAdjuster().fit(scores, sensitive_features=codes)
