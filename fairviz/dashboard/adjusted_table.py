@@ -9,7 +9,7 @@ import pyarrow as pa
 from fairviz.dashboard.settings import CensusSource, Scoring, Source, TableSource
 from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.census_file import read_census_table
-from fairviz.datasets.dataset import LEFT_OUT, PARTS, TRAINING, Dataset, Scored
+from fairviz.datasets.dataset import LEFT_OUT, PARTS, Dataset, Scored
 from fairviz.datasets.from_table import MODEL_SCORE
 from fairviz.errors import count
 from fairviz.evaluation.result import Evaluation
@@ -53,7 +53,7 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
         assert dataset.table_mask is not None
         kept = dataset.table_mask
 
-    has_own_scores = is_upload and columns.score in map(table.header, table.columns)
+    has_own_scores = is_upload and not scoring.model.is_trained
     estimated = _estimated_probabilities(dataset, scored, columns)
     added |= ({} if has_own_scores else {MODEL_SCORE: scored.all_scores}) | estimated
     added = {name: _spread(values, kept) for name, values in added.items()}
@@ -72,7 +72,7 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
         added["predicted_amount"] = np.exp(_spread(scored.all_scores, kept))
         added["adjusted_amount"] = np.exp(added[RESULT])
         notes.append("The amounts are money. The scores are its logs, which the rule and its SQL work on.")
-    if not has_own_scores and dataset.scores is None and (parts == TRAINING).any():
+    if scoring.model.is_trained:
         notes.append("The model saw the rows marked “training”, so they look better than new rows would.")
 
     names = {name: table.free_name(name) for name in added}

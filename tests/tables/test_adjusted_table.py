@@ -10,6 +10,7 @@ from fairviz.dashboard.settings import BundledSource, CensusSource, Scoring, Set
 from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.bundled import CALIFORNIA
 from fairviz.datasets.census_file import read_census_file
+from fairviz.models.base_models import BaseModel
 from fairviz.rules.sql import rule_sql
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns
@@ -37,12 +38,17 @@ def upload(frame, **columns):
 
 
 @pytest.mark.parametrize(
-    ("model", "role"), [("given", {"score": "score"}), ("linear", {"features": ("score",)})]
+    ("model", "role"),
+    [
+        ("given", {"score": "score"}),
+        ("linear", {"features": ("score",)}),
+        ("linear", {"score": "score", "features": ("weight",)}),
+    ],
 )
 def test_rows_that_lack_only_an_outcome_are_scored(model, role):
     frame = awkward.plain()
     frame.loc[:19, "outcome"], frame.loc[20, "group"] = np.nan, None
-    table = exported(Scoring(upload(frame, outcome="outcome", **role), model))
+    table = exported(Scoring(upload(frame, outcome="outcome", **role), BaseModel(model)))
     pd.testing.assert_frame_equal(table[frame.columns], frame)
     assert table.adjusted_score.isna().tolist() == (frame.index == 20).tolist()
     assert set(table.used_for[:21]) == {"left out"} and {"calibration", "test"} <= set(table.used_for)
@@ -50,7 +56,7 @@ def test_rows_that_lack_only_an_outcome_are_scored(model, role):
 
 def test_a_blind_rule_comes_with_its_estimated_probabilities():
     source = upload(awkward.plain(), outcome="outcome", features=("score",))
-    table = exported(Scoring(source, "linear", estimates_groups=True), "blind")
+    table = exported(Scoring(source, BaseModel("linear"), estimates_groups=True), "blind")
     np.testing.assert_allclose(table.filter(like="probability_").sum(axis=1), 1)
 
 
@@ -72,7 +78,7 @@ def test_a_census_file_keeps_its_rows_and_shows_money():
     )
     content = frame.to_csv(index=False).encode()
     source = CensusSource("test", read_census_file(content, "her.csv"), "her.csv", "Sex", content=content)
-    table = exported(Scoring(source, "linear"))
+    table = exported(Scoring(source, BaseModel("linear")))
     pd.testing.assert_frame_equal(table[frame.columns], frame)
     assert table.adjusted_score.notna().equals(frame.AGEP > 18)
     assert table.adjusted_amount.median() == pytest.approx(frame.PINCP.median(), rel=0.2)
