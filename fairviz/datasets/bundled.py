@@ -67,7 +67,8 @@ BUNDLED = {
         "34,425 Californians at work, from the US Census Bureau's 2018 American Community Survey, without "
         "survey weights. Not the paper's sample. The bundled predictions come from Poisson gradient boosting "
         "on age, education, occupation, class of worker, marital status and birthplace, but not sex or race. "
-        "Each is made by a model that did not see that person (five-fold cross-fitting).",
+        "Each is made by a model that did not see that person (five-fold cross-fitting). The Bureau "
+        "top-codes the highest incomes.",
         ("AGEP", "COW", "SCHL", "MAR", "OCCP", "POBP", "SEX"),
         {"Sex": GROUPINGS["Sex"]} | GROUPINGS,
         SEGMENTS,

@@ -21,10 +21,13 @@ _FILTERS = (
     ("COW", 0, "with no class of worker"),
     (INCOME, 0, "with no positive income"),
 )
+_TOP_CODING = "The Census Bureau top-codes the highest incomes, so gaps at the very top are blurred."
+_MIXED_DOLLARS = f"Without the column {INCOME_FACTOR}, incomes may mix several years' dollars."
 _RACE_CODING = (
     "The Census Bureau changed how it asks about and codes race in 2020, so far fewer people count as White "
     "alone. Groups from 2020 on do not match earlier ones, and a 5-year file may mix both."
 )
+NOTES_FOR_UNKNOWN_YEARS = (_MIXED_DOLLARS, _RACE_CODING)
 
 
 @dataclass(frozen=True)
@@ -104,12 +107,5 @@ def _income_factors(frame: pd.DataFrame) -> pd.Series | float:
 
 
 def _income_notes(frame: pd.DataFrame) -> list[str]:
-    adjustment = (
-        f"Incomes are converted to the dollars of the survey's last year with {INCOME_FACTOR}."
-        if INCOME_FACTOR in frame
-        else f"Without the column {INCOME_FACTOR}, incomes may mix several years' dollars."
-    )
-    return [
-        adjustment,
-        "The Census Bureau top-codes the highest incomes, so gaps at the very top are blurred.",
-    ]
+    converted = f"Incomes are converted to the dollars of the survey's last year with {INCOME_FACTOR}."
+    return [converted if INCOME_FACTOR in frame else _MIXED_DOLLARS, _TOP_CODING]

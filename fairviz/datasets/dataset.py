@@ -16,6 +16,7 @@ from fairviz.rules.kinds import ScoreKind
 if TYPE_CHECKING:
     import pandas as pd
 
+MODEL_SCORE = "model_score"
 PARTS = ("training", "calibration", "test", "left out")
 TRAINING, CALIBRATION, TEST, LEFT_OUT = range(len(PARTS))
 
@@ -58,6 +59,7 @@ class Dataset:
     clusters: Indices | None = None  # the person or household behind each row, coded from 0
     other_scores: Mapping[str, Floats] = field(default_factory=dict)  # of other models, by column
     group_probabilities: Floats | None = None  # a column for each of the groups' labels
+    model_column: str = MODEL_SCORE  # for the scores of a model trained here; no column of the user's
     is_simulated: bool = False  # its true means are then measured on the same rows as any model
     outcome_amounts: Floats | None = None  # the money itself, where outcomes are its logs
     table_mask: NDArray[np.bool_] | None = None  # the source table's rows that are here, if it had others

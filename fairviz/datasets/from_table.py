@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairviz.datasets.account import RowAccount
-from fairviz.datasets.dataset import About, Dataset
+from fairviz.datasets.dataset import MODEL_SCORE, About, Dataset
 from fairviz.datasets.probability_columns import columns_by_group, probability_matrix
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, FileColumns, Groups, fold
@@ -22,7 +22,6 @@ from fairviz.tables.roles import Columns, resolved
 from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
 from fairviz.tables.table import Table
 
-MODEL_SCORE = "model_score"  # the exported column of a model trained here
 _LABEL_LIMITS = {"group": (MAX_GROUPS, "sex or region"), "segment": (MAX_SEGMENTS, "job family or grade")}
 
 
@@ -82,7 +81,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         notes=tuple(notes),
         unit=columns.unit or (currency if kind == "money" else ""),
         higher_is_better=columns.higher_is_better,
-        model_name=columns.score if columns.score and scores else About.model_name,
+        model_name=table.header(columns.score) if columns.score and scores else About.model_name,
         columns=_file_columns(table, columns, event, by_group),
         account=account,
         weighted_by=columns.weight,
@@ -97,7 +96,8 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         is_calibration=None if split is None else split[kept] == 1,
         segments=segments and _check_label_count(segments.take(kept).without_empty(), "segment"),
         clusters=None if clusters is None else pd.factorize(clusters[kept])[0],
-        other_scores=scores,
+        other_scores={table.header(name): values for name, values in scores.items()},
+        model_column=table.free_name(MODEL_SCORE),
         group_probabilities=probability_matrix(by_group, probabilities) if probabilities else None,
         table_mask=kept,
     )

@@ -14,7 +14,7 @@ from fairviz.models.partition import Partition, measurable_groups, partition_row
 from fairviz.models.pooling import SmallGroups
 from fairviz.numerics.curves import Floats
 from fairviz.rules.fitting import FEWEST_ROWS
-from fairviz.system.progress import Progress, silent
+from fairviz.system.progress import Progress, portion, silent
 
 # These models would take hours on millions of rows. The paper's largest study trains on 83,000.
 _ROW_BUDGETS = {"forest": 100_000, "paper_boosting": 100_000}
@@ -73,10 +73,12 @@ def score_partition(partition: Partition, model: str | BaseModel, progress: Prog
         scores, about = _trained_scores(partition, model.key, about, progress)
     elif model.column is not None:
         scores = dataset.other_scores[model.column]
-        about = replace(about, columns=about.columns and replace(about.columns, score=model.column))
     else:
         assert dataset.scores is not None
         scores = dataset.scores
+    # A saved rule must name these scores' own column, or it would adjust another model's.
+    if about.columns and (column := dataset.model_column if model.is_trained else model.column):
+        about = replace(about, columns=replace(about.columns, score=column))
     rows = Rows(
         scores,
         dataset.groups,
@@ -105,11 +107,8 @@ def score_alternatives(
     trains = any(BaseModel.of(model).is_trained for model in models)
     partition, results = partition_rows(dataset, seed, small_groups, hold_out, trains), {}
     for number, model in enumerate(models):
-
-        def report(share: float, step: str, done: int = number) -> None:
-            progress((done + share) / len(models), step)
-
-        scored = score_partition(partition, model, report)
+        share = portion(progress, number / len(models), (number + 1) / len(models))
+        scored = score_partition(partition, model, share)
         results[scored.about.model_name] = scored
     return results
 

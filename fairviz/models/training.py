@@ -19,7 +19,7 @@ from fairviz.inputs.groups import Groups
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.rules.kinds import ScoreKind
-from fairviz.system.progress import Progress
+from fairviz.system.progress import Progress, portion
 
 _BINARY_KINDS = ("probability", "logit")
 _MARGIN = 1e-6  # keeps logits and logs of predictions finite
@@ -50,17 +50,16 @@ def train_and_predict(
     masks = [groups.codes == code for code in range(len(groups.labels))] if per_group else [groups.codes >= 0]
     scores = np.full(len(table), np.nan)
     for number, mask in enumerate(masks):
-
-        def report(share: float, step: str, done: int = number) -> None:
-            progress((done + share) / len(masks), step)
-
+        report = portion(progress, number / len(masks), (number + 1) / len(masks))
         report(0, "Training the base model")
         rows, training = np.flatnonzero(mask), mask & is_training
         encoder = _encoder(model, list(table.columns), categories)
         estimator = _estimator(model, kind, len(categories), seed)
         options: dict[str, Any] = {"sample_weight": weights[training] / weights[training].mean()}
         if model == "paper_boosting":
-            options["monitor"] = lambda tree, *_: report(0.8 * tree / _TREES, "Training the base model")
+            options["monitor"] = lambda tree, *_, to=report: to(
+                0.8 * tree / _TREES, "Training the base model"
+            )
         with _one_thread():
             estimator.fit(encoder.fit_transform(table[training]), outcomes[training], **options)
             if model == "forest":

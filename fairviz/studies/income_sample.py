@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 
 from fairviz.datasets.bundled import BUNDLED, CALIFORNIA, bundled_path
-from fairviz.datasets.census import census_options
+from fairviz.datasets.census import NOTES_FOR_UNKNOWN_YEARS, census_options
 from fairviz.datasets.census_download import cached_census
 from fairviz.errors import InputError
 from fairviz.studies import published, trials
@@ -49,6 +49,10 @@ class IncomeSample:
             and record["rows"] in (published.ACS_ROWS, published.ACS_THREE_ROWS)
             and record["has_every_feature"]
         )
+
+    def data_notes(self, record: Record) -> list[str]:
+        needless = NOTES_FOR_UNKNOWN_YEARS if self.census is _bundled() else ()
+        return [note for note in record["notes"] if note not in needless]
 
     def note(self, record: Record) -> str:
         if self.census is _bundled():

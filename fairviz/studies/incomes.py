@@ -56,7 +56,7 @@ def _plan(request: Request, grouping: str, key: str, parts: Callable[[list[Recor
             *([_NOISY] if min(path["calibration_rows"]) < _STEADY_ROWS else []),
             f"{_MODEL_NOTES[model]} Rows are unweighted and split 40/30/30, and test gaps are measured on "
             f"{MEASURING_RANKS:,} ranks. Calibration rows: {sizes}.",
-            *first["notes"],
+            *sample.data_notes(first),
             seeds_note(len(seeds)),
         )
         title = f"Spread over {len(seeds)} splits of {sample.title}"

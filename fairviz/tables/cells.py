@@ -20,7 +20,8 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Nulls stay null, and floats get the shortest text that reads back to the same value."""
     if column.type == MIXED:
         return pc.struct_field(column, "text")
-    if isinstance(column.type, pa.ExtensionType) and column.type.extension_name.startswith("pandas."):
+    # Arrow would show periods and durations as bare integers.
+    if pa.types.is_duration(column.type) or getattr(column.type, "extension_name", "").startswith("pandas."):
         return pa.chunked_array([pa.array(column.to_pandas().astype("str"), pa.string(), from_pandas=True)])
     try:
         return decoded(column).cast(pa.string())

@@ -2,25 +2,28 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups, fold
 from fairviz.numerics.curves import Floats
 from fairviz.rules.kinds import ScoreKind
+from fairviz.tables.cells import as_text
 from fairviz.tables.numerals import MISSING_MARKERS
 from fairviz.tables.questions import Question, how_to_set
 from fairviz.tables.table import Table
 
 _YES = {"yes", "y", "true", "t", "ja", "oui", "sí", "si"}
 _GOOD_RESULTS = {"accepted", "admitted", "approved", "granted", "hired", "high"}
+_MOST_SPELLINGS = 50  # of two values and the marks for a missing one
 _ROWS_RANKED = 20_000
 _KINDS_OF_CLASSES = ("probability", "logit", "ranking")
 
 
 def outcome_classes(table: Table, name: str) -> Groups | None:
     """The column as two labels, of which either can be the event. None if it has more or fewer."""
-    if len(table.sample(2_000).groups([name]).labels) > 2 + len(MISSING_MARKERS):
+    if pc.count_distinct(as_text(table.sample(2_000).column(name))).as_py() > _MOST_SPELLINGS:
         return None
     is_total = table.totals_row()
     if table.is_numeric(name):

@@ -11,7 +11,6 @@ import pyarrow as pa
 from fairviz.errors import InputError
 from fairviz.tables import limits
 from fairviz.tables.delimited import open_delimited
-from fairviz.tables.frames import table_of  # noqa: F401
 from fairviz.tables.header import repeated_header_notes
 from fairviz.tables.marks import DecimalMarks
 from fairviz.tables.numerals import Mark

@@ -52,6 +52,17 @@ def test_a_model_with_and_without_the_group(staff, key):
         assert rows.scores.min() > 0 and rows.scores.mean() == pytest.approx(rows.outcomes.mean(), rel=0.05)
 
 
+def test_each_model_names_its_own_column(staff):
+    table = table_of(staff.rename(columns={"old": "model_score", "new": "new  score"}))
+    dataset = dataset_of(table, replace(TO_TRAIN, score="model_score", other_scores=("new score",)))
+    results = score_alternatives(dataset, list(alternatives(dataset).values())[:3]).values()
+    assert [scored.about.columns.score for scored in results] == [
+        "model_score",
+        "new  score",
+        "model_score_2",
+    ]
+
+
 def test_rows_that_lack_only_an_outcome_are_scored(staff):
     truth = staff["pay"][:50].copy()
     staff.loc[:49, "pay"] = np.nan

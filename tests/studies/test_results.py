@@ -80,6 +80,6 @@ def test_the_error_falls_as_one_over_n(results):
 
 def test_the_bundled_table_is_called_a_different_sample(results):
     for key in ("acs-two-groups", "acs-three-groups"):
-        assert results[key].notes[0].startswith("This is a different sample from the paper's: 868 rows")
+        assert results[key].notes[0].startswith("This is a different sample from the paper's")
         assert "different sample" in results[key].tables[0].title
-    assert "three age bands" in results["acs-three-groups"].notes[1]
+    assert "White, 6,344; Black, 409; Asian, 1,725" in " ".join(results["acs-three-groups"].notes)

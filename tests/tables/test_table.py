@@ -103,6 +103,11 @@ def test_formatted_money_reads_back(cents, marks, form):
     assert numbers(*cells) == [amount / 100 for amount in cents]
 
 
+def test_a_duration_shows_as_one():
+    shown = table_of({"hours": pd.Series([pd.Timedelta(minutes=90), None])}).preview()["hours"]
+    assert (shown[0], shown.isna().sum()) == ("0 days 01:30:00", 1)
+
+
 def test_stored_numbers():
     table = Table(
         "t", pa.table({"d": [decimal.Decimal("0.3"), None], "b": [True, False], "f": [1.0, np.inf]})
