@@ -8,7 +8,7 @@ import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.measuring import Row, table
-from tests.browser.harness import launch, server, settled, slider
+from tests.browser.harness import go_to, launch, server, settled, slider
 
 N_VISITORS = 30
 NORMS = ("W1", "W2", "W∞")
@@ -25,7 +25,7 @@ def change_norm(page: Page, visitor: int) -> None:
 def upload(page: Page, visitor: int) -> None:
     if visitor % 5 == 0:
         content = table(50_000, 3, seed=visitor).to_csv(index=False).encode()
-        page.get_by_test_id("stTopNavLink").filter(has_text="Data").click()
+        go_to(page, "Data")
         page.set_input_files(
             "input[type=file]", {"name": f"visitor-{visitor}.csv", "mimeType": "text/csv", "buffer": content}
         )
@@ -33,12 +33,12 @@ def upload(page: Page, visitor: int) -> None:
 
 
 def open_evidence(page: Page, visitor: int) -> None:
-    page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").click()
+    go_to(page, "Evidence")
 
 
 def check_own_view(page: Page, visitor: int) -> None:
     expect(page.get_by_role("heading", level=1)).to_contain_text(
-        re.compile("Evidence.*" + ("Tail shift" if visitor % 5 else f"visitor-{visitor}.csv"))
+        re.compile("Evidence.*" + ("California" if visitor % 5 else f"visitor-{visitor}.csv"))
     )
     expect(page.locator("[data-key=gap-interval] .g-ytitle")).to_contain_text(NORMS[visitor % 3])
     expect(slider(page)).to_have_value(f"{(visitor + 1) / 100:g}")

@@ -3,8 +3,7 @@ import streamlit as st
 from fairviz.dashboard import controls, navigation, panels
 from fairviz.dashboard.census_controls import uploaded_file
 from fairviz.dashboard.scene_component import still_charts
-from fairviz.dashboard.study_runs import study_result
-from fairviz.dashboard.text import plain
+from fairviz.dashboard.study_runs import show_table, study_result
 from fairviz.studies.catalogue import STUDIES
 from fairviz.studies.origin import origin_of
 from fairviz.studies.runner import CensusTable, Request
@@ -31,8 +30,5 @@ st.badge(origin_of(result), color="gray" if result.from_cache else "green")
 if result.charts:
     still_charts(result.charts, "study_charts")
 for table in result.tables:
-    st.subheader(plain(table.title), anchor=False)
-    panels.table(table.frame, "%.4g")
-    # Below the table, since its toolbar covers what is above.
-    panels.csv_button(table.key, table.frame)
+    show_table(table)
 panels.bullets(result.notes)

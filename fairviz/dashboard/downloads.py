@@ -8,6 +8,7 @@ from fairviz.dashboard import actions, controls, panels, pins, state
 from fairviz.dashboard.adjusted_table import adjusted_table
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
+from fairviz.datasets.from_table import MODEL_SCORE
 from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus
@@ -63,7 +64,7 @@ def rule_button(settings: Settings, evaluation: Evaluation) -> None:
 
 
 def sql_form(settings: Settings, evaluation: Evaluation) -> None:
-    rule = evaluation.rule
+    rule, score = evaluation.rule, evaluation.calibration.columns.score or MODEL_SCORE
     if reason := sql_refusal(rule):
         st.info(reason)
         return
@@ -73,7 +74,7 @@ def sql_form(settings: Settings, evaluation: Evaluation) -> None:
         dialect = controls.choice(st.selectbox, "Database", "database", titles)
     with right:
         table = controls.text("Table", "table", settings.owner, placeholder="scores") or "scores"
-    actions.download("Query (SQL)", "rule.sql", lambda _: rule_sql(rule, table, dialect=dialect))
+    actions.download("Query (SQL)", "rule.sql", lambda _: rule_sql(rule, table, score, dialect=dialect))
     st.caption(
-        plain(f"It reads the columns {', '.join(RuleColumns.of(rule).read)}. It holds the same knots.")
+        plain(f"It reads the columns {', '.join(RuleColumns.of(rule, score).read)}. It holds the same knots.")
     )

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from fairviz.dashboard import actions, browser, url, waiting
+from fairviz.dashboard import actions, browser, server, url, waiting
 from fairviz.dashboard.text import plain
 from fairviz.errors import InputError, SolverError
 from fairviz.system.storage import SITE
@@ -56,6 +56,7 @@ def run() -> None:
     st.html(f"<style>{_STYLE}</style>")
     browser.prepare()
     waiting.open_tray()
+    server.wait_for_imports()
     token = _inside.set(True)
     try:
         _run_or_prompt(current.run)

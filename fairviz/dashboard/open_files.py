@@ -128,8 +128,6 @@ def _release(slot: Slot) -> None:
     if file is None:
         return
     file.workspace = Workspace()  # its results refer back to it, and would wait for the collector
-    for run in file.study_runs.values():
-        run.stop()
     # Streamlit keeps its own copy until the session ends, unless the uploader's × removed it.
     if context and file.upload_id:
         context.uploaded_file_mgr.remove_file(context.session_id, file.upload_id)  # type: ignore[attr-defined]

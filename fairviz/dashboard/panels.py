@@ -7,7 +7,7 @@ from typing import TypeVar
 import pandas as pd
 import streamlit as st
 
-from fairviz.dashboard import actions, state, waiting
+from fairviz.dashboard import state, waiting
 from fairviz.dashboard.scene_component import slider_scene
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
@@ -17,7 +17,6 @@ from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.cards import Card
 from fairviz.plotting.explore_scene import Focus, explore_scene
-from fairviz.tables.export import frame_csv
 
 T = TypeVar("T")
 
@@ -80,10 +79,6 @@ def ready(dataset: Dataset) -> None:
     found = f"{count(about.account.used)} in {count(len(dataset.groups.labels), 'group')}{weighted}"
     st.success(plain(f"Ready: {found}."), icon=":material/check:")
     row_account(about)
-
-
-def csv_button(name: str, frame: pd.DataFrame) -> None:
-    actions.download("CSV", f"{name}.csv", lambda _: frame_csv(frame), type="tertiary")
 
 
 def change_of(card: Card) -> str:

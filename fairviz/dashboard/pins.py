@@ -52,8 +52,10 @@ class Pin:
 def pinned() -> list[Pin]:
     """Those whose data is at hand."""
     owners = ["", *(file.digest for file in map(open_files.current, open_files.SLOTS) if file)]
-    queries = dict.fromkeys(query for owner in owners for query in url.read(url.owned("pin", owner)))
-    pins = list(filter(None, map(_revived, list(queries)[:MOST_PINS])))
+    stored = [
+        (query, owner) for owner in owners for query in dict.fromkeys(url.read(url.owned("pin", owner)))
+    ]
+    pins = [pin for query, owner in stored[:MOST_PINS] if (pin := _revived(query)) and pin.owner == owner]
     return [replace(pin, difference=_difference(pin, pins)) for pin in pins]
 
 

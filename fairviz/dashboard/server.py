@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import sys
+import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from typing import Any
 
 import streamlit as st
@@ -16,18 +18,34 @@ from streamlit.web.server.server_util import get_url
 SWEEP_SECONDS = 5
 
 
+def _import_pages() -> None:
+    """It takes a second, which can pass while the browser starts."""
+    for name in ("panels", "sidebar", "focus"):
+        import_module(f"fairviz.dashboard.{name}")
+
+
+_importing = threading.Thread(target=_import_pages, daemon=True)
+
+
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     """Starts before the first connection is answered."""
     # Streamlit compares an unlisted origin with this machine's addresses, for which it asks the internet.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     MultiPartParser.spool_max_size = sys.maxsize  # or an upload over 1 MB passes through a temporary file
+    _importing.start()
     sweeping = asyncio.create_task(_sweep(runtime.get_instance()))
     if not st.get_option("server.headless"):
         address = get_url(st.get_option("browser.serverAddress"))
         asyncio.get_running_loop().run_in_executor(None, webbrowser.open, address)
     yield
     sweeping.cancel()
+
+
+def wait_for_imports() -> None:
+    """Two threads that import one package can each be handed half of it."""
+    if _importing.is_alive():
+        _importing.join()
 
 
 async def _sweep(running: Any) -> None:

@@ -2,16 +2,18 @@
 
 import logging
 import threading
+import weakref
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import streamlit as st
 
-from fairviz.dashboard import actions
+from fairviz.dashboard import actions, panels
 from fairviz.dashboard.open_files import OpenFile
 from fairviz.dashboard.text import plain
 from fairviz.errors import InputError
-from fairviz.studies.runner import Request, StudyResult, run_study, stored_study
+from fairviz.studies.runner import Request, StudyResult, StudyTable, run_study, stored_study
+from fairviz.tables.export import frame_csv
 
 # A study of built-in data is one for all visitors, and outlasts a reload.
 _SHARED: dict[Hashable, "StudyRun"] = {}
@@ -63,6 +65,8 @@ def study_result(key: str, request: Request, file: OpenFile | None) -> StudyResu
     label, look = ("Run again", "secondary") if result else ("Run the study", "primary")
     if actions.button(label, "run_study", type=look):
         runs[name] = run = StudyRun()
+        if file:
+            weakref.finalize(file, run.stop)
         arguments = key, request, result is not None, file is None
         threading.Thread(target=run.work, args=arguments, daemon=True).start()
         st.rerun()
@@ -71,6 +75,13 @@ def study_result(key: str, request: Request, file: OpenFile | None) -> StudyResu
     elif result is None:
         st.info("This study has not been run on this machine yet.")
     return result
+
+
+def show_table(table: StudyTable) -> None:
+    st.subheader(plain(table.title), anchor=False)
+    panels.table(table.frame, "%.4g")
+    # Below the table, since its toolbar covers what is above.
+    actions.download("CSV", f"{table.key}.csv", lambda _: frame_csv(table.frame), type="tertiary")
 
 
 @st.fragment(run_every=0.5)

@@ -12,7 +12,7 @@ from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.models.partition import Partition, partition_rows
 from fairviz.models.scoring import score_partition, with_group_probabilities
-from fairviz.system.progress import Progress, silent
+from fairviz.system.progress import Progress, portion, silent
 
 T = TypeVar("T")
 
@@ -74,14 +74,10 @@ class Workspace:
 
         def fit() -> Evaluation:
             scored = self.scored(settings.scoring, progress)
+            how: dict[str, Any] = {"scope": settings.scope, "threshold": settings.threshold}
             progress(0, "Sorting each group")
-            found = fit_and_evaluate(
-                scored, settings.options, scope=settings.scope, threshold=settings.threshold
-            )
-            sketches = found.sketches
-            for done, sketch in enumerate(sketches):
-                progress((done + 0.5) / len(sketches), "Finding the least costly adjustments")
-                _ = sketch.after
+            found = fit_and_evaluate(scored, settings.options, progress=portion(progress, 0, 0.3), **how)
+            found.prepare_sketches(portion(progress, 0.3, 1))
             return found
 
         return self._get("fits", settings, fit, _weight)

@@ -1,6 +1,7 @@
 import io
 import json
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,9 +78,14 @@ def test_an_export_says_which_cells_it_guards(app, download):
     assert "formula" in words(app)
 
 
-def test_the_query_keeps_its_tables_name(open_app, download):
+def test_the_query_keeps_its_tables_name_and_reproduces_the_table(open_app, download):
     app = enter(visit(open_app(data="tail_shift"), "export"), "text_input", "Table", "payroll")
-    assert b"payroll" in download(visit(open_app(**app.query_params), "export"), "Query")
+    query = download(visit(open_app(**app.query_params), "export"), "Query").decode()
+    payroll = pd.read_csv(io.BytesIO(download(app, "CSV")))
+    connection = duckdb.connect()
+    connection.register("payroll", payroll.rename(columns={"adjusted_score": "expected"}))
+    found = connection.sql(query).df()
+    np.testing.assert_allclose(found.adjusted_score, found.expected)
 
 
 @pytest.mark.parametrize(("lift", "verdict"), [(0, "Within"), (0.3, "Breached")])
