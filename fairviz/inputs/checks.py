@@ -140,8 +140,9 @@ def check_groups(features: Any, argument: str = "sensitive_features", most: int 
             "Is it an ID or a continuous column?"
         )
     order = _sorted_order(labels)
-    recode = np.argsort(order).astype(np.min_scalar_type(-len(labels) - 1))
-    return Groups(recode[codes], tuple(labels[index] for index in order), groups.columns)
+    small = np.min_scalar_type(-len(labels) - 1)
+    codes = codes.astype(small) if order == sorted(order) else np.argsort(order).astype(small).take(codes)
+    return Groups(codes, tuple(labels[index] for index in order), groups.columns)
 
 
 def _labelled(features: Any, argument: str) -> Groups:
@@ -202,9 +203,12 @@ def _columns(features: Any, argument: str) -> list[Any]:
 def _factorize(column: Any, argument: str) -> Groups:
     if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
         return _factorize_text(np.ascontiguousarray(column))
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
-        codes, numbers = pd.factorize(np.asarray(column))  # spares the making of two indexes
-        return Groups(codes, tuple(numbers.tolist()))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column):
+        numbers = column if isinstance(column, np.ndarray) else column.values
+        if numbers.min() >= 0 and numbers.max() <= MAX_SEGMENTS:  # codes already, which need no hashing
+            present = np.bincount(numbers) > 0
+            codes = numbers if present.all() else (present.cumsum() - 1).take(numbers)
+            return Groups(codes, tuple(present.nonzero()[0].tolist()))
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:

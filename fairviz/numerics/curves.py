@@ -12,7 +12,6 @@ Indices = NDArray[np.intp]
 
 LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
 MOST_RANKS = 2_000
-FEWEST_MEASURING_RANKS = 100
 
 
 def ranks(n_ranks: int) -> Floats:
@@ -133,7 +132,3 @@ def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
 def shares_of(groups: Sequence[SortedGroup]) -> Floats:
     totals = np.array([group.total for group in groups])
     return totals / totals.sum()
-
-
-def measuring_ranks(groups: Sequence[SortedGroup]) -> int:
-    return int(np.clip(min(map(len, groups)), FEWEST_MEASURING_RANKS, MOST_RANKS))

@@ -32,7 +32,7 @@ def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floa
     if norm == np.inf:
         return np.abs(differences).max(axis=-1)
     powers = np.abs(differences) if norm == 1 else np.square(differences)
-    mean = powers.sum(axis=-1) / powers.shape[-1] if masses is None else powers @ masses
+    mean = powers.sum(axis=-1) / powers.shape[-1] if masses is None else np.vecdot(powers, masses)
     return mean if norm == 1 else np.sqrt(mean)
 
 

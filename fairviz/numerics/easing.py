@@ -37,8 +37,7 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
             span = np.abs(spans[first] - spans[second])
             kept = (span > 0) & (masses > 0)
             _lower(caps, results.positions[first[kept]], results.positions[second[kept]], level / span[kept])
-        direction = "both" if results.limits is None else results.limits.direction
-        curve = _capped(parity, caps, results.grid.masses, direction)
+        curve = _capped(parity, np.append(0.0, np.cumsum(caps)), results)
     return curve
 
 
@@ -78,10 +77,23 @@ def _lower(caps: Floats, ends: Floats, other_ends: Floats, new_caps: Floats) -> 
     np.minimum.at(caps, crossed, np.repeat(new_caps, counts))
 
 
-def _capped(curve: Floats, caps: Floats, masses: Floats, direction: str) -> Floats:
-    """Cut the top of each steep stretch or raise its foot. Where both are allowed, keep the mean."""
-    height = curve - curve[0] - np.append(0.0, np.cumsum(caps))
-    cuts = height - np.minimum.accumulate(height)
-    raises = np.maximum.accumulate(height[::-1])[::-1] - height
-    share = {"up": 1.0, "down": 0.0, "both": cuts @ masses / max((cuts + raises) @ masses, 1e-300)}[direction]
-    return curve + share * raises - (1 - share) * cuts
+def _capped(curve: Floats, steepest: Floats, results: KnotResults) -> Floats:
+    """Cut the top of each steep stretch and raise its foot, keeping the mean as far as the limits allow."""
+    cuts, raises, masses = _cuts(curve, steepest), _raises(curve, steepest), results.grid.masses
+    share = cuts @ masses / max((cuts + raises) @ masses, 1e-300)
+    capped = curve + share * raises - (1 - share) * cuts
+    if results.limits is None:
+        return capped
+    lower, upper = np.clip(results.limits.around_measured(results.grid.curves), curve[0], curve[-1])
+    lower, upper = lower.max(axis=0), upper.min(axis=0)
+    return capped.clip(lower + _raises(lower, steepest), upper - _cuts(upper, steepest))
+
+
+def _cuts(curve: Floats, steepest: Floats) -> Floats:
+    """The least that must come off a curve for it to rise nowhere faster than ``steepest``."""
+    height = curve - curve[0] - steepest
+    return height - np.minimum.accumulate(height)
+
+
+def _raises(curve: Floats, steepest: Floats) -> Floats:
+    return _cuts(-curve[::-1], -steepest[::-1])[::-1]

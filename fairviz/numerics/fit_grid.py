@@ -3,7 +3,6 @@
 import numpy as np
 
 from fairviz.numerics.curves import MOST_RANKS, Floats, Indices
-from fairviz.numerics.links import logit
 from fairviz.numerics.outlines import Outline, by_size, even_edges
 
 # The solver's time grows with ranks times groups, so many groups share wider cells in the centre.
@@ -59,15 +58,20 @@ class FitGrid:
 
     def _add_ranks(self, norm: float, has_large_pair: bool) -> None:
         outer = np.concatenate([_outer_ranks(one, norm, has_large_pair) for one in self.outlines])
-        slots, firsts = np.unique(_slots(outer), return_index=True)
-        added = outer[firsts[~np.isin(slots, _slots(self.ranks))]]
+        # One rank is enough in each slot, and none is needed where there is one already.
+        taken, slots = _slots(self.ranks), _slots(outer)
+        is_free = taken.take(taken.searchsorted(slots), mode="clip") != slots
+        added = np.array(
+            list(dict(zip(slots[is_free].tolist(), outer[is_free].tolist(), strict=True)).values())
+        )
         if has_large_pair and norm == np.inf and self.masses[0] > 1.001 / MOST_RANKS:
             added = np.append(added, [0.5 / MOST_RANKS, 1 - 0.5 / MOST_RANKS])
-        self.ranks = np.sort(np.append(self.ranks, added), kind="stable")
+        self.ranks = np.sort(np.concatenate([self.ranks, added]))
         self.cells = self.cell_edges[1:-1].searchsorted(self.ranks)
         halfway = (self.ranks[:-1] + self.ranks[1:]) / 2
         edges = np.where(self.cells[:-1] == self.cells[1:], halfway, self.cell_edges[self.cells[1:]])
-        self.masses = np.diff(edges, prepend=0.0, append=1.0)
+        edges = np.concatenate([[0.0], edges, [1.0]])
+        self.masses = edges[1:] - edges[:-1]
 
     def _anchors(self, group: int) -> Floats:
         """The rank at which each step's score stands: the one rank that falls in it, or else its middle."""
@@ -106,10 +110,10 @@ def _thinned(edges: Floats, n_cells: int) -> Floats:
 
 def _outer_ranks(outline: Outline, norm: float, has_large_pair: bool) -> Floats:
     if not outline.is_large:
-        return np.append(outline.ranks[:OUTER_ROWS], outline.ranks[-OUTER_ROWS:])
+        return np.concatenate([outline.ranks[:OUTER_ROWS], outline.ranks[-OUTER_ROWS:]])
     measured = has_large_pair and norm != np.inf
     return outline.ranks[np.abs(outline.ranks - 0.5) > 0.5 - OUTER_SHARE] if measured else np.zeros(0)
 
 
-def _slots(at: Floats) -> Indices:
-    return np.round(logit(at.clip(1e-15, 1 - 1e-15)) / SPACING).astype(np.intp)
+def _slots(at: Floats) -> Floats:
+    return np.rint(np.log((at + 1e-15) / (1 + 1e-15 - at)) / SPACING)

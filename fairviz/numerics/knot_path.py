@@ -4,7 +4,7 @@ The solver sees all groups at shared ranks, but each pair is measured at ranks o
 tolerance is searched until the measured gap is the wanted one.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.easing import eased, too_far_apart
 from fairviz.numerics.knot_results import KnotResults
+from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.solvers.path import Path
 from fairviz.system.progress import Progress, silent
 
@@ -27,11 +28,12 @@ MOST_ROUNDS = 8
 
 
 class KnotPath:
-    """``untied_path`` makes the solver's path for the same curves with their ties ignored."""
+    def __init__(self, results: KnotResults, baseline_pairs: Floats) -> None:
+        self._results, self._grid, self._baseline_pairs = results, results.grid, baseline_pairs
 
-    def __init__(self, results: KnotResults, baseline_pairs: Floats, untied_path: Callable[[], Path]) -> None:
-        self._results, self._baseline_pairs, self._untied_path = results, baseline_pairs, untied_path
-        self._path, self._grid = results.path, results.grid
+    @property
+    def path(self) -> Path:
+        return self._results.path
 
     @cached_property
     def free_gap(self) -> float:
@@ -41,7 +43,7 @@ class KnotPath:
     @cached_property
     def least_epsilon(self) -> float:
         least = float(self._tightest[1].max())
-        reached = not self._path.least_epsilon and least <= PARITY_SLACK * self._scale
+        reached = not self._caps_forbid_parity and least <= PARITY_SLACK * self._scale
         return 0.0 if reached else min(least, self.free_gap)
 
     def solve_many(self, epsilons: Floats, rough: bool = False, progress: Progress = silent) -> Floats:
@@ -76,7 +78,7 @@ class KnotPath:
 
     def _search(self, epsilons: Floats, rough: bool, progress: Progress) -> tuple[Floats, Floats]:
         """Results whose gaps are near the tolerances, by false position on the solver's own tolerance."""
-        least = float(self._tightest[1].max()) if self._path.least_epsilon else 0.0
+        least = float(self._tightest[1].max()) if self._caps_forbid_parity else 0.0
         below, above = (side * self._scale for side in (ROUGH_BAND if rough else SEARCH_BAND))
         aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * (self.free_gap - epsilons)
         steps = np.fmax(np.fmin((aims - least) / max(self.free_gap - least, 1e-300), 1), 0)
@@ -101,13 +103,14 @@ class KnotPath:
 
     def _at(self, steps: Floats, rough: bool, progress: Progress = silent) -> Floats:
         """Results at steps from the solver's least tolerance (0) to the one that binds nobody (1)."""
-        path, results = self._path, self._results
+        results = self._results
         fading = (1 - steps / self._easing_reach).clip(0) if self._easing_reach else 0 * steps
         if self._is_straight:
             ends = [self._parity, results.scores]
             if fading.any():
                 ends.append(results.read(self._parity_curves + self._easing) - self._parity)
             return results.finished(np.array([1 - steps, steps, fading][: len(ends)]).T @ np.vstack(ends))
+        path = self.path
         inner = path.least_epsilon + steps * (path.problem.free_gap - path.least_epsilon)
         curves = path.solve_many(inner, rough, progress)
         if len(rows := np.flatnonzero(fading)):
@@ -134,10 +137,15 @@ class KnotPath:
     def _tightest(self) -> tuple[Floats, Floats]:
         results, aim = self._results, PARITY_AIM * self._scale
         exact = self._with_gaps(self._at(np.zeros(1), False)[0])
-        if len(self._grid.curves) == 2 or self._path.least_epsilon or not self._tied.any():
+        if len(self._grid.curves) == 2 or self._caps_forbid_parity or not self._tied.any():
             return exact
         # The ties of several groups overlap in chains, which exact parity would flatten for everyone.
-        untied = eased(self._untied_path().solve(0.0)[0], np.zeros_like(self._tied), results, aim)
+        untied = eased(
+            replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0],
+            np.zeros_like(self._tied),
+            results,
+            aim,
+        )
         near = self._with_gaps(results.of_common(untied))
         return near if near[1].max() <= aim and results.cost(near[0]) < results.cost(exact[0]) else exact
 
@@ -145,16 +153,28 @@ class KnotPath:
     def _is_straight(self) -> bool:
         """Whether every knot moves along a straight line, as under the paper's W2 rule."""
         is_pair = len(self._grid.curves) == self._results.norm == 2
-        return is_pair and self._results.is_unlimited and self._path.problem.is_plain and not self._tied.any()
+        return (
+            is_pair
+            and self._results.is_unlimited
+            and self._results.terms.loss is SQUARED
+            and not self._tied.any()
+        )
 
     @cached_property
     def _tied(self) -> np.ndarray:
         curves = self._grid.curves
-        return (curves[:, 1:] == curves[:, :-1]).any(axis=0) & self._results.keep_ties
+        return (curves[:, 1:] == curves[:, :-1]).any(axis=0) & self._results.terms.keep_ties
 
     @cached_property
     def _parity_curves(self) -> Floats:
-        return self._path.solve_many([0.0])
+        """Shape (1, groups, ranks)."""
+        if self._is_straight:  # the weighted mean, with no need to set up a solver
+            return np.array([[self._grid.shares @ self._grid.curves] * 2])
+        return self.path.solve_many([0.0])
+
+    @property
+    def _caps_forbid_parity(self) -> bool:
+        return self._results.limits is not None and self.path.least_epsilon > 0
 
     @cached_property
     def _parity(self) -> Floats:
@@ -169,7 +189,7 @@ class KnotPath:
     @cached_property
     def _easing_reach(self) -> float:
         """The step by which that change has faded away, or 0 if none is needed."""
-        if self._grid.is_exact or self._path.least_epsilon or not self._scale:
+        if self._grid.is_exact or self._caps_forbid_parity or not self._scale:
             return 0.0
         apart = too_far_apart(
             self._results.finished(self._parity.copy())[0], self._results, PARITY_AIM * self._scale, 1

@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.maps import between
 from fairviz.numerics.pair_grid import PairRanks
 from fairviz.numerics.solvers.path import Path
+from fairviz.numerics.terms import Terms
 
 TOTAL_SLACK = 0.002
 
@@ -17,27 +17,23 @@ TOTAL_SLACK = 0.002
 class KnotResults:
     """Results have shape (..., knots), with one group's knots after another's."""
 
-    def __init__(
-        self,
-        grid: FitGrid,
-        pair_ranks: PairRanks,
-        path: Path,
-        bounds: tuple[float, float],
-        limits: ChangeLimits | None,
-        keep_ties: bool,
-    ) -> None:
-        self.grid, self.pair_ranks, self.path, self.limits = grid, pair_ranks, path, limits
-        self.keep_ties, self.norm, self._bounds = keep_ties, path.problem.norm, bounds
+    def __init__(self, grid: FitGrid, pair_ranks: PairRanks, terms: Terms) -> None:
+        self.grid, self.pair_ranks, self.terms = grid, pair_ranks, terms
+        self.norm, self.limits, self._bounds = terms.norm, terms.limits, terms.bounds
         self.scores = np.concatenate([outline.scores for outline in grid.outlines])
-        self.positions = grid.positions(keep_ties)
-        self._is_plugin = path.problem.original is not None
-        self._unmoved = self.scores if bounds == (-np.inf, np.inf) else self.scores.clip(*bounds)
-        self.is_unlimited = self._is_plugin and limits is None and self._unmoved is self.scores
+        self.positions = grid.positions(terms.keep_ties)
+        self._is_plugin = terms.targets is None
+        self._unmoved = self.scores if terms.bounds == (-np.inf, np.inf) else self.scores.clip(*terms.bounds)
+        self.is_unlimited = self._is_plugin and terms.limits is None and self._unmoved is self.scores
         left = self.positions.astype(np.intp)
         self._shares = self.positions - left
         self._places = left + np.repeat(
             np.arange(0, grid.curves.size, len(grid.ranks)), np.diff(pair_ranks.starts)
         )
+
+    @cached_property
+    def path(self) -> Path:
+        return self.terms.path(self.grid)
 
     def __call__(self, curves: Floats) -> Floats:
         """From shape (tolerances, groups, ranks)."""
@@ -85,7 +81,7 @@ class KnotResults:
 
     def _restore_total(self, values: Floats) -> None:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
-        loss = self.path.problem.loss
+        loss = self.terms.loss
         low, high = loss.mean(np.array(self._box))
         wanted = loss.mean(self.scores) @ self._weights
         drifts, slack = loss.mean(values) @ self._weights - wanted, TOTAL_SLACK * (wanted - low)

@@ -1,7 +1,7 @@
 """The paper's rule: one rising map for each group, from its quantile curve to the adjusted one."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise, repeat
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from fairviz.numerics.maps import GroupMap
 from fairviz.numerics.outlines import Outline
 from fairviz.numerics.pair_grid import PairRanks
 from fairviz.numerics.solvers.path import Path
+from fairviz.numerics.terms import Terms
 from fairviz.rules.base import Calibration, Rule, RuleStack
 from fairviz.system.progress import Progress, silent
 
@@ -75,35 +76,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def path(self) -> Path:
-        return self._new_path(self.options.ties == "keep")
-
-    def _new_path(self, keep_ties: bool) -> Path:
-        options = self.options
-        if not self.can_solve:
-            raise InputError(
-                f"A saved rule with cost={options.cost!r} can only transform. Anything else needs a new fit "
-                "on the outcomes."
-            )
-        return Path(
-            self.curves,
-            self.shares,
-            options.norm,
-            loss_named(options.loss),
-            self.targets,
-            self.bounds,
-            keep_ties,
-            None if self.has_even_ranks else self.grid.masses,
-            self._limits_on_curves(),
-        )
-
-    def _limits_on_curves(self) -> tuple[Floats, Floats] | None:
-        if self.limits is None:
-            return None
-        lower, upper = self.limits.around_measured(self.curves)
-        if self.targets is not None:
-            return lower, upper
-        # No result leaves the scores' range, and a limit far outside it would only trouble the solver.
-        return lower.clip(self.curves.min()), upper.clip(max=self.curves.max())
+        return self._terms.path(self.grid) if self.has_even_ranks else self._knot_path.path
 
     @property
     def has_even_ranks(self) -> bool:
@@ -210,10 +183,19 @@ class QuantileCalibration(Calibration):
         return PairRanks(self.outlines)
 
     @cached_property
+    def _terms(self) -> Terms:
+        options = self.options
+        if not self.can_solve:
+            raise InputError(
+                f"A saved rule with cost={options.cost!r} can only transform. Anything else needs a new fit "
+                "on the outcomes."
+            )
+        loss, keep_ties = loss_named(options.loss), options.ties == "keep"
+        return Terms(options.norm, loss, self.targets, self.bounds, self.limits, keep_ties)
+
+    @cached_property
     def _knot_path(self) -> KnotPath:
-        keep_ties = self.options.ties == "keep"
-        results = KnotResults(self.grid, self._pair_ranks, self.path, self.bounds, self.limits, keep_ties)
-        return KnotPath(results, self.baseline_pairs, partial(self._new_path, False))
+        return KnotPath(KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs)
 
 
 @dataclass(frozen=True, eq=False)

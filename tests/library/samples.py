@@ -25,3 +25,13 @@ def payroll(seed, n_rows=4_000):
     return pd.DataFrame(
         columns | {"paid": pay * random.lognormal(0, 0.1, n_rows), "w": random.uniform(1, 5, n_rows)}
     )
+
+
+def incomes(seed, sizes):
+    """Lognormal money and its groups, which differ in level and in skew."""
+    generator = np.random.default_rng(seed)
+    groups = generator.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    centres, spreads = (
+        np.take(x, groups, mode="wrap") for x in ([10.3, 10.6, 10, 10.5], [1, 1.25, 0.8, 1.1])
+    )
+    return np.exp(generator.normal(centres, spreads)), groups

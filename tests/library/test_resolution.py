@@ -1,0 +1,145 @@
+"""A small group or a heavy weight stays a local matter. Promises are judged on the rows that come back."""
+
+from itertools import combinations
+
+import numpy as np
+import ot
+import pandas as pd
+import pytest
+
+from fairviz import FairAdjuster, wasserstein_gap
+from tests.library.samples import NORMS, incomes
+
+
+def exact_distance(scores, weights, one, other, norm):
+    shares = (weights[rows] / weights[rows].sum() for rows in (one, other))
+    return ot.wasserstein_1d(scores[one], scores[other], *shares, p=norm) ** (1 / norm)
+
+
+def assert_promises(scores, groups, weights, norm, tau, **settings):
+    adjuster = FairAdjuster(norm, tau, **settings)
+    adjusted = adjuster.fit_transform(scores, sensitive_features=groups, sample_weight=weights)
+    raw, new = map(adjuster.rule_.calibration.link.forward, (scores, adjusted))
+    before, after = (
+        wasserstein_gap(x, sensitive_features=groups, norm=norm, sample_weight=weights) for x in (raw, new)
+    )
+    assert adjuster.baseline_gap_ == pytest.approx(before, rel=1e-12)
+    assert adjuster.rule_.calibration_pairs.max() == pytest.approx(after, abs=1e-3 * before)
+    assert tau - 0.02 <= after / before <= max(tau + 1e-3, 0.02)
+    weights = np.ones(len(scores)) if weights is None else weights
+    large = [
+        groups == label
+        for label, size in zip(*np.unique(groups, return_counts=True), strict=True)
+        if size >= 1_000
+    ]
+    for one, other in combinations(large, 2) if norm != "inf" else ():
+        assert exact_distance(new, weights, one, other, norm) <= (tau + 0.03) * before
+    if "direction" not in settings:
+        assert adjusted @ weights == pytest.approx(scores @ weights, rel=0.003)
+    assert adjusted.min() >= 0
+    return adjusted
+
+
+def table(name):
+    random = np.random.default_rng(1)
+    sizes = {
+        "one tiny group": (20_000, 20_000, 12),
+        "unequal tails": (1_000, 20_000),
+        "several tiny groups": (12, 30, 5_000, 47),
+        "only tiny groups": (12, 40),
+        "one heavy weight": (5_000, 3_000),
+        "rounded, with zeros and weights": (4_000, 1_500, 40),
+    }[name]
+    scores, groups = incomes(0, sizes)
+    if name == "one heavy weight":
+        return scores, groups, np.r_[600, np.ones(len(scores) - 1)]
+    if name.startswith("rounded"):
+        earns = random.random(len(scores)) > 0.1 + 0.1 * groups
+        return scores.round(-3) * earns, groups, random.uniform(1, 9, len(scores))
+    return scores, groups, None
+
+
+@pytest.mark.parametrize("tau", [0, 0.1, 0.5, 0.9])
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "one tiny group",
+        "unequal tails",
+        "several tiny groups",
+        "only tiny groups",
+        "one heavy weight",
+        "rounded, with zeros and weights",
+    ],
+)
+def test_the_adjusted_rows_meet_the_tolerance_and_keep_the_total(name, norm, tau):
+    assert_promises(*table(name), norm, tau)
+
+
+@pytest.mark.parametrize("tau", [0, 0.5])
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize(
+    "settings", [{"link": "log", "kind": "money"}, {"direction": "up"}, {"direction": "down"}]
+)
+@pytest.mark.parametrize("name", ["unequal tails", "rounded, with zeros and weights"])
+def test_the_same_in_percent_and_under_limits(name, settings, norm, tau):
+    assert_promises(*table(name), norm, tau, **settings)
+
+
+@pytest.mark.parametrize("tau", [0, 0.5])
+@pytest.mark.parametrize("norm", NORMS)
+def test_survey_incomes_by_race(real_data, norm, tau):
+    people = pd.read_csv(real_data / "acs-2018-weighted.csv.gz", na_values="N").query(
+        "PINCP > 0 and RAC1P != 4"
+    )
+    scores, groups, weights = (people[name].to_numpy(float) for name in ("PINCP", "RAC1P", "PWGTP"))
+    adjusted = assert_promises(scores, groups, weights, norm, tau)[groups == 1]
+    assert len(np.unique(adjusted)) > 0.9 * len(np.unique(scores[groups == 1]))
+    assert adjusted.max() > (0.9 if tau else 0.4) * scores[groups == 1].max()
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_pairs_gap_is_its_own_business(norm, weighted):
+    scores, groups = incomes(2, (3_000, 12, 1_100, 400, 7_000))
+    weights = np.random.default_rng(0).lognormal(size=len(scores)) if weighted else np.ones(len(scores))
+    rule = FairAdjuster(norm, tau=1).fit(scores, sensitive_features=groups, sample_weight=weights).rule_
+    for pair, together in zip(combinations(range(5), 2), rule.calibration.baseline_pairs, strict=True):
+        rows = np.flatnonzero(np.isin(groups, pair))[::-1]
+        alone = wasserstein_gap(
+            scores[rows], sensitive_features=groups[rows], norm=norm, sample_weight=weights[rows]
+        )
+        assert together == pytest.approx(alone, rel=1e-9)
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+def test_the_gap_between_large_groups_is_nearly_the_exact_distance(norm):
+    scores, groups = incomes(3, (30_000, 4_500))
+    exact = exact_distance(scores, np.ones(len(scores)), groups == 0, groups == 1, norm)
+    assert wasserstein_gap(scores, sensitive_features=groups, norm=norm) == pytest.approx(exact, rel=0.005)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("tau", [0, 0.5])
+def test_a_tiny_group_barely_changes_what_the_others_get(norm, tau):
+    scores, groups = incomes(4, (6_000, 6_000, 12))
+    large = groups < 2
+    alone = FairAdjuster(norm, tau).fit(scores[large], sensitive_features=groups[large])
+    joined = FairAdjuster(norm, epsilon=alone.epsilon_).fit(scores, sensitive_features=groups)
+    without, with_it = (
+        one.transform(scores[large], sensitive_features=groups[large]) for one in (alone, joined)
+    )
+    assert len(np.unique(with_it[groups[large] == 0])) == 6_000
+    assert with_it.max() == pytest.approx(without.max(), rel=0.02)
+    assert np.sqrt(np.mean((with_it - without) ** 2)) < 0.02 * alone.baseline_gap_
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_at_tau_one_nobody_moves_and_the_way_there_is_smooth(norm):
+    scores, groups, weights = table("rounded, with zeros and weights")
+    at_one, nearly = (
+        FairAdjuster(norm, tau).fit_transform(scores, sensitive_features=groups, sample_weight=weights)
+        for tau in (1, 1 - 1e-7)
+    )
+    np.testing.assert_array_equal(at_one, scores)
+    np.testing.assert_allclose(nearly, scores, atol=1e-4 * scores.max())
