@@ -80,7 +80,7 @@ def _lower(caps: Floats, ends: Floats, other_ends: Floats, new_caps: Floats) -> 
 def _capped(curve: Floats, steepest: Floats, results: KnotResults) -> Floats:
     """Cut the top of each steep stretch and raise its foot, keeping the mean as far as the limits allow."""
     cuts, raises, masses = _cuts(curve, steepest), _raises(curve, steepest), results.grid.masses
-    share = cuts @ masses / max((cuts + raises) @ masses, 1e-300)
+    share = float(cuts @ masses) / max(float((cuts + raises) @ masses), 1e-300)
     capped = curve + share * raises - (1 - share) * cuts
     if results.limits is None:
         return capped

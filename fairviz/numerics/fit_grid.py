@@ -87,7 +87,7 @@ class FitGrid:
         if not any(self._repeats):
             return curves
         ends = np.tile(self.ranks[[0, -1]], (len(curves), 1))
-        for group in np.flatnonzero(self._repeats):
+        for group in np.flatnonzero(self._repeats).tolist():
             hits = self._hits[group]
             steps: Indices = hits[np.append(True, hits[1:] > hits[:-1])]
             anchors = self._anchors(group)[steps]

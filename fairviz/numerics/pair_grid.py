@@ -64,7 +64,7 @@ class PairRanks:
         for group, matches in self._small.items():
             powers = matches.powers(values, norm, central)
             for place in self._newly_tied(group, values):
-                powers[:, *place] = self._own_matches(group, values[place]).powers(
+                powers.T[place[::-1]] = self._own_matches(group, values[place]).powers(
                     values[place], norm, central
                 )
             found[matches.pairs] = np.sqrt(powers) if norm == 2 else powers

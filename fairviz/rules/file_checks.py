@@ -101,8 +101,9 @@ def _quantile(saved: MapSet, common: Common, epsilon: float) -> QuantileRule:
         _require(alike and all(g.edges is None for g in groups), "the groups' knots differ in number")
     shares = np.array([group.share for group in groups])
     _require(abs(shares.sum() - 1) < 1e-9, "the groups' shares do not sum to 1")
+    own: Common = {"group_index": common["group_index"].take(codes), "span": saved.score_range}
     calibration = QuantileCalibration(
-        **common | {"group_index": common["group_index"].take(codes), "span": saved.score_range},
+        **common | own,
         outlines=[_outline(group) for group in groups],
         shares=shares,
         chances=[np.array(group.chances) for group in groups] if splits else None,

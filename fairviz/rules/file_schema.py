@@ -108,8 +108,9 @@ class Version1(_Common):
         ]
         labels = [Labelled(label=group.label, members=group.members) for group in self.groups]
         return RuleFile(
-            **self.model_dump(include=set(_Common.model_fields)) | {"version": VERSION},
-            columns=FileColumns(*self.columns[:1]),
+            **self.model_dump(include=set(_Common.model_fields) - {"version"}),
+            version=VERSION,
+            columns=FileColumns(self.columns[0] if self.columns else None),
             loose_labels=bool(self.columns),
             groups=Index(columns=self.columns[1:], labels=labels),
             maps=[MapSet(segment=None, score_range=self.score_range, groups=maps)],

@@ -101,7 +101,7 @@ def _file(rule: Rule) -> RuleFile:
         columns=source.columns,
         loose_labels=source.group_index.loose,
         groups=_index(source.group_index),
-        segments=source.segment_index and _index(source.segment_index),
+        segments=None if source.segment_index is None else _index(source.segment_index),
         maps=maps,
         blind=_blind(rule) if isinstance(rule, BlindRule) else None,
     )

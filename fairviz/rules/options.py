@@ -42,7 +42,7 @@ class Options:
             if allowed and value is not option.default and not (isinstance(value, str) and value in allowed):
                 raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
         check_n_quantiles(given["n_quantiles"])
-        converted = {
+        converted: dict[str, Any] = {
             "norm": check_norm(norm),
             "loss": given["loss"] or default_loss(given["kind"], given["link"], given["cost"]),
             "bounds": _check_bounds(bounds),

@@ -126,7 +126,7 @@ class QuantileCalibration(Calibration):
             for keep in (True, False)
         )
         assert kept.parity is not None and split.parity is not None
-        return kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding
+        return bool(kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding)
 
     def solve(self, epsilon: float, rough: bool = False) -> "QuantileRule":
         return self.solve_many([epsilon], rough).rules()[0]
