@@ -8,6 +8,7 @@ from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.checks import check_rows
 from fairviz.rules.base import Rule
+from fairviz.rules.declared import DECLARED
 from fairviz.rules.fitting import calibrate
 from fairviz.rules.options import Options
 from fairviz.rules.quantile_rule import QuantileRule
@@ -125,14 +126,12 @@ class FairAdjuster(BaseAdjuster):
         ValueError
             For bad input, or a tolerance that the limits put out of reach. The message names the cause.
         """
-        settings = self.get_params()
-        tau, epsilon = settings.pop("tau"), settings.pop("epsilon")
-        options = Options.checked(**settings)
+        options = Options.checked(**{name: getattr(self, name) for name in DECLARED})
         rows = check_rows(scores, y, sensitive_features, sample_weight, control_features)
         if options.loss == "squared" and options.cost == "plugin":
             rows = replace(rows, outcomes=None)  # unused, and costly to sort
         calibration = calibrate(rows, options, within_segments=control_features is not None)
-        return self._adopt(calibration.rule(tau, epsilon))
+        return self._adopt(calibration.rule(self.tau, self.epsilon))
 
     def transform(self, scores: Any, *, sensitive_features: Any, control_features: Any = None) -> Any:
         """Adjust new scores.

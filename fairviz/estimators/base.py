@@ -154,7 +154,7 @@ class BaseAdjuster(BaseEstimator):
         table : str
         score, group, within, probabilities : str or list of str, optional
             The columns of scores, groups, segments and, for a blind rule, group probabilities. By default,
-            those that the rule was fitted on.
+            those of the table that the rule came from, or else ``score`` and ``group``.
         dialect : "duckdb", "postgres" or "spark"
         column : str, optional
             Another name for the new column.
