@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fairviz.errors import InputError, count
-from fairviz.inputs.checks import check_lengths
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
 from fairviz.numerics.blind_search import BlindSearch
 from fairviz.numerics.blind_shifts import shifted
@@ -120,7 +119,6 @@ class BlindCalibration(Calibration):
     def ungrouped(self, scores: Floats, probabilities: Floats) -> Rows:
         """Rows to ``apply`` a rule to, whose groups are unknown. Columns are in this rule's order."""
         labels = self.group_index.labels
-        check_lengths("scores", len(scores), group_probabilities=probabilities)
         nobody = Groups(np.full(len(scores), -1, np.int8), labels)
         return Rows(scores, nobody, group_probabilities=check_probabilities(probabilities, len(labels)))
 
