@@ -16,7 +16,7 @@ from tests.dashboard.steps import click, visit, words, works
         (5, {"lesson_5_tau": "0", "sample_rows": "200000"}),
         (6, {"lesson_6_tau": "0", "answer_6": "Low"}),
         (7, {"lesson_7_tau": "0", "answer_7": "Office"}),
-        (8, {"lesson_8_tau": "0.69"}),
+        (8, {"lesson_8_tau": "0.74"}),
     ],
 )
 def test_each_challenge_starts_unsolved_and_a_link_keeps_its_solution(open_app, number, solution):
