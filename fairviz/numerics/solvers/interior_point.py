@@ -12,6 +12,7 @@ import numpy as np
 from fairviz.errors import SolverError
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.distances import pair_gaps
+from fairviz.numerics.isotonic import limited_isotonic
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.problem import COST_TOLERANCE, SOLVING, Feasible, Problem
 from fairviz.numerics.solvers.inequalities import Inequalities, LinearRows
@@ -38,25 +39,25 @@ class InteriorPoint:
     ) -> Floats:
         """Start from ``values``, with the pairs ``chosen``, and add others as they near the tolerance."""
         problem = self.problem
+        wanted = np.asarray(epsilon)
         values = problem.ordered(values.clip(*problem.box))
-        values = problem.at_tolerance(values, problem.gap(values), np.asarray(epsilon), inner)
-        rise = problem.rise(values)
-        barrier = float(30 * epsilon * rise / (problem.free_gap - epsilon) + problem.rounding)
-        search = _Search(self, inner.values + 0.3 * (values - inner.values), epsilon, chosen, barrier)
+        values = problem.at_tolerance(values, problem.gap(values), wanted, inner)
+        barrier = 30 * epsilon * problem.rise(values) / (problem.free_gap - epsilon) + problem.rounding
+        start = inner.values + 0.3 * (values - inner.values)
+        search = _Search(self, start, epsilon, chosen, float(barrier))
         for step in range(MOST_STEPS):
             progress(1 - 0.95**step / 2, SOLVING)
             rise = problem.rise(search.values)
-            if search.complementarity <= 100 * slack * COST_TOLERANCE * rise + problem.rounding:
-                search.aim_at(
-                    float(problem.aim(np.asarray(epsilon), inner.gap, rise, search.gap_price, slack / 2))
-                )
-            if search.complementarity <= slack * COST_TOLERANCE * rise + problem.rounding:
+            allowance = slack * COST_TOLERANCE * float(rise) + problem.rounding
+            if search.complementarity <= 100 * allowance:
+                search.aim_at(float(problem.aim(wanted, inner.gap, rise, search.gap_price, slack / 2)))
+            if search.complementarity <= allowance:
                 bound = search.lower_bound(epsilon)
                 for values in search.candidates():
-                    values = problem.at_tolerance(values, problem.gap(values), np.asarray(epsilon), inner)
+                    values = problem.at_tolerance(values, problem.gap(values), wanted, inner)
                     if problem.shortfall(values, bound) <= slack:
                         return values
-            if not search.advance():
+            if not search.advance(allowance):
                 break
         raise SolverError(f"No solution could be confirmed at ε = {epsilon:.3g}. Try another tolerance.")
 
@@ -80,12 +81,13 @@ class InteriorPoint:
         search = _Search(self, values, epsilon, np.zeros(0, np.intp), price * epsilon, price)
         for step in range(MOST_STEPS):
             progress(1 - 0.95**step, "Finding the least gap that the limits allow")
-            if search.complementarity <= COST_TOLERANCE * usual_cost:
+            allowance = COST_TOLERANCE * max(float(problem.rise(search.values)), usual_cost / 1000)
+            if search.complementarity <= allowance:
                 for values in search.candidates():
-                    epsilon, rise = float(problem.gap(values)), float(problem.rise(values))
-                    if rise - search.lower_bound(epsilon) <= COST_TOLERANCE * max(rise, usual_cost / 1000):
+                    epsilon = float(problem.gap(values))
+                    if problem.rise(values) - search.lower_bound(epsilon) <= allowance:
                         return Feasible(values, epsilon)
-            if not search.advance():
+            if not search.advance(allowance):
                 break
         return None
 
@@ -140,17 +142,16 @@ class _Search:
 
     def candidates(self) -> Iterator[Floats]:
         """Ordered values. The barrier moves every one a little, so first try without the slightest moves."""
-        problem, values = self.problem, self.values
-        moves = np.abs(values - problem.free)
+        problem, blocks, values = self.problem, self.problem.blocks, self.values
+        moves, box = np.abs(values - problem.free), np.broadcast_arrays(values, *problem.box)[1:]
         for share in (1e-3, 1e-5, 0):
-            yield problem.ordered(
-                np.where(moves < share * (moves @ problem.blocks.weights), problem.free, values)
-            )
+            kept = np.where(moves < share * (moves @ blocks.weights), problem.free, values)
+            yield limited_isotonic(kept, blocks.weights, box[0], box[1], blocks.first_column == 0)
 
     def lower_bound(self, epsilon: float) -> Floats:
         return np.asarray(self.system.lower_bound(self.unknowns, self.multipliers, epsilon))
 
-    def advance(self) -> bool:
+    def advance(self, allowance: float) -> bool:
         """One predictor and corrector step, if rounding allows."""
         problem, system, slacks, multipliers = self.problem, self.system, self.slacks, self.multipliers
         means = problem.loss.mean(self.unknowns[self.linear.blocks])
@@ -180,7 +181,10 @@ class _Search:
         step, _, of_slacks, of_multipliers, reach = direction(0.0)
         reach, total = min(reach, 1.0), self.complementarity
         centring = ((slacks + reach * of_slacks) @ (multipliers + reach * of_multipliers) / total) ** 2
-        barrier = max(float(centring), 0.01) * total / system.weights.sum()
+        # A barrier far below the allowance for cost spoils the conditioning, so past there it falls slowly.
+        barrier = (
+            total * (0.7 if total < allowance / 10 else max(float(centring), 0.01)) / system.weights.sum()
+        )
         if problem.norm == 2:
             residuals[system.distances] += (
                 reach**2 * system.by_pair(system.masses * system.differences(step) ** 2) / 2
@@ -202,7 +206,7 @@ class _Search:
         return pair_gaps(blocks.curves(self.values), self.problem.norm, blocks.masses)
 
     def _add_pairs(self) -> None:
-        """Take in pairs that are wider than all those chosen, before they are far outside the tolerance."""
+        """Take in pairs that are wider than most of those chosen, before they are far outside the tolerance."""
         old, gaps = self.system, self._gaps()
         level = float(np.median(gaps[old.chosen]))
         if not len(widest := widest_pairs(gaps, self.problem.blocks.n_groups, old.chosen, level, 1)):
