@@ -54,7 +54,7 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
         kept = dataset.table_mask
 
     has_own_scores = is_upload and not scoring.model.is_trained
-    estimated = _estimated_probabilities(dataset, scored, columns)
+    estimated = {} if rule.calibration.columns.probabilities else _probabilities(scored, columns)
     added |= ({} if has_own_scores else {MODEL_SCORE: scored.all_scores}) | estimated
     added = {name: _spread(values, kept) for name, values in added.items()}
     parts = np.full(len(kept), LEFT_OUT)
@@ -106,12 +106,10 @@ def _measurements(dataset: Dataset) -> NewColumns:
     return {name: values for name, values in found.items() if values is not None}
 
 
-def _estimated_probabilities(dataset: Dataset, scored: Scored, columns: RuleColumns) -> NewColumns:
-    """Those that a blind rule reads, unless they are the user's own."""
+def _probabilities(scored: Scored, columns: RuleColumns) -> NewColumns:
+    """Those that a blind rule reads."""
     estimates = scored.all_rows.group_probabilities
-    if estimates is None or dataset.group_probabilities is not None:
-        return {}
-    return dict(zip(columns.probabilities, estimates.T, strict=False))
+    return {} if estimates is None else dict(zip(columns.probabilities, estimates.T, strict=False))
 
 
 def _spread(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
