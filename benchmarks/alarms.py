@@ -57,4 +57,4 @@ def summary(watch: Watch, n_runs: int) -> dict[str, object]:
 
 
 def run() -> list[dict[str, object]]:
-    return [summary(watch, int(os.environ.get("FAIRVIZ_RUNS", 150))) for watch in watches()]
+    return [summary(watch, int(os.environ.get("FAIRVIZ_RUNS", 120))) for watch in watches()]

@@ -58,9 +58,8 @@ class Uncertainty:
         self.people = np.array([people_in(cell.rows, sample.rows.clusters) for cell in sample.cells])
         self._enough = self.people > FEWEST_PEOPLE - 0.5
         kept = ([place for place in stratum.cells if self._enough[place]] for stratum in sample.strata)
-        self.compared = [
-            cells for cells in kept if len(cells) > 1
-        ]  # in sets, as places in the sample's cells
+        # For each stratum, the places of its cells that have enough people.
+        self.compared = [cells for cells in kept if len(cells) > 1]
         places = [place for cells in self.compared for place in cells] or range(len(sample.cells))
         self.smallest = min(places, key=self.people.__getitem__)
         sizes = np.minimum(self.people, self.fit_people) if with_fit else self.people
@@ -75,10 +74,8 @@ class Uncertainty:
         """Why these rows can promise nothing, if that is so."""
         sample, names = self.sample, self.sample.calibration.group_index.names
         if sample.by_segment:
-            need = (
-                f"Intervals need a segment with two groups of {FEWEST_PEOPLE} {self._unit}{self._weighted}."
-            )
-            return None if self.compared else need
+            need = f"two groups of {FEWEST_PEOPLE} {self._unit}{self._weighted}"
+            return None if self.compared else f"Intervals need a segment with {need}."
         sizes = np.zeros(len(names))
         sizes[sample.present] = self.people
         if len(sample.present) == len(names) and self._enough.all():
@@ -153,18 +150,12 @@ class Uncertainty:
 
     def fit_allowance(self, rule: Rule) -> float:
         """How far above the tolerance the gap's lower end may lie while the population is that of the fit."""
-        source, adjusted = rule.calibration, self.sample.adjust(rule)
-        alone, with_fit = (
-            bounds.lower_bound(values, self.confidence)[0]
-            for bounds, values in (
-                self._gaps(adjusted),
-                self._gaps(adjusted, np.sqrt(1 + self.people / self.fit_people)),
-            )
-        )
+        adjusted, inflations = self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people)
+        both = self._gaps(adjusted), self._gaps(adjusted, inflations)
+        alone, with_fit = (bounds.lower_bound(values, self.confidence)[0] for bounds, values in both)
+        met = rule.epsilon + RESOLUTION * rule.calibration.baseline_gap
         # The tolerance is for all ranks, and a gap can lie wholly in the central ones.
-        met = (rule.epsilon + RESOLUTION * source.baseline_gap) / (1 - 2 * self._tail) ** (
-            1 / self.sample.norm
-        )
+        met /= (1 - 2 * self._tail) ** (1 / self.sample.norm)
         return met - rule.epsilon + max(alone - with_fit, 0.0)
 
     def extra_error(self, rule: Rule) -> tuple[float, float]:
@@ -172,9 +163,8 @@ class Uncertainty:
         changes = self._errors(self.sample.adjust(rule)) - self._raw_errors
         raw, raw_resampled = self._raw_error
         seen = self._means.seen(changes) / raw
-        return seen, max(
-            self._quantile(self._means.resampled(changes) / raw_resampled, self.confidence), seen
-        )
+        ceiling = self._quantile(self._means.resampled(changes) / raw_resampled, self.confidence)
+        return seen, max(ceiling, seen)
 
     def _upper_bounds(self, rule: Rule, bounds: GapBounds, values: Values) -> tuple[float, float, float]:
         """The gap on these rows, its one-sided bound, and its interval's upper end."""

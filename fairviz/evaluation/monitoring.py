@@ -18,6 +18,7 @@ from fairviz.rules.fitting import FEWEST_ROWS
 from fairviz.rules.options import check_confidence, check_not_negative
 
 Verdict = Literal["within", "breached", "cannot tell"]
+Against = Literal["tolerance", "max_gap"]
 
 # However noisy the fit, a gap over the tolerance by this share of the calibration gap is not called within.
 MOST_EXCUSED = 0.1
@@ -32,6 +33,7 @@ class Check:
     verdict : "within", "breached" or "cannot tell"
     reason : str
         The verdict's grounds, in plain words.
+    against : "tolerance" or "max_gap"
     limit : float
         ``max_gap``, or else the rule's tolerance.
     allowance : float
@@ -57,7 +59,7 @@ class Check:
 
     rule: Rule
     limit: float
-    against: Literal["tolerance", "max_gap"]
+    against: Against
     confidence: float
     rows: int
     unseen_rows: int
@@ -134,23 +136,21 @@ def check(
     known, unseen = _known(source, rows)
     scores, n_rows = source.measured(known).scores, len(rows.scores)
     below, above = int((scores < source.span[0]).sum()), int((scores > source.span[1]).sum())
-    against: Any = "tolerance" if max_gap is None else "max_gap"
+    against: Against = "tolerance" if max_gap is None else "max_gap"
     counted = Check(rule, limit, against, confidence, n_rows, n_rows - len(scores), unseen, below, above)
 
     has_outcome = np.zeros(len(scores), bool) if known.outcomes is None else ~np.isnan(known.outcomes)
-    evaluation = _evaluated(
-        rule, known if has_outcome.all() else replace(known, outcomes=None), about, confidence
-    )
+    is_complete = has_outcome.all()
+    evaluation = _evaluated(rule, known if is_complete else replace(known, outcomes=None), about, confidence)
     if evaluation is None:
         within = "" if source.segment_index is None else f" with {FEWEST_ROWS} rows in one adjusted segment"
         return replace(counted, reason=f"The batch does not have two of the rule's groups{within}.")
     uncertainty = Uncertainty(evaluation.sample, confidence, with_fit=max_gap is None)
+    accuracy = evaluation if is_complete else _evaluated(rule, known.take(has_outcome), about, confidence)
     measured = replace(
         counted,
         evaluation=evaluation,
-        accuracy=evaluation
-        if has_outcome.all()
-        else _evaluated(rule, known.take(has_outcome), about, confidence),
+        accuracy=accuracy,
         drifts=drifts(uncertainty),
         left_out=uncertainty.left_out,
     )

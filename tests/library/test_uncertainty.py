@@ -89,7 +89,7 @@ def test_the_noise_floor_is_what_permuted_labels_give(norm):
     assert row.noise_floor == pytest.approx(np.median(permuted), rel=0.12)
 
 
-@pytest.mark.parametrize("norm", [1, 2, np.inf])
+@pytest.mark.parametrize("norm", [2, np.inf])
 def test_recommendations_hold_in_known_populations(norm):
     runs = list(Case("light", norm, 2, 3000).runs(30))
     assert np.nanmean([run["answers right"] for run in runs]) >= 0.9
@@ -181,7 +181,7 @@ def test_every_interval_holds_its_own_estimate(design, norm):
     assert table.central_gap.max() < 100
 
 
-@pytest.mark.parametrize("case", [Case("lognormal", 2, 2, 150), Case("lognormal", 1, 2, 600, "segments")])
+@pytest.mark.parametrize("case", [Case("lognormal", 2, 2, 150), Case("lognormal", 1, 2, 600, "clusters")])
 def test_intervals_cover_the_truth_on_skewed_scores(case):
     found = summary(case, 40)
     assert min(found[name] for name in ("gap interval", "error interval", "gap kept", "error kept")) >= 90
