@@ -9,8 +9,7 @@ import pyarrow as pa
 from fairviz.dashboard.settings import CensusSource, Scoring, Source, TableSource
 from fairviz.dashboard.workspace import Workspace
 from fairviz.datasets.census_file import read_census_table
-from fairviz.datasets.dataset import LEFT_OUT, PARTS, Dataset, Scored
-from fairviz.datasets.from_table import MODEL_SCORE
+from fairviz.datasets.dataset import LEFT_OUT, MODEL_SCORE, PARTS, Dataset, Scored
 from fairviz.errors import count
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Groups, label_parts
