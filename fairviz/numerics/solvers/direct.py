@@ -10,6 +10,7 @@ from fairviz.numerics.distances import pair_gaps, pairs
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.problem import Feasible, Problem
 from fairviz.numerics.solvers.dual_newton import DualNewton
+from fairviz.numerics.solvers.three_groups import ThreeGroups
 from fairviz.numerics.solvers.tree_newton import TreeNewton
 from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, scaling
 from fairviz.numerics.solvers.window import RisingWindow, Window
@@ -27,12 +28,12 @@ def routes(problem: Problem, closest: Feasible) -> list[Route]:
         return []
     if blocks.n_groups == 2:
         return _for_two_groups(problem, closest)
-    found = _for_widest_pair(problem) if blocks.n_groups == 3 else []
-    return (
-        [*found, DualNewton(problem)]
-        if problem.norm == 2 and problem.is_plain and not blocks.has_ties
-        else found
-    )
+    is_smooth = problem.is_plain and not blocks.has_ties
+    if blocks.n_groups > 3:
+        return [DualNewton(problem)] if is_smooth and problem.norm == 2 else []
+    if is_smooth and problem.norm == 2:
+        return [ThreeGroups(problem)]
+    return [*_for_widest_pair(problem), ThreeGroups(problem)] if is_smooth else _for_widest_pair(problem)
 
 
 def tightest(problem: Problem) -> Feasible | None:

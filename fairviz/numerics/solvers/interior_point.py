@@ -181,10 +181,9 @@ class _Search:
         step, _, of_slacks, of_multipliers, reach = direction(0.0)
         reach, total = min(reach, 1.0), self.complementarity
         centring = ((slacks + reach * of_slacks) @ (multipliers + reach * of_multipliers) / total) ** 2
-        # A barrier far below the allowance for cost spoils the conditioning, so past there it falls slowly.
-        barrier = (
-            total * (0.7 if total < allowance / 10 else max(float(centring), 0.01)) / system.weights.sum()
-        )
+        # A barrier far below the allowance spoils the conditioning, so past there it falls slowly.
+        kept = 0.7 if total < allowance / 10 else max(float(centring), 0.01)
+        barrier = kept * total / system.weights.sum()
         if problem.norm == 2:
             residuals[system.distances] += (
                 reach**2 * system.by_pair(system.masses * system.differences(step) ** 2) / 2
@@ -206,7 +205,7 @@ class _Search:
         return pair_gaps(blocks.curves(self.values), self.problem.norm, blocks.masses)
 
     def _add_pairs(self) -> None:
-        """Take in pairs that are wider than most of those chosen, before they are far outside the tolerance."""
+        """Take in pairs wider than most of those chosen, before they are far outside the tolerance."""
         old, gaps = self.system, self._gaps()
         level = float(np.median(gaps[old.chosen]))
         if not len(widest := widest_pairs(gaps, self.problem.blocks.n_groups, old.chosen, level, 1)):
