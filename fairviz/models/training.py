@@ -51,21 +51,20 @@ def train_and_predict(
     scores = np.full(len(table), np.nan)
     for number, mask in enumerate(masks):
         report = portion(progress, number / len(masks), (number + 1) / len(masks))
-        report(0, "Training the base model")
+        fitting, scoring = portion(report, 0, 0.8), portion(report, 0.8, 1)
+        fitting(0, "Training the base model")
         rows, training = np.flatnonzero(mask), mask & is_training
         encoder = _encoder(model, list(table.columns), categories)
         estimator = _estimator(model, kind, len(categories), seed)
         options: dict[str, Any] = {"sample_weight": weights[training] / weights[training].mean()}
         if model == "paper_boosting":
-            options["monitor"] = lambda tree, *_, to=report: to(
-                0.8 * tree / _TREES, "Training the base model"
-            )
+            options["monitor"] = lambda tree, *_, to=fitting: to(tree / _TREES, "Training the base model")
         with _one_thread():
             estimator.fit(encoder.fit_transform(table[training]), outcomes[training], **options)
             if model == "forest":
                 estimator.set_params(n_jobs=1)  # threads would add the trees up in a varying order
             for start in range(0, len(rows), _CHUNK_ROWS):
-                report(0.8 + 0.2 * start / len(rows), "Scoring rows")
+                scoring(start / len(rows), "Scoring rows")
                 chunk = rows[start : start + _CHUNK_ROWS]
                 scores[chunk] = _predict(estimator, encoder.transform(table.iloc[chunk]))
 
