@@ -19,7 +19,6 @@ from fairviz.tables.table import Table
 INCOME, OVER_50K, WEIGHT, INCOME_FACTOR = "PINCP", "PINCP_GT_50K", "PWGTP", "ADJINC"
 RENAMED = {"RELP": "RELSHIPP"}  # from 2019
 MAX_ROWS = 5_000_000
-_ROWS_AT_ONCE = 50_000
 
 
 def census_features() -> list[str]:
@@ -39,8 +38,7 @@ def read_census_file(source: Path | bytes, name: str) -> pd.DataFrame:
     wanted = (*census_features(), *RENAMED.values(), "RAC1P", INCOME, OVER_50K, WEIGHT, INCOME_FACTOR)
     needs, frames, n_rows = cache(lambda header: _census_name(header) in wanted), [], 0
     for content in _person_files(source, name):
-        batches = (batch for batch, _ in read_batches(content, [], name, needs=needs))
-        for table in _gathered(batches):
+        for table, _ in read_batches(content, [], name, needs=needs):
             n_rows += table.n_rows
             limits.check_limit(name, n_rows, MAX_ROWS, "rows")
             names = list(map(_census_name, table.cells.column_names))
@@ -65,16 +63,6 @@ def read_census_table(source: Path | bytes, name: str) -> Table:
 
 def _census_name(header: str) -> str:
     return fold(header).upper()
-
-
-def _gathered(batches: Iterator[Table]) -> Iterator[Table]:
-    """A wide file's batches have few rows each, and numbers are parsed faster in long columns."""
-    waiting: list[Table] = []
-    while (batch := next(batches, None)) or waiting:
-        waiting += [batch] if batch else []
-        if not batch or batch.rows_before - waiting[0].rows_before >= _ROWS_AT_ONCE:
-            yield replace(waiting[0], cells=pa.concat_tables(table.cells for table in waiting))
-            waiting = []
 
 
 def _person_files(source: Path | bytes, name: str) -> Iterator[Content]:

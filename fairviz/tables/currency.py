@@ -1,8 +1,8 @@
 """Whether a column holds money, by its marks or its cells' format."""
 
 import re
-import warnings
 from contextlib import suppress
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from fairviz.errors import InputError
 from fairviz.tables.cells import stored_numbers, typed_text
 from fairviz.tables.numerals import currency_of
-from fairviz.tables.source import SheetOrigin, open_bytes, reading_as
+from fairviz.tables.sheet_details import read_details
 from fairviz.tables.table import Table
 
 
@@ -19,18 +19,11 @@ def column_currency(table: Table, name: str) -> str:
     marked = currency_of(typed_text(table.sample(2_000).column(name)))
     if marked or not table.origin:
         return marked
-    row = pc.index(stored_numbers(table.column(name)).is_valid(), True).as_py()
-    code = _number_format(table.origin, max(row, 0), table.columns.index(table.find(name)))
-    # "_€" only pads, and "[$" opens a locale, which may name a currency.
-    return currency_of(pa.array([re.sub(r"_.|\[\$", "", code)]))
-
-
-def _number_format(origin: SheetOrigin, row: int, place: int) -> str:
-    """Empty unless the file is .xlsx."""
-    import openpyxl  # slow to load
-
-    with suppress(InputError), reading_as("", ""), open_bytes(origin.content) as stream:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            sheet = openpyxl.load_workbook(stream, read_only=True)[origin.sheet]
-        return sheet.cell(origin.rows[row], origin.first_column + place).number_format or ""
-    return ""
+    row = max(pc.index(stored_numbers(table.column(name)).is_valid(), True).as_py(), 0)
+    one_row = replace(table.origin, rows=table.origin.rows[row : row + 1])
+    with suppress(InputError):  # the values were read, even if the styles cannot be
+        details = read_details(replace(table, cells=table.cells[:0], origin=one_row), all_formats=True)
+        code = details.formats.get(table.columns.index(table.find(name)), {0: ""})[0]
+        # "_€" only pads, and "[$" opens a locale, which may name a currency.
+        marked = currency_of(pa.array([re.sub(r"_.|\[\$", "", code)]))
+    return marked

@@ -24,11 +24,13 @@ from fairviz.tables.text_file import BLOCK_SIZE, TextFile, not_a_table, survey_t
 
 _SEPARATORS = "\t;|,"  # ties go to the earlier, since commas also occur inside numbers
 _HEAD_SIZE = 1 << 19
+_MOST_BLOCKS = 8
 
 
 def open_delimited(content: Content, name: str, reading: Reading, *, gzipped: bool, limited: bool) -> Source:
     with reading_as(name, "a gzip file" if gzipped else "text"):
-        file = survey_text(content, name, gzipped=gzipped, limited=limited)
+        skim = bool(reading.needs) and not gzipped  # only unpacking tells a gzip's size
+        file = survey_text(content, name, gzipped=gzipped, limited=limited or bool(reading.needs), skim=skim)
         with file.open() as text:
             skipped = sum(1 for _ in islice(text, max((reading.header or 0) - 1, 0)))
             head = text.read(_HEAD_SIZE)
@@ -36,14 +38,12 @@ def open_delimited(content: Content, name: str, reading: Reading, *, gzipped: bo
     candidates = _SEPARATORS + " " * bool(re.match('"[^"]*" "', head))
     separator = max(candidates, key=lambda candidate: _usual_width(_head_rows(head, candidate)[0])[::-1])
     rows, line_ends = _head_rows(head, separator)
-    if (head and not rows) or head.lstrip().startswith(('{"', "[{", "{\n", "[\n", "<?xml", "<!", "%PDF")):
+    is_markup = head.lstrip().startswith(('{"', "[{", "{\n", "[\n", "<?xml", "<!", "%PDF"))
+    if is_markup or (head.strip() and max(map(len, rows), default=0) < 2):
         raise not_a_table(name)
-    # R's write.table gives its quoted row names no header.
-    if (
-        len(rows) > 1
-        and len(rows[1]) == len(rows[0]) + 1
-        and re.match(f'".*"\r?\n"[^"]*"[{separator}]', head)
-    ):
+    # R's write.table gives its quoted row names no header, and ends no row with a separator.
+    starts_like_r = re.match(f'".*"\r?\n"[^"]*"[{separator}]', head)
+    if starts_like_r and rows[1:] and len(rows[1]) == len(rows[0]) + 1 and rows[1][-1].strip():
         rows[0].insert(0, "")
     at, notes = locate_header(name, rows, reading)
     if not file.encoding.lower().startswith(("ascii", "utf")):
@@ -78,10 +78,11 @@ class _Layout:
         notes += self.notes
         empty_rows = multiline_cells = 0
         headers = [self.headers[place] for place in self.places if place < len(self.headers)]
+        blocks = min(self.width // len(self.places), _MOST_BLOCKS)  # few columns leave room for more rows
         with reading_as(self.name, "a table"), self.file.open() as text:
             line = sum(1 for _ in islice(text, self.lines_before_data))
-            while block := text.read(BLOCK_SIZE) + text.readline():
-                batch = self._parse_quickly(block)
+            while block := text.read(blocks * BLOCK_SIZE) + text.readline():
+                batch = self._parse_quickly(block, blocks)
                 if batch is None:
                     batch, line = self._parse_strictly(block, text, line)
                     breaks = (pc.match_substring_regex(column, "[\r\n]") for column in batch.columns)
@@ -99,7 +100,7 @@ class _Layout:
             notes.append(f"Line breaks inside quotes were kept in {count(multiline_cells, 'cell')}.")
         notes += empty_row_notes(empty_rows)
 
-    def _parse_quickly(self, block: str) -> pa.Table | None:
+    def _parse_quickly(self, block: str, parts: int) -> pa.Table | None:
         """Arrow's reading of a block in which each line is one full row; otherwise None."""
         # Arrow's threads abort the interpreter if they hold a Python object at exit. Hence this copy,
         # and hence neither its streaming reader nor its callback for bad rows.
@@ -110,9 +111,11 @@ class _Layout:
         try:
             batch = pyarrow.csv.read_csv(
                 copy.getvalue(),
-                pyarrow.csv.ReadOptions(use_threads=False, block_size=size + 1, column_names=names),
+                pyarrow.csv.ReadOptions(
+                    use_threads=parts > 1, block_size=size // parts + 1, column_names=names
+                ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False
+                    delimiter=self.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(parsed, pa.string()), include_columns=parsed

@@ -9,7 +9,7 @@ import pyarrow as pa
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import fold
 from fairviz.tables.numerals import MISSING_MARKERS, is_numeral
-from fairviz.tables.questions import Question, how_to_set
+from fairviz.tables.questions import how_to_set
 from fairviz.tables.source import Reading
 
 ROWS_SEARCHED = 200
@@ -26,20 +26,20 @@ def locate_header(name: str, rows: TextRows, reading: Reading) -> tuple[int, lis
     """The header's place, or -1, and notes. If the user gave its row, ``rows`` start there."""
     texts = {at: [cell.strip() for cell in row] for at, row in enumerate(rows) if "".join(row).strip()}
     if reading.header and 0 not in texts:
-        raise Question(f"Row {reading.header:,} of {name} is empty, so it cannot be the header.", "header")
+        raise InputError(f"Row {reading.header:,} of {name} is empty, so it cannot be the header.")
     if not texts:
         raise InputError(f"{name} is empty.")
     if reading.header is not None:
         above = [f"Skipped {count(reading.header - 1, 'line')} above the header."] * (reading.header > 1)
         return (0 if reading.header else -1), above
-    named, notes = row_naming(rows, reading.wanted), list[str]()
-    header = _likely_header(name, texts, notes) if named is None else named
+    named = row_naming(rows, reading.wanted)
+    header = _likely_header(name, texts) if named is None else named
     if titles := [next(filter(None, cells)) for at, cells in texts.items() if at < header]:
-        notes.append(f"Skipped {count(len(titles), 'line')} above the header, from {titles[0][:40]!r}.")
-    return header, notes
+        return header, [f"Skipped {count(len(titles), 'line')} above the header, from {titles[0][:40]!r}."]
+    return header, []
 
 
-def _likely_header(name: str, texts: dict[int, list[str]], notes: list[str]) -> int:
+def _likely_header(name: str, texts: dict[int, list[str]]) -> int:
     """The fullest row of words above the point where the number columns start."""
     widths = {at: sum(map(bool, cells)) for at, cells in texts.items()}
     usual = median_low([width for width in widths.values() if width > 1] or list(widths.values()))
@@ -55,24 +55,22 @@ def _likely_header(name: str, texts: dict[int, list[str]], notes: list[str]) -> 
         cells = [texts[at][place] for place in numeric if place < len(texts[at])]
         return any(cells) and all(cell in numerals or cell.lower() in MISSING_MARKERS for cell in cells)
 
-    def recurs(at: int) -> bool:
-        words = {(place, cell) for place, cell in enumerate(texts[at]) if cell and cell not in numerals}
-        return any(words & {*enumerate(texts[row])} and is_data(row) for row in wide if row > at)
+    values = {(p, cell) for at in filter(is_data, wide[1:]) for p, cell in enumerate(texts[at]) if cell}
+
+    def is_words(at: int) -> bool:
+        return values.isdisjoint(enumerate(texts[at])) and numerals.isdisjoint(texts[at])
 
     def claim(at: int) -> tuple[bool, int, int]:
         """The first cell does not count, as it is blank over an index column."""
-        return not (recurs(at) or numerals & {*texts[at]}), sum(map(bool, texts[at][1:])), at
+        return is_words(at), sum(map(bool, texts[at][1:])), at
 
     start = next((at for place, at in enumerate(wide) if all(map(is_data, wide[place : place + 2]))), 0)
     header = max((at for at in wide if at < start and not is_data(at)), key=claim, default=wide[0])
-    if is_data(header):
-        if recurs(header) or {*texts[header]} - {""} <= numerals:
-            raise Question(
-                f"{name} seems to have no header: it starts with data ({', '.join(texts[header])[:40]!r}). "
-                f"Give the header's row, or 0 for none, with {how_to_set('header')}.",
-                "header",
-            )
-        notes.append("The row taken as the header holds numbers: check that the file has a header.")
+    if is_data(header) and not is_words(header):
+        raise InputError(
+            f"{name} seems to have no header: it starts with data ({', '.join(texts[header])[:40]!r}). "
+            f"Give the header's row, or 0 for none, with {how_to_set('header')}."
+        )
     return header
 
 

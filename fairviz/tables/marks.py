@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fairviz.errors import InputError
 from fairviz.tables.cells import holds_any, typed_text
-from fairviz.tables.numerals import Mark, currency_of, number_pattern, without_missing
-from fairviz.tables.questions import Question, how_to_set
+from fairviz.tables.numerals import CURRENCY, Mark, number_pattern, without_missing
+from fairviz.tables.questions import how_to_set
 
 _MARKS: tuple[Mark, Mark] = (".", ",")
 _ROWS_AT_ONCE = 50_000
@@ -30,7 +31,8 @@ class DecimalMarks:
         return self.chosen or self._settled[index]
 
     def _settle(self, index: int, name: str) -> Mark | None:
-        doubtful: dict[Mark, str] = {}  # per mark, the first value that reads both ways, such as 1,234
+        mark: Mark | None = None
+        doubtful: list[str] = []
         for batch in self.batches():
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 text = without_missing(typed_text(batch.column(index).slice(start, _ROWS_AT_ONCE)))
@@ -39,22 +41,19 @@ class DecimalMarks:
                 with_point, with_comma = (pc.match_substring_regex(text, number_pattern(m)) for m in _MARKS)
                 if (proof := pc.index(pc.xor(with_point, with_comma), True).as_py()) >= 0:
                     return "." if with_point[proof].as_py() else ","
-                numerals = text.filter(with_point)
-                for sign in {*_MARKS} - {*doubtful}:
-                    if examples := numerals.filter(pc.match_substring(numerals, sign))[:1].to_pylist():
-                        doubtful[sign] = examples[0]
-        if not doubtful:
-            return None
-        (sign, example), *others = doubtful.items()
-        currency = currency_of(pa.array([example]))
-        if sign == ".":  # money is not written to three decimals, but other numbers are
-            has_point = not currency and self.separator in (",", None)
-        else:
-            has_point = currency in ("$", "£") or (bool(currency) and self.separator == ",")
-        if has_point and not others:
-            return "."
-        raise Question(
-            f"Column {name!r} is ambiguous: {example!r} may have a decimal mark or a thousands separator. "
-            f"Say whether the decimal mark is '.' or ',' with {how_to_set('decimal')}.",
-            "decimal",
-        )
+                either = text.filter(pc.and_(with_point, pc.match_substring_regex(text, "[.,]")))
+                mark = "." if len(either) else mark
+                doubtful = doubtful or self._unconventional(either)[:1].to_pylist()
+        if doubtful:
+            raise InputError(
+                f"Column {name!r} is ambiguous: {doubtful[0]!r} may have a decimal mark or a thousands "
+                f"separator. Say whether the decimal mark is '.' or ',' with {how_to_set('decimal')}."
+            )
+        return mark
+
+    def _unconventional(self, either: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Of numbers that read both ways, such as 1,234, those that custom does not give a decimal point."""
+        # Money is not written to three decimals, but other numbers are.
+        money = pc.match_substring_regex(either, CURRENCY if self.separator == "," else r"^\W*[$£]")
+        plain = pc.and_not(self.separator in (",", None), pc.match_substring_regex(either, CURRENCY))
+        return either.filter(pc.invert(pc.if_else(pc.match_substring(either, ","), money, plain)))

@@ -16,7 +16,7 @@ MISSING_MARKERS = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _MISSING = pa.array(sorted(MISSING_MARKERS))
-_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr|zł|Kč)"
+CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr|zł|Kč)"
 _MINUS = "-−–"
 
 
@@ -26,13 +26,13 @@ def number_pattern(mark: Mark) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{other}\d{{3}})+|(?:[\p{{Zs}}'’]\d{{3}})+)"
     if mark == ".":
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
-    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)"
+    digits = rf"(?:(?:{whole})(?:[{mark}](?:\d*|[{_MINUS}]+))?|[{mark}]\d+)"  # 5.– has no cents
     gap, sign = r"\p{Zs}*", f"[{_MINUS}+]"
-    amount = rf"(?:{_CURRENCY}{gap}{digits}|{digits}(?:{gap}(?:{_CURRENCY}|%))?)"
+    amount = rf"(?:{CURRENCY}{gap}{digits}|{digits}(?:{gap}(?:{CURRENCY}|%))?)"
     forms = (
         rf"{sign}?{digits}[eE][-+]?\d+",
         rf"{sign}?{gap}{amount}",
-        rf"{_CURRENCY}{gap}(?:{sign}{digits}|\({digits}\))",
+        rf"{CURRENCY}{gap}(?:{sign}{digits}|\({digits}\))",
         rf"\({amount}\)",
         rf"{amount}[{_MINUS}]",
     )
@@ -43,7 +43,7 @@ def accounting_zeros(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Which cells hold the dash that Excel's accounting format shows for zero: padded, or with a currency."""
     dash, gap = f"[{_MINUS}]", r"\p{Zs}"
     return pc.match_substring_regex(
-        text, f"^{gap}*(?:{gap}{dash}{gap}|{_CURRENCY}{gap}*{dash}|{dash}{gap}*{_CURRENCY}){gap}*$"
+        text, f"^{gap}*(?:{gap}{dash}{gap}|{CURRENCY}{gap}*{dash}|{dash}{gap}*{CURRENCY}){gap}*$"
     )
 
 
@@ -64,18 +64,18 @@ def parse_numerals(text: pa.ChunkedArray, mark: Mark) -> pa.ChunkedArray:
         with suppress(pa.ArrowInvalid):  # bare numbers need none of the slower patterns
             return _with_point(text, mark).cast(pa.float64())
     text = pc.if_else(pc.match_substring_regex(text, number_pattern(mark)), text, None)
-    bare = pc.replace_substring_regex(text, rf"{_CURRENCY}|[^-+\deE{mark}]", "")
+    bare = pc.replace_substring_regex(text, rf"{CURRENCY}|[^-+\deE{mark}]", "")
     bare = _with_point(pc.ascii_trim(bare, "+-"), mark)
     # As an exponent, so that 12.3% is the very float that 0.123 is.
     bare = pc.if_else(pc.match_substring(text, "%"), pc.binary_join_element_wise(bare, "e-2", ""), bare)
     size = bare.cast(pa.float64())
-    negative = pc.match_substring_regex(text, rf"^\D*[{_MINUS}(]|[{_MINUS}]$")
+    negative = pc.match_substring_regex(text, rf"^\D*[{_MINUS}(]|[^{_MINUS}.,][{_MINUS}]$")
     return pc.if_else(negative, pc.negate(size), size)
 
 
 def currency_of(text: pa.ChunkedArray) -> str:
     """The one currency that some amounts or number formats show, or an empty string."""
-    found = pc.struct_field(pc.extract_regex(text, f"(?P<mark>{_CURRENCY})"), "mark")
+    found = pc.struct_field(pc.extract_regex(text, f"(?P<mark>{CURRENCY})"), "mark")
     marks = found.drop_null().unique().to_pylist()
     return marks[0] if len(marks) == 1 else ""
 

@@ -11,7 +11,7 @@ from fairviz.numerics.curves import Floats
 from fairviz.rules.kinds import ScoreKind
 from fairviz.tables.cells import as_text
 from fairviz.tables.numerals import MISSING_MARKERS
-from fairviz.tables.questions import Question, how_to_set
+from fairviz.tables.questions import how_to_set
 from fairviz.tables.table import Table
 
 _YES = {"yes", "y", "true", "t", "ja", "oui", "sí", "si"}
@@ -85,9 +85,7 @@ def _named_event(name: str, labels: tuple[str, ...], event: object) -> int:
     if labels == ("0", "1"):  # as stored booleans are
         word = {"false": "0", "true": "1"}.get(word, word)
     if word not in words:
-        raise Question(
-            f"The event must be {labels[0]!r} or {labels[1]!r}, as in {name!r}, not {event!r}.", "event"
-        )
+        raise InputError(f"The event must be {labels[0]!r} or {labels[1]!r}, as in {name!r}, not {event!r}.")
     return words.index(word)
 
 
@@ -101,11 +99,10 @@ def _likely_event(name: str, classes: Groups, scores: Floats | None) -> int:
         return max((0, 1), key=lambda code: ((1 - auc, auc)[code], words[code] in _GOOD_RESULTS, code))
     one = plain[0]
     if (own := (1 - auc, auc)[one]) < 0.5 - max(3 * noise, 0.05):
-        raise Question(
+        raise InputError(
             f"The scores run against the outcome: in {name!r}, higher scores go with {labels[1 - one]!r} "
             f"(AUC {own:.2f} for {labels[one]!r}). Which is the event that they predict? "
-            f"Say so with {how_to_set('event', labels[1 - one])}.",
-            "event",
+            f"Say so with {how_to_set('event', labels[1 - one])}."
         )
     return one
 

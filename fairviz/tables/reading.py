@@ -13,9 +13,7 @@ from fairviz.tables import limits
 from fairviz.tables.delimited import open_delimited
 from fairviz.tables.header import repeated_header_notes
 from fairviz.tables.marks import DecimalMarks
-from fairviz.tables.numerals import Mark
 from fairviz.tables.parquet import open_parquet
-from fairviz.tables.questions import Question
 from fairviz.tables.source import Content, Reading, Source, open_bytes, reading_as
 from fairviz.tables.table import Table
 from fairviz.tables.workbook import load_workbook, open_workbook
@@ -23,11 +21,9 @@ from fairviz.tables.workbook import load_workbook, open_workbook
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(
-    source: Content, name: str | None = None, *, decimal: Mark | None = None, **reading: Any
-) -> Table:
+def read_table(source: Content, name: str | None = None, **reading: Any) -> Table:
     """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file. ``Reading`` has the keywords."""
-    opened = _open(source, name, Reading(**reading), limited=True)
+    opened = _open(source, name, given := Reading(**reading), limited=True)
     notes: list[str] = []
     batches, rows, size = [], 0, 0
     for batch in _data_batches(opened, notes):
@@ -35,18 +31,18 @@ def read_table(
         limits.check_size(opened.name, rows=rows, unpacked_bytes=size)
         batches.append(batch)
     cells = pa.concat_tables(batches)
-    marks = DecimalMarks(partial(iter, [cells]), opened.separator, decimal)
-    return Table(opened.name, cells, tuple(notes), marks, opened.sheets, origin=opened.origin)
+    marks = DecimalMarks(partial(iter, [cells]), opened.separator, given.decimal)
+    return Table(opened.name, cells, tuple(notes), marks, origin=opened.origin)
 
 
 def read_batches(
-    source: Content, notes: list[str], name: str | None = None, *, decimal: Mark | None = None, **reading: Any
+    source: Content, notes: list[str], name: str | None = None, **reading: Any
 ) -> Iterator[tuple[Table, float]]:
     """A file of any length, a table at a time, with the share of rows read. Adds to ``notes``."""
-    opened = _open(source, name, Reading(**reading), limited=False)
-    marks, done = DecimalMarks(lambda: opened.batches([]), opened.separator, decimal), 0
+    opened = _open(source, name, given := Reading(**reading), limited=False)
+    marks, done = DecimalMarks(lambda: opened.batches([]), opened.separator, given.decimal), 0
     for cells in _data_batches(opened, notes):
-        table = Table(opened.name, cells, (), marks, opened.sheets, done, origin=opened.origin)
+        table = Table(opened.name, cells, (), marks, done, opened.origin)
         done += len(cells)
         yield table, done / max(opened.expected_rows, done)
 
@@ -55,7 +51,7 @@ def sheet_names(content: Content) -> tuple[str, ...]:
     """For choosing another sheet when one cannot be read. Empty unless the file is a workbook."""
     with suppress(InputError), reading_as("", ""), open_bytes(content) as stream:
         if stream.read(4) in _WORKBOOK_SIGNATURES:
-            return load_workbook(stream)[1]
+            return tuple(load_workbook(stream)[1])
     return ()
 
 
@@ -67,7 +63,7 @@ def _open(content: Content, name: str | None, reading: Reading, *, limited: bool
     elif isinstance(content, Path):
         check_readable(content)
     if reading.header is not None and not 0 <= reading.header <= limits.MAX_ROWS:
-        raise Question(f"The header's row counts from 1, or is 0 for none, not {reading.header}.", "header")
+        raise InputError(f"The header's row counts from 1, or is 0 for none, not {reading.header}.")
     with reading_as(name, "a file"), open_bytes(content) as stream:
         signature = stream.read(4)
     if signature in _WORKBOOK_SIGNATURES:

@@ -9,6 +9,7 @@ from typing import IO
 import pyarrow as pa
 
 from fairviz.errors import InputError
+from fairviz.tables.numerals import Mark
 
 Content = Path | bytes | Callable[[], IO[bytes]]  # the last opens a member of an archive
 
@@ -19,6 +20,7 @@ class Reading:
 
     sheet: str | None = None
     header: int | None = None  # its line or row, from 1; 0 if there is none
+    decimal: Mark | None = None
     wanted: Sequence[str] = ()  # columns that the table has, which point to its sheet and header
     needs: Callable[[str], bool] | None = None  # by header; a text file then parses no other columns
 
@@ -29,6 +31,7 @@ class SheetOrigin:
 
     content: Content
     sheet: str
+    other_sheets: Sequence[str]
     rows: Sequence[int]
     first_column: int
 
@@ -40,8 +43,7 @@ class Source:
     batches: Callable[[list[str]], Iterator[pa.Table]]
     expected_rows: int  # an estimate, for progress
     separator: str | None = None  # text files only
-    sheets: tuple[str, ...] = ()  # workbooks only
-    origin: SheetOrigin | None = None
+    origin: SheetOrigin | None = None  # workbooks only
 
 
 def open_bytes(content: Content) -> pa.NativeFile:

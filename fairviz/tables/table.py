@@ -17,13 +17,7 @@ from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numb
 from fairviz.tables.header import column_names
 from fairviz.tables.labels import column_groups
 from fairviz.tables.marks import DecimalMarks
-from fairviz.tables.numerals import (
-    Mark,
-    accounting_zeros,
-    is_numeral,
-    parse_numerals,
-    without_missing,
-)
+from fairviz.tables.numerals import Mark, accounting_zeros, is_numeral, parse_numerals, without_missing
 from fairviz.tables.questions import how_to_set
 from fairviz.tables.source import SheetOrigin
 
@@ -37,7 +31,6 @@ class Table:
     cells: pa.Table  # under the file's own headers, which may be blank or repeated
     notes: tuple[str, ...] = ()
     file_marks: DecimalMarks | None = None  # shared by all the batches of a file
-    sheets: tuple[str, ...] = ()  # all the sheets of a workbook
     rows_before: int = 0  # in earlier batches
     origin: SheetOrigin | None = None
     exact_labels: bool = False  # for a frame in memory, whose labels keep their type and case
@@ -77,7 +70,7 @@ class Table:
         advice = ""
         if self.separator or self.origin:
             advice = f" If another row is the header, say which with {how_to_set('header')}."
-        if others := [sheet for sheet in self.sheets if self.origin and sheet != self.origin.sheet]:
+        if self.origin and (others := self.origin.other_sheets):
             advice += f" To read another sheet ({_listed(others)}), use {how_to_set('sheet')}."
         raise InputError(
             f"{self.name} has no column {name!r}. Its columns are {_listed(self.columns)}.{advice}"

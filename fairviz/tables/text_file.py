@@ -24,18 +24,22 @@ class TextFile:
     gzipped: bool
     encoding: str
     lines: int
+    errors: str
 
     def open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(_unpacked(self.content, self.gzipped), encoding=self.encoding, newline="")
+        return io.TextIOWrapper(_unpacked(self.content, self.gzipped), self.encoding, self.errors, newline="")
 
 
-def survey_text(content: Content, name: str, *, gzipped: bool, limited: bool) -> TextFile:
-    """Measure the file before anything parses it, so that one too large is refused quickly."""
+def survey_text(content: Content, name: str, *, gzipped: bool, limited: bool, skim: bool) -> TextFile:
+    """Measure the file before anything parses it, so that one too large is refused quickly.
+
+    ``skim`` stops after one block, for a reader of numbers alone, which a garbled letter cannot harm.
+    """
     sample, size, lines = b"", 0, 0
     if limited and isinstance(content, Path):
         limits.check_size(name, unpacked_bytes=content.stat().st_size)
     with _unpacked(content, gzipped) as stream:
-        while block := stream.read(BLOCK_SIZE):
+        while not (skim and size) and (block := stream.read(BLOCK_SIZE)):
             if not sample or (not block.isascii() and sample.isascii()):
                 sample = block  # a long file's first accent may be far down
             size += len(block)
@@ -46,7 +50,7 @@ def survey_text(content: Content, name: str, *, gzipped: bool, limited: bool) ->
     encoding = chardet.detect(sample, max_bytes=BLOCK_SIZE, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise not_a_table(name)
-    return TextFile(content, gzipped, encoding, lines)
+    return TextFile(content, gzipped, encoding, lines, "replace" if skim else "strict")
 
 
 def not_a_table(name: str) -> InputError:

@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from fairviz.errors import InputError
 from fairviz.inputs.groups import fold
 from fairviz.tables import limits
 from fairviz.tables.cells import MIXED
 from fairviz.tables.header import ROWS_SEARCHED, empty_row_notes, locate_header, numbered_headers, row_naming
-from fairviz.tables.questions import Question
 from fairviz.tables.source import Content, Reading, SheetOrigin, Source, open_bytes, reading_as
 
 _WHOLE_FLOATS_END = 2**53
@@ -26,23 +26,24 @@ def open_workbook(content: Content, name: str, reading: Reading) -> Source:
         if zipfile.is_zipfile(stream):
             _check_unpacked_size(zipfile.ZipFile(stream), name)
         book, sheets = load_workbook(stream)
-        titles = [title for title in sheets if reading.sheet is None or fold(title) == fold(reading.sheet)]
+        titles = [title for title, is_visible in sheets.items() if is_visible] or list(sheets)
+        if reading.sheet is not None:
+            titles = [title for title in sheets if fold(title) == fold(reading.sheet)]
         if not titles:
             listed = ", ".join(map(repr, sheets))
-            raise Question(f"{name} has no sheet {reading.sheet!r}. Its sheets are {listed}.", "sheet")
+            raise InputError(f"{name} has no sheet {reading.sheet!r}. Its sheets are {listed}.")
         page = _likely_page(book, titles, reading.wanted)
         limits.check_limit(name, page.width, limits.MAX_COLUMNS, "columns")
         top, left = page.start or (0, 0)
-        skipped = max((reading.header or 0) - 1, 0)
+        skipped = reading.header - 1 if reading.header else top
         rows = ([[""]] * top + page.to_python(preserve_errors=True))[skipped:]
 
-    start = 0 if reading.header else top
-    at, opening_notes = locate_header(name, _head(rows[start:]), reading)
-    at += start
+    at, opening_notes = locate_header(name, _head(rows), reading)
     filled = [place for place in range(at + 1, len(rows)) if not all(map(_is_blank, rows[place]))]
     opening_notes += empty_row_notes(len(rows) - at - 1 - len(filled))
-    if reading.sheet is None and (others := [repr(title) for title in sheets if title != page.name]):
-        opening_notes.insert(0, f"Read the sheet {page.name!r}, and not {', '.join(others)}.")
+    others = [title for title in sheets if title != page.name]
+    if reading.sheet is None and others:
+        opening_notes.insert(0, f"Read the sheet {page.name!r}, and not {', '.join(map(repr, others))}.")
     headers = numbered_headers(page.width) if reading.header == 0 else list(map(_text, rows[at]))
     columns = list(map(_column, zip(*(rows[place] for place in filled), strict=True)))
 
@@ -50,17 +51,16 @@ def open_workbook(content: Content, name: str, reading: Reading) -> Source:
         notes += opening_notes
         yield from [pa.table(columns, names=headers)] if filled else []
 
-    origin = SheetOrigin(content, page.name, [skipped + place + 1 for place in filled], left + 1)
-    return Source(name, batches, len(filled), sheets=sheets, origin=origin)
+    origin = SheetOrigin(content, page.name, others, [skipped + place + 1 for place in filled], left + 1)
+    return Source(name, batches, len(filled), origin=origin)
 
 
-def load_workbook(stream: pa.NativeFile) -> tuple[CalamineWorkbook, tuple[str, ...]]:
-    """The workbook and its worksheets' names, the visible ones first."""
+def load_workbook(stream: pa.NativeFile) -> tuple[CalamineWorkbook, dict[str, bool]]:
+    """The workbook, and whether each of its worksheets is visible."""
     stream.seek(0)
     book = CalamineWorkbook.from_filelike(stream)
-    worksheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
-    worksheets.sort(key=lambda entry: entry.visible != SheetVisibleEnum.Visible)
-    return book, tuple(entry.name for entry in worksheets)
+    worksheets = (entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet)
+    return book, {entry.name: entry.visible == SheetVisibleEnum.Visible for entry in worksheets}
 
 
 def _likely_page(book: CalamineWorkbook, titles: list[str], wanted: Sequence[str]) -> CalamineSheet:

@@ -17,8 +17,7 @@ SMALL_FRAME = pd.DataFrame({"AGEP": [30.0, 40], "SEX": [1.0, 2], "PINCP": [100, 
 
 
 def test_agrees_with_folktables_across_blocks(full_width, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_SIZE", 20_000)
-    monkeypatch.setattr(census_file, "_ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 2_500)
     path = tmp_path / "2018" / "1-Year" / "psam_p06.csv"
     path.parent.mkdir(parents=True)
     full_width.to_csv(path, index=False)
@@ -78,13 +77,20 @@ def test_a_damaged_zip_is_never_misread():
         assert frame.equals(SMALL_FRAME)
 
 
+def test_a_late_accent_in_an_unread_column_does_no_harm():
+    text = b"note,SEX,PINCP\n" + (b"x" * 95 + b",1,2\n") * 30_000 + b"Jos\xe9,2,7\n"
+    frame = read_census_file(zipped({"a.csv": text}), "upload")
+    assert (len(frame), frame["PINCP"].sum()) == (30_001, 60_007)
+
+
 def test_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"a\.zip: No such file"):
         read_census_file(tmp_path / "a.zip", "a.zip")
 
 
 @pytest.mark.parametrize(("module", "limit"), [(limits, "MAX_UNPACKED_BYTES"), (census_file, "MAX_ROWS")])
-def test_limits(module, limit, monkeypatch):
+@pytest.mark.parametrize("pack", [lambda text: zipped({"a.csv": text}), gzip.compress])
+def test_limits(module, limit, pack, monkeypatch):
     monkeypatch.setattr(module, limit, 1_000)
     with pytest.raises(InputError, match="too large"):
-        read_census_file(zipped({"a.csv": SMALL + b"30,1,100\n" * 1_000}), "upload")
+        read_census_file(pack(SMALL + b"30,1,100\n" * 1_000), "upload")

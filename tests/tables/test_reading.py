@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from fairviz.errors import InputError
 from fairviz.tables import delimited, limits
 from fairviz.tables.currency import column_currency
-from fairviz.tables.questions import Question
 from fairviz.tables.reading import read_table, sheet_names
 from fairviz.tables.text_file import BLOCK_SIZE
 
@@ -55,6 +54,9 @@ SAVED = {
     "empty rows": CLEAN.replace("\n008", "\n\n  \n,,\n008").encode(),
     "spaces and case": CLEAN.replace("group,score", " Group , SCORE").replace("9,Zoë", "9, zoë ").encode(),
     "rows end in a separator": CLEAN.replace("\n", ",\n").replace("score,", "score").encode(),
+    "quoted rows end in a separator": (
+        '"id","group","score"\n"007","Zoë",-1.5,\n"008","NA",1200.25,\n"009","Zoë",3,\n'.encode()
+    ),
     "header ends in a separator": CLEAN.replace("score", "score,").encode(),
     "workbook": workbook(cover=[["Report"]], data=[["Title"], [], *SHEET[:2], [], *SHEET[2:]]),
     "parquet": parquet(id=["007", "008", "009"], group=["Zoë", "NA", "Zoë"], score=[-1.5, 1200.25, 3]),
@@ -77,7 +79,18 @@ def test_what_is_skipped_is_counted():
     assert read_table(b"a,b\nx,1\n").notes == ()
     assert read_table(b"Scores, by group\n\na,b\nx,1\n").columns == ("a", "b")
     assert read_table(b"g,s,\na,NA,x\nb,2,y\n").columns == ("g", "s", "column 3")
-    assert "has a header" in read_table(b"sex,2024\nF,0.5\nM,0.7\n").notes[0]
+
+
+@pytest.mark.parametrize("first", ["name,2024", "Ann,0.4"])
+def test_a_first_row_with_numbers_may_be_a_person(first):
+    content = f"{first}\nBo,0.5\nCy,0.7\n".encode()
+    with pytest.raises(InputError, match="--header"):
+        read_table(content)
+    assert read_table(content, wanted=first.split(",")).n_rows == read_table(content, header=1).n_rows == 2
+
+
+def test_a_header_may_look_like_a_missing_number():
+    assert read_table(b"team,N\na,5\nb,7\n").columns == ("team", "N")
 
 
 @pytest.mark.parametrize("title", ["Pay, as of May 1, 2025", "Pay,by team,draft", "Run,7,2025\nBy,Ann,HR"])
@@ -94,7 +107,7 @@ def test_a_spoilt_first_row_is_no_header():
 )
 def test_the_user_can_say_where_the_header_is(save):
     data = [["F", "1"], ["M", "2"], ["F", "3"]]
-    with pytest.raises(Question, match=r"no header.*“Header row” on the page, or --header"):
+    with pytest.raises(InputError, match=r"no header.*“Header row” on the page, or --header"):
         read_table(save(data))
     bare = read_table(save(data), header=0)
     assert (bare.columns, bare.n_rows) == (("column 1", "column 2"), 3)
@@ -104,7 +117,7 @@ def test_the_user_can_say_where_the_header_is(save):
     )
     assert read_table(content, header=3).numbers("USD").tolist() == [1, 2, 3]
     for row in (1, 99, -1):
-        with pytest.raises(Question):
+        with pytest.raises(InputError, match="header"):
             read_table(content, header=row)
 
 
@@ -116,6 +129,13 @@ def test_rs_row_names(separator):
         "team": ["a b", "c"],
         "pay": ["2.5", "NA"],
     }
+
+
+def test_a_hidden_sheet_is_read_only_by_name():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(now=SHEET, old=SHEET + SHEET[1:] * 10)))
+    book["old"].sheet_state = "hidden"
+    book.save(file := io.BytesIO())
+    assert (read_table(file.getvalue()).n_rows, read_table(file.getvalue(), sheet="old").n_rows) == (3, 33)
 
 
 def test_the_sheet_with_the_named_columns_is_read():
@@ -168,6 +188,7 @@ def test_character_cut_by_the_sample(bytes_kept):
         (b'a,b\n1,x\n2,"y\n3,z\n', "quote on line 3"),
         (b'a,b\n1,"x\n2,y\n3,"z\n4,w\n', "quote on line 2"),
         (bytes(range(256)) * 9, "not a CSV"),
+        (b"A11 6 1169\nA12 48 5951\n", "not a CSV"),
         (b'[{"a": 1, "b": 2}]', "not a CSV"),
         (SAVED["gzip"][:-12], "gzip"),
         (SAVED["workbook"][:900], "Excel"),
@@ -201,7 +222,7 @@ def test_sheets_and_their_values():
     day = datetime.datetime(2024, 1, 31, 9, 30)
     content = workbook(one=SHEET, two=[["s", "when"], [1.234, day], ["2,5", day.date()], ["#N/A", None]])
     table = read_table(content, sheet="TWO")
-    assert table.sheets == ("one", "two")
+    assert (table.origin.sheet, table.origin.other_sheets) == ("two", ["one"])
     np.testing.assert_array_equal(table.numbers("s"), [1.234, 2.5, np.nan])
     assert table.column("when").to_pylist() == [day, datetime.datetime(2024, 1, 31), None]
     with pytest.raises(InputError, match="'one', 'two'"):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from fairviz.errors import InputError
 from fairviz.tables.frames import table_of
-from fairviz.tables.questions import Question
 from fairviz.tables.reading import read_table
 from fairviz.tables.table import Table
 
@@ -36,6 +35,10 @@ def numbers(*cells, separator=";", other="x", **options):
         ("EUR 5", 5),
         ("($5.25)", -5.25),
         ("5.25-", -5.25),
+        ("5 €-", -5),
+        ("CHF 6'200.–", 6200),
+        ("6.200,-- €", 6200),
+        ("-75,-", -75),
         ("−1.5e-3", -0.0015),
         ("12.3%", 0.123),
         ("(12,3 %)", -0.123),
@@ -49,17 +52,18 @@ def test_written_numbers(cell, value):
 @pytest.mark.parametrize("other", ["1,2", "0.5", "1.234,5"])
 def test_another_column_never_decides(other):
     assert numbers("7.125", separator=",", other=other) == [7.125]
-    with pytest.raises(Question) as caught:
+    with pytest.raises(InputError, match="--decimal"):
         numbers("7.125", separator="\t", other=other)
-    assert caught.value.setting == "decimal"
 
 
 def test_money_has_no_third_decimal():
     assert numbers("$61,250") == numbers("€61,250", separator=",") == [61_250]
     assert numbers("61.250 €", decimal=",") == [61_250]
-    for cell, separator in [("€ 61.250", ","), ("$3.459", ","), ("61,250 €", ";")]:
-        with pytest.raises(Question, match="“Decimal mark” on the page, or --decimal"):
+    for cell, separator in [("€ 61.250", ","), ("$3.459", ","), ("61,250 €", ";"), ("61,250 $", ";")]:
+        with pytest.raises(InputError, match="“Decimal mark” on the page, or --decimal"):
             numbers(cell, separator=separator)
+    with pytest.raises(InputError, match=r"'€ 61\.250' may have"):
+        numbers("58.000", "€ 61.250", separator=",")
 
 
 @pytest.mark.parametrize("cell", [" -   ", "$ -", " $-   ", " -   € ", " – "])

@@ -5,7 +5,6 @@ from fairviz.datasets.example import example_file
 from fairviz.datasets.from_table import dataset_of
 from fairviz.errors import InputError
 from fairviz.models import score_dataset
-from fairviz.tables.questions import Question
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns, suggest_columns
 
@@ -95,7 +94,7 @@ def test_scores_that_run_against_the_outcome_get_a_question(no, yes):
     points = np.arange(300, 900, 3)
     defaulted = np.random.default_rng(0).random(200) < (900 - points) / 600
     text = "g,s,y " + rows_of("ab" * 100, points, np.where(defaulted, yes, no))
-    with pytest.raises(Question, match=rf"AUC 0\.[12]\d .*“Event” on the page, or --event {no}"):
+    with pytest.raises(InputError, match=rf"AUC 0\.[12]\d .*“Event” on the page, or --event {no}"):
         build(text, score="s", outcome="y")
     assert np.array_equal(build(text, score="s", outcome="y", event=no).outcomes, ~defaulted)
     assert np.array_equal(build(text, score="s", outcome="y", event=yes).outcomes, defaulted)
