@@ -31,12 +31,10 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
         if not (apart := list(too_far_apart(values, results, aim, PAIRS_PER_ROUND))):
             break
         for _, (first, second, masses) in apart:
-            level = _clipping_level(
-                np.abs(values[first] - values[second]), masses, results.norm, aim * 0.95 ** (done + 1)
-            )
             span = np.abs(spans[first] - spans[second])
+            allowed = _allowances(np.abs(values[first] - values[second]), masses, results.norm, aim * 0.97 ** (done + 1))
             kept = (span > 0) & (masses > 0)
-            _lower(caps, results.positions[first[kept]], results.positions[second[kept]], level / span[kept])
+            _lower(caps, results.positions[first[kept]], results.positions[second[kept]], allowed[kept] / span[kept])
         curve = _capped(parity, np.append(0.0, np.cumsum(caps)), results)
     return curve
 
@@ -59,14 +57,16 @@ def too_far_apart(
                 yield gap, (knots, knots + 1, masses)
 
 
-def _clipping_level(differences: Floats, masses: Floats, norm: float, aim: float) -> float:
-    """The level at which to clip the differences for their norm to be ``aim``."""
+def _allowances(differences: Floats, masses: Floats, norm: float, aim: float) -> Floats:
+    """Where to clip each difference for their norm to be ``aim``. The lighter its mass, the more it keeps."""
     if norm == np.inf:
-        return aim
-    order = np.argsort(differences)
-    powers, masses = differences[order] ** norm, masses[order]
-    clipped_at_each = np.cumsum(powers * masses) + powers * (masses.sum() - np.cumsum(masses))
-    return float(np.interp(aim**norm, np.append(0, clipped_at_each), np.append(0, powers)) ** (1 / norm))
+        return np.full(len(masses), aim)
+    masses = np.maximum(masses, 1e-15)
+    order = np.argsort(differences * masses)
+    levels, weights = (differences * masses)[order] ** norm, masses[order] ** (1 - norm)
+    later = np.append(np.cumsum(weights[:0:-1])[::-1], 0)
+    clipped_at_each = np.cumsum(levels * weights) + levels * later
+    return np.interp(aim**norm, np.append(0, clipped_at_each), np.append(0, levels)) ** (1 / norm) / masses
 
 
 def _lower(caps: Floats, ends: Floats, other_ends: Floats, new_caps: Floats) -> None:

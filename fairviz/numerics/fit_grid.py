@@ -77,7 +77,7 @@ class FitGrid:
         """The rank at which each step's score stands: the one rank that falls in it, or else its middle."""
         outline, hits = self.outlines[group], self._hits[group]
         once = np.bincount(hits)[hits] == 1
-        anchors = outline.ranks.copy()
+        anchors = outline.ranks.clip(self.ranks[0], self.ranks[-1])
         anchors[hits[once]] = self.ranks[once]
         return anchors
 

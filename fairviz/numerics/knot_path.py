@@ -25,10 +25,14 @@ ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9
 
 MOST_ROUNDS = 8
+WORTH_THE_SLACK = 2 / 3  # exact parity gives way to near parity that costs less than this share of it
 
 
 class KnotPath:
-    def __init__(self, results: KnotResults, baseline_pairs: Floats) -> None:
+    """``widest_gap`` is the whole rule's gap before adjustment, of which the slacks are shares."""
+
+    def __init__(self, results: KnotResults, baseline_pairs: Floats, widest_gap: float) -> None:
+        self._widest_gap = widest_gap
         self._results, self._grid, self._baseline_pairs = results, results.grid, baseline_pairs
 
     @property
@@ -91,6 +95,10 @@ class KnotPath:
             misses = reached - epsilons
             # Close to parity everyone moves, so the last blend does no harm.
             far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
+            if far.any() and self._results.limits is not None:
+                # Nothing eases the way here, so the solver's parity may itself be too far apart.
+                floor = brackets[0, :, 1] = np.where(brackets[0, :, 0] > 0, brackets[0, :, 1], self._uneased[1].max())
+                far &= (steps > 0) | (floor < epsilons)
             if not len(rows := np.flatnonzero(far)):
                 break
             brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
@@ -126,7 +134,7 @@ class KnotPath:
 
     @cached_property
     def _scale(self) -> float:
-        return float(self._baseline_pairs.max()) or self.free_gap
+        return self._widest_gap or self.free_gap
 
     @cached_property
     def _free(self) -> tuple[Floats, Floats]:
@@ -136,18 +144,21 @@ class KnotPath:
     @cached_property
     def _tightest(self) -> tuple[Floats, Floats]:
         results, aim = self._results, PARITY_AIM * self._scale
-        exact = self._with_gaps(self._at(np.zeros(1), False)[0])
-        if len(self._grid.curves) == 2 or self._caps_forbid_parity or not self._tied.any():
+        if self._caps_forbid_parity:
+            return self._uneased
+        exact = self._with_gaps(results.of_common(self._parity_curves[0, 0] + self._easing))
+        if not self._tied.any():
             return exact
-        # The ties of several groups overlap in chains, which exact parity would flatten for everyone.
-        untied = eased(
-            replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0],
-            np.zeros_like(self._tied),
-            results,
-            aim,
-        )
-        near = self._with_gaps(results.of_common(untied))
-        return near if near[1].max() <= aim and results.cost(near[0]) < results.cost(exact[0]) else exact
+        # Ties overlap in chains, which exact parity flattens for everyone.
+        untied = replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0]
+        near = self._with_gaps(results.of_common(eased(untied, np.zeros_like(self._tied), results, aim)))
+        worth = WORTH_THE_SLACK if exact[1].max() <= NOISE * self._scale else 1
+        return near if near[1].max() <= aim and results.cost(near[0]) < worth * results.cost(exact[0]) else exact
+
+    @cached_property
+    def _uneased(self) -> tuple[Floats, Floats]:
+        """The results of the solver's tightest curves."""
+        return self._with_gaps(self._results(self._parity_curves)[0])
 
     @cached_property
     def _is_straight(self) -> bool:
@@ -170,7 +181,7 @@ class KnotPath:
         """Shape (1, groups, ranks)."""
         if self._is_straight:  # the weighted mean, with no need to set up a solver
             return np.array([[self._grid.shares @ self._grid.curves] * 2])
-        return self.path.solve_many([0.0])
+        return self.path.solve_many([self.path.least_epsilon])
 
     @property
     def _caps_forbid_parity(self) -> bool:
@@ -188,11 +199,14 @@ class KnotPath:
 
     @cached_property
     def _easing_reach(self) -> float:
-        """The step by which that change has faded away, or 0 if none is needed."""
-        if self._grid.is_exact or self._caps_forbid_parity or not self._scale:
+        """The step by which that change has faded away, or 0 if none is needed.
+
+        Under limits the change can be dear, so it is left to the last blend.
+        """
+        if self._grid.is_exact or self._results.limits is not None or not self._scale:
             return 0.0
         apart = too_far_apart(
-            self._results.finished(self._parity.copy())[0], self._results, PARITY_AIM * self._scale, 1
+            self._uneased[0], self._results, PARITY_AIM * self._scale, 1
         )
         widest = max((gap for gap, _ in apart), default=0.0)
         return 3 * widest / max(self.free_gap, 3 * widest, 1e-300)

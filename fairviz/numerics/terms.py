@@ -19,12 +19,8 @@ class Terms:
     keep_ties: bool
 
     def path(self, grid: FitGrid) -> Path:
-        curves, limits = grid.curves, None
-        if self.limits is not None:
-            limits = lower, upper = self.limits.around_measured(curves)
-            if self.targets is None:
-                # No result leaves the scores' range, and a limit far outside it only troubles the solver.
-                limits = lower.clip(curves.min()), upper.clip(max=curves.max())
+        curves = grid.curves
+        limits = self.limits and self.limits.around_measured(curves)
         return Path(
             curves,
             grid.shares,

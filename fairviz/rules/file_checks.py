@@ -19,7 +19,7 @@ from fairviz.rules.fitting import Common
 from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.options import Options
 from fairviz.rules.quantile_rule import QuantileCalibration, QuantileRule
-from fairviz.rules.segments import Segment, SegmentedCalibration, SegmentedRule
+from fairviz.rules.segments import Segment, SegmentedCalibration, SegmentedRule, side_by_side
 from fairviz.rules.support import check_supported
 
 
@@ -50,7 +50,7 @@ def rule_in(file: RuleFile) -> Rule:
             [one.segment for one in file.maps] == [None], "it has maps for segments that it does not name"
         )
         _require(len(file.maps[0].groups) == len(file.groups.labels), "a group has no map")
-        rule = _quantile(file.maps[0], common, file.epsilon)
+        rule = _quantile(file.maps[0], _calibration(file.maps[0], common), file.epsilon)
     if file.tau is not None:
         baseline = rule.calibration.baseline_gap
         slack = (1e-6 * baseline + 1e-12 * np.abs(file.score_range).max()) * (1 + file.tau)
@@ -79,16 +79,13 @@ def _segmented(
         if one.segment is not None and one.segment < len(segment_index.labels)
     }
     _require(len(known) == len(sets), "its maps do not match its segments")
-    rules = {code: _quantile(one, common, epsilon) for code, one in known.items()}
-    segments = {
-        code: Segment(tuple(group.group for group in known[code].groups), rule.calibration)
-        for code, rule in rules.items()
-    }
+    segments = side_by_side({code: Segment(tuple(g.group for g in one.groups), _calibration(one, common)) for code, one in known.items()})
+    rules = {code: _quantile(known[code], one.calibration, epsilon) for code, one in segments.items()}
     calibration = SegmentedCalibration(**common, segment_index=segment_index, segments=segments)
     return SegmentedRule(calibration=calibration, epsilon=epsilon, rules=rules)
 
 
-def _quantile(saved: MapSet, common: Common, epsilon: float) -> QuantileRule:
+def _calibration(saved: MapSet, common: Common) -> QuantileCalibration:
     groups, splits = saved.groups, common["options"].ties == "split"
     codes = [group.group for group in groups]
     _require(
@@ -112,10 +109,14 @@ def _quantile(saved: MapSet, common: Common, epsilon: float) -> QuantileRule:
     _require(
         low <= calibration.scores.min() and calibration.scores.max() <= high, "knots lie outside score_range"
     )
-    values = np.concatenate([group.adjusted for group in groups])
+    return calibration
+
+
+def _quantile(saved: MapSet, calibration: QuantileCalibration, epsilon: float) -> QuantileRule:
+    values = np.concatenate([group.adjusted for group in saved.groups])
     _require(np.array_equal(values, values.clip(*calibration.bounds)), "knots lie outside the bounds")
     rule = QuantileRule(calibration=calibration, epsilon=epsilon, values=values)
-    slack = (1e-6 if calibration.has_even_ranks else PARITY_SLACK) * calibration.baseline_gap
+    slack = (1e-6 if calibration.has_even_ranks else PARITY_SLACK) * calibration.widest_gap
     reached = rule.calibration_pairs.max() - 1e-12 * np.abs(values).max()
     _require(reached <= epsilon + slack, "its knots do not meet its tolerance")
     return rule

@@ -19,7 +19,7 @@ from fairviz.rules.measured_scale import check_outcomes, on_measured_scale
 from fairviz.rules.options import Options
 from fairviz.rules.provenance import Provenance, ScoreWords
 from fairviz.rules.quantile_rule import QuantileCalibration
-from fairviz.rules.segments import Segment, SegmentedCalibration
+from fairviz.rules.segments import Segment, SegmentedCalibration, side_by_side
 from fairviz.rules.support import check_supported
 
 FEWEST_ROWS = 10
@@ -105,7 +105,7 @@ def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) 
             "Choose broader segments."
         )
     segment_index = GroupIndex.of(rows.segments, loose=group_index.loose)
-    return SegmentedCalibration(**common, segment_index=segment_index, segments=segments)
+    return SegmentedCalibration(**common, segment_index=segment_index, segments=side_by_side(segments))
 
 
 def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:

@@ -33,6 +33,11 @@ class QuantileCalibration(Calibration):
     shares: Floats
     targets: Floats | None = None  # from outcomes, at the grid's ranks; None with plug-in cost
     chances: list[Floats] | None = None  # with ties="split"
+    gap_among_segments: float | None = None  # the widest segment's, when this is one of several
+
+    @property
+    def widest_gap(self) -> float:
+        return self.gap_among_segments or self.baseline_gap
 
     @cached_property
     def scores(self) -> Floats:
@@ -195,7 +200,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def _knot_path(self) -> KnotPath:
-        return KnotPath(KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs)
+        return KnotPath(KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs, self.widest_gap)
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,12 @@ class Segment:
     calibration: QuantileCalibration  # of those groups, in that order
 
 
+def side_by_side(segments: dict[int, Segment]) -> dict[int, Segment]:
+    """The segments, each told the widest gap among them, which sets how near to parity is near enough."""
+    widest = max(one.calibration.baseline_gap for one in segments.values())
+    return {code: Segment(one.groups, replace(one.calibration, gap_among_segments=widest)) for code, one in segments.items()}
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SegmentedCalibration(Calibration):
     segments: dict[int, Segment]  # by code in the segment index; the others are left alone
