@@ -32,9 +32,16 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
             break
         for _, (first, second, masses) in apart:
             span = np.abs(spans[first] - spans[second])
-            allowed = _allowances(np.abs(values[first] - values[second]), masses, results.norm, aim * 0.97 ** (done + 1))
+            allowed = _allowances(
+                np.abs(values[first] - values[second]), masses, results.norm, aim * 0.97 ** (done + 1)
+            )
             kept = (span > 0) & (masses > 0)
-            _lower(caps, results.positions[first[kept]], results.positions[second[kept]], allowed[kept] / span[kept])
+            _lower(
+                caps,
+                results.positions[first[kept]],
+                results.positions[second[kept]],
+                allowed[kept] / span[kept],
+            )
         curve = _capped(parity, np.append(0.0, np.cumsum(caps)), results)
     return curve
 
@@ -46,13 +53,17 @@ def too_far_apart(
     pair_ranks, norm, gaps = results.pair_ranks, results.norm, results.gaps(values)
     for pair in np.argsort(-gaps)[: min(most_pairs, np.count_nonzero(gaps > aim))].tolist():
         yield gaps[pair], pair_ranks.matches_of(pair, values, norm)
-    if norm == np.inf or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
+    if (
+        norm == np.inf
+        or results.limits is not None
+        or sum(outline.is_large for outline in pair_ranks.outlines) < 2
+    ):
         return
-    # The gap cannot see the rows between two knots, but an exact distance does.
+    # The gap cannot see the rows between two knots, but an exact distance does. Limits make that too dear.
     for outline, start in zip(pair_ranks.outlines, pair_ranks.starts, strict=False):
         if outline.rows is not None and outline.rows > MOST_RANKS:
             unseen = (outline.masses - 1 / outline.rows).clip(0)
-            knots, masses = start + np.arange(len(unseen) - 1), (unseen[:-1] + unseen[1:]) / 12
+            knots, masses = start + np.arange(len(unseen) - 1), (unseen[:-1] + unseen[1:]) / 6
             if (gap := (np.abs(values[knots + 1] - values[knots]) ** norm @ masses) ** (1 / norm)) > aim:
                 yield gap, (knots, knots + 1, masses)
 

@@ -10,7 +10,7 @@ MOST_POINTS = 4_000
 FEWEST_CELLS = 400
 OUTER_ROWS = 6  # of a small group, at each end, that get ranks of their own
 OUTER_SHARE = 0.005  # the same for a large group
-SPACING = 0.05  # such ranks are kept about this far apart in log-odds
+SPACING = 0.03  # such ranks are kept about this far apart in log-odds
 
 
 class FitGrid:

@@ -18,13 +18,14 @@ from fairviz.system.progress import Progress, silent
 
 # As shares of the gap before adjustment:
 PARITY_SLACK = 0.02  # what may remain at ε = 0, where rows of different groups never quite share a rank
-PARITY_AIM = 0.015
+PARITY_AIM = 0.018
 SEARCH_AIM = 0.004  # the search aims this far below the tolerance, and a blend closes the rest
 SEARCH_BAND = -0.015, 0.0005
 ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9
 
 MOST_ROUNDS = 8
+RUINOUS = 9  # under limits, parity is out of reach if easing multiplies the mean squared change by this
 WORTH_THE_SLACK = 2 / 3  # exact parity gives way to near parity that costs less than this share of it
 
 
@@ -76,8 +77,11 @@ class KnotPath:
             values += way
         if len(over := np.flatnonzero(misses > NOISE * self._scale)):
             tightest, least = self._tightest
-            share = _share_within(np.maximum(epsilons[over], least.max()), least, gaps[over])
-            values[over] = tightest + share * (values[over] - tightest)
+            allowed = np.maximum(epsilons[over], least.max())
+            pulled = tightest + _share_within(allowed, least, gaps[over]) * (values[over] - tightest)
+            direct = tightest + _share_within(allowed, least, self._free[1]) * (self._free[0] - tightest)
+            is_cheaper = self._results.cost(direct) < self._results.cost(pulled)
+            values[over] = np.where(is_cheaper[:, None], direct, pulled)
         return values
 
     def _search(self, epsilons: Floats, rough: bool, progress: Progress) -> tuple[Floats, Floats]:
@@ -97,7 +101,9 @@ class KnotPath:
             far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
             if far.any() and self._results.limits is not None:
                 # Nothing eases the way here, so the solver's parity may itself be too far apart.
-                floor = brackets[0, :, 1] = np.where(brackets[0, :, 0] > 0, brackets[0, :, 1], self._uneased[1].max())
+                floor = brackets[0, :, 1] = np.where(
+                    brackets[0, :, 0] > 0, brackets[0, :, 1], self._uneased[1].max()
+                )
                 far &= (steps > 0) | (floor < epsilons)
             if not len(rows := np.flatnonzero(far)):
                 break
@@ -143,17 +149,23 @@ class KnotPath:
 
     @cached_property
     def _tightest(self) -> tuple[Floats, Floats]:
-        results, aim = self._results, PARITY_AIM * self._scale
+        """The results that come nearest to parity, and their gaps."""
         if self._caps_forbid_parity:
             return self._uneased
-        exact = self._with_gaps(results.of_common(self._parity_curves[0, 0] + self._easing))
-        if not self._tied.any():
-            return exact
-        # Ties overlap in chains, which exact parity flattens for everyone.
-        untied = replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0]
-        near = self._with_gaps(results.of_common(eased(untied, np.zeros_like(self._tied), results, aim)))
-        worth = WORTH_THE_SLACK if exact[1].max() <= NOISE * self._scale else 1
-        return near if near[1].max() <= aim and results.cost(near[0]) < worth * results.cost(exact[0]) else exact
+        results, aim = self._results, PARITY_AIM * self._scale
+        best = self._with_gaps(results.of_common(self._parity_curves[0, 0] + self._easing))
+        if self._tied.any():
+            # Ties overlap in chains, which exact parity flattens for everyone.
+            untied = replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0]
+            near = self._with_gaps(results.of_common(eased(untied, np.zeros_like(self._tied), results, aim)))
+            worth = WORTH_THE_SLACK if best[1].max() <= NOISE * self._scale else 1
+            if near[1].max() <= aim and results.cost(near[0]) < worth * results.cost(best[0]):
+                best = near
+        # With raises only, the last of the gap between sparse tails may need everyone lifted to the top.
+        is_ruinous = results.limits is not None and results.cost(best[0]) > RUINOUS * results.cost(
+            self._uneased[0]
+        )
+        return self._uneased if is_ruinous else best
 
     @cached_property
     def _uneased(self) -> tuple[Floats, Floats]:
@@ -205,9 +217,7 @@ class KnotPath:
         """
         if self._grid.is_exact or self._results.limits is not None or not self._scale:
             return 0.0
-        apart = too_far_apart(
-            self._uneased[0], self._results, PARITY_AIM * self._scale, 1
-        )
+        apart = too_far_apart(self._uneased[0], self._results, PARITY_AIM * self._scale, 1)
         widest = max((gap for gap, _ in apart), default=0.0)
         return 3 * widest / max(self.free_gap, 3 * widest, 1e-300)
 

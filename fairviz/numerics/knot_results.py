@@ -65,9 +65,9 @@ class KnotResults:
         """The results with no tolerance to meet."""
         return self._unmoved if self._is_plugin else self(self._free_curves[None])[0]
 
-    def cost(self, values: Floats) -> float:
+    def cost(self, values: Floats) -> Floats:
         """The mean squared distance from those."""
-        return float(np.square(values - self.free) @ self._weights)
+        return np.square(values - self.free) @ self._weights
 
     def _read(self, curves: Floats) -> Floats:
         return between(curves.reshape(len(curves), -1), self._places, self._shares)

@@ -79,7 +79,12 @@ def _segmented(
         if one.segment is not None and one.segment < len(segment_index.labels)
     }
     _require(len(known) == len(sets), "its maps do not match its segments")
-    segments = side_by_side({code: Segment(tuple(g.group for g in one.groups), _calibration(one, common)) for code, one in known.items()})
+    segments = side_by_side(
+        {
+            code: Segment(tuple(g.group for g in one.groups), _calibration(one, common))
+            for code, one in known.items()
+        }
+    )
     rules = {code: _quantile(known[code], one.calibration, epsilon) for code, one in segments.items()}
     calibration = SegmentedCalibration(**common, segment_index=segment_index, segments=segments)
     return SegmentedRule(calibration=calibration, epsilon=epsilon, rules=rules)

@@ -97,7 +97,7 @@ class QuantileCalibration(Calibration):
 
     @property
     def least_epsilon(self) -> float:
-        if not (self.options.has_cap and self.can_solve):
+        if not (self.options.has_limits and self.can_solve):
             return 0.0
         return (self.path if self.has_even_ranks else self._knot_path).least_epsilon
 
@@ -200,7 +200,9 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def _knot_path(self) -> KnotPath:
-        return KnotPath(KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs, self.widest_gap)
+        return KnotPath(
+            KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs, self.widest_gap
+        )
 
 
 @dataclass(frozen=True, eq=False)

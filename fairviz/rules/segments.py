@@ -28,7 +28,10 @@ class Segment:
 def side_by_side(segments: dict[int, Segment]) -> dict[int, Segment]:
     """The segments, each told the widest gap among them, which sets how near to parity is near enough."""
     widest = max(one.calibration.baseline_gap for one in segments.values())
-    return {code: Segment(one.groups, replace(one.calibration, gap_among_segments=widest)) for code, one in segments.items()}
+    return {
+        code: Segment(one.groups, replace(one.calibration, gap_among_segments=widest))
+        for code, one in segments.items()
+    }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -95,7 +95,7 @@ def test_survey_incomes_by_race(real_data, norm, tau):
     scores, groups, weights = (people[name].to_numpy(float) for name in ("PINCP", "RAC1P", "PWGTP"))
     adjusted = assert_promises(scores, groups, weights, norm, tau)[groups == 1]
     assert len(np.unique(adjusted)) > 0.9 * len(np.unique(scores[groups == 1]))
-    assert adjusted.max() > (0.9 if tau else 0.4) * scores[groups == 1].max()
+    assert adjusted.max() > (0.9 if tau else 0.5) * scores[groups == 1].max()
 
 
 @pytest.mark.parametrize("norm", NORMS)
