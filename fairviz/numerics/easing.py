@@ -13,6 +13,7 @@ from fairviz.numerics.knot_results import KnotResults
 
 MOST_ROUNDS = 40
 PAIRS_PER_ROUND = 100
+DEAREST = 2
 
 Comparisons = tuple[Indices, Indices, Floats]  # two knots, and the mass of their difference
 
@@ -22,13 +23,23 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
 
     ``tied`` marks the steps from one rank to the next that must stay level.
     """
+    curve = _eased(parity, tied, results, aim, sees_between=True)
+    if results.limits is None or curve is parity:
+        return curve
+    # A limit can make the rows between knots far dearer than they are worth.
+    cheaper = _eased(parity, tied, results, aim, sees_between=False)
+    costs = [results.cost(results.of_common(one)) for one in (curve, cheaper)]
+    return curve if costs[0] <= DEAREST * costs[1] else cheaper
+
+
+def _eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float, sees_between: bool) -> Floats:
     curve = parity
     caps = np.where(tied, 0.0, np.ptp(parity))
     # A tie takes none of the rise between two knots.
     spans = np.interp(results.positions, np.arange(len(parity)), np.append(0, np.cumsum(~tied)))
     for done in range(MOST_ROUNDS):
         values = results.of_common(curve)
-        if not (apart := list(too_far_apart(values, results, aim, PAIRS_PER_ROUND))):
+        if not (apart := list(too_far_apart(values, results, aim, PAIRS_PER_ROUND, sees_between))):
             break
         for _, (first, second, masses) in apart:
             span = np.abs(spans[first] - spans[second])
@@ -47,19 +58,15 @@ def eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float) ->
 
 
 def too_far_apart(
-    values: Floats, results: KnotResults, aim: float, most_pairs: int
+    values: Floats, results: KnotResults, aim: float, most_pairs: int, sees_between: bool = True
 ) -> Iterator[tuple[float, Comparisons]]:
     """The widest distances above ``aim``, and the comparisons behind each."""
     pair_ranks, norm, gaps = results.pair_ranks, results.norm, results.gaps(values)
     for pair in np.argsort(-gaps)[: min(most_pairs, np.count_nonzero(gaps > aim))].tolist():
         yield gaps[pair], pair_ranks.matches_of(pair, values, norm)
-    if (
-        norm == np.inf
-        or results.limits is not None
-        or sum(outline.is_large for outline in pair_ranks.outlines) < 2
-    ):
+    if norm == np.inf or not sees_between or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
         return
-    # The gap cannot see the rows between two knots, but an exact distance does. Limits make that too dear.
+    # The gap cannot see the rows between two knots, but an exact distance does.
     for outline, start in zip(pair_ranks.outlines, pair_ranks.starts, strict=False):
         if outline.rows is not None and outline.rows > MOST_RANKS:
             unseen = (outline.masses - 1 / outline.rows).clip(0)

@@ -25,7 +25,6 @@ ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9
 
 MOST_ROUNDS = 8
-RUINOUS = 9  # under limits, parity is out of reach if easing multiplies the mean squared change by this
 WORTH_THE_SLACK = 2 / 3  # exact parity gives way to near parity that costs less than this share of it
 
 
@@ -162,9 +161,7 @@ class KnotPath:
             if near[1].max() <= aim and results.cost(near[0]) < worth * results.cost(best[0]):
                 best = near
         # With raises only, the last of the gap between sparse tails may need everyone lifted to the top.
-        is_ruinous = results.limits is not None and results.cost(best[0]) > RUINOUS * results.cost(
-            self._uneased[0]
-        )
+        is_ruinous = results.limits is not None and results.are_far_apart(best[0], self._uneased[0])
         return self._uneased if is_ruinous else best
 
     @cached_property
