@@ -15,7 +15,7 @@ from fairviz.dashboard import workspace as stages
 from fairviz.dashboard.adjusted_table import adjusted_table
 from fairviz.dashboard.settings import BundledSource, Scoring, Settings, TableSource
 from fairviz.dashboard.workspace import Workspace
-from fairviz.datasets.from_table import MODEL_SCORE
+from fairviz.datasets.dataset import MODEL_SCORE
 from fairviz.datasets.synthetic import PROCESSES
 from fairviz.models.base_models import BaseModel
 from fairviz.plotting.evidence_scene import EvidenceCharts

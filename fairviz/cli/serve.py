@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,8 @@ def serve(file: Path | None, port: int | None, no_browser: bool, host: str | Non
     flags = [*host_flags(host), "--browser.gatherUsageStats", "false"]
     flags += ["--server.port", str(port)] if port else []
     flags += ["--server.headless", "true"] if no_browser else []
-    cli.main(["run", str(SITE / "app.py"), *flags], "streamlit", standalone_mode=False)
+    with suppress(click.Abort):  # Ctrl-C is how a server is meant to end
+        cli.main(["run", str(SITE / "app.py"), *flags], "streamlit", standalone_mode=False)
 
 
 def host_flags(host: str | None) -> list[str]:

@@ -25,7 +25,7 @@ _LONGEST_TEXT = 120
 @dataclass(frozen=True)
 class Answer:
     label: str
-    words: str
+    phrase: str  # that stands alone, such as "Raises only" or "Noise: 2". Empty for nothing, or off.
     is_default: bool
 
 
@@ -71,7 +71,9 @@ def number(
     name = url.owned(key, owner)
     more |= {"min_value": low, "max_value": high, "value": default}
     start = url.read_number(name, default, low, high)
-    return _stored(widget, label, key, name, start, default, url.spelled, url.spelled, more)
+    return _stored(
+        widget, label, key, name, start, default, url.spelled, lambda n: f"{label}: {n:,.12g}", more
+    )
 
 
 def amount(label: str, key: str, quantity: Quantity, owner: str = "", **more: Any) -> float | None:
@@ -110,8 +112,11 @@ def choice(
         more["index"] = None if optional else listed.index(default)  # only an empty box can be emptied again
     allowed = [*listed, None] if optional else listed
     start = next(iter(_among(key, allowed, spell)), default)
-    words = options.get if isinstance(options, Mapping) else str
-    return _stored(widget, label, key, key, start, default, spell, words, more | {"options": listed})
+
+    def phrase(option: T) -> str:
+        return f"{label}: " * optional + (options[option] if isinstance(options, Mapping) else str(option))
+
+    return _stored(widget, label, key, key, start, default, spell, phrase, more | {"options": listed})
 
 
 def choices(
@@ -132,15 +137,15 @@ def choices(
     def spell_all(picked: list[T]) -> list[str]:
         return list(map(spell, picked)) or [_NOTHING]
 
-    def words(picked: list[T]) -> str:
-        return ", ".join(map(name, picked))
+    def phrase(picked: list[T]) -> str:
+        return f"{label}: {', '.join(map(name, picked))}" if picked else ""
 
-    return _stored(st.multiselect, label, key, key, start, list(default), spell_all, words, more)
+    return _stored(st.multiselect, label, key, key, start, list(default), spell_all, phrase, more)
 
 
 def toggle(label: str, key: str, default: bool = False, **more: Any) -> bool:
     start = next(iter(_among(key, [True, False], str)), default)
-    return _stored(st.toggle, label, key, key, start, default, str, lambda on: "yes" if on else "no", more)
+    return _stored(st.toggle, label, key, key, start, default, str, lambda on: label * on, more)
 
 
 def text(label: str, key: str, owner: str = "", **more: Any) -> str:
@@ -157,7 +162,7 @@ def _stored(
     start: Any,
     default: Any,
     spell: Callable[[Any], str | list[str]],
-    words: Callable[[Any], Any],
+    phrase: Callable[[Any], str],
     arguments: dict[str, Any],
 ) -> T:
     """``clears``, among the arguments, starts the names of the settings that a change makes meaningless."""
@@ -171,7 +176,7 @@ def _stored(
         url.forget(*clears)
 
     if (answers := _answers.get()) is not None:
-        answers[name] = Answer(label, "" if start is None else str(words(start)), start == default)
+        answers[name] = Answer(label, "" if start is None else phrase(start), start == default)
         return start
     # Setting a widget that is already right would overwrite what is being typed in it.
     if not url.is_drawn() or key not in st.session_state or st.session_state[key] != start:

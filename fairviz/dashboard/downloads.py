@@ -8,7 +8,7 @@ from fairviz.dashboard import actions, controls, panels, pins, state
 from fairviz.dashboard.adjusted_table import adjusted_table
 from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
-from fairviz.datasets.from_table import MODEL_SCORE
+from fairviz.datasets.dataset import MODEL_SCORE
 from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.explore_scene import Focus

@@ -53,7 +53,8 @@ def run() -> None:
     alias = st.Page(_go_home, url_path="explore", title="Explore", visibility="hidden")
     current = st.navigation([*map(page, PAGES), alias], position="top")
     url.enter(current.url_path)
-    st.html(f"<style>{_STYLE}</style>")
+    # st.html loads late, and would let the page show unstyled first.
+    st.container(key="hidden_style").markdown(f"<style>{_STYLE}</style>", unsafe_allow_html=True)
     browser.prepare()
     waiting.open_tray()
     server.wait_for_imports()

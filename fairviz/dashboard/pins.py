@@ -22,6 +22,7 @@ from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.rules.declared import DEFAULT_TAU
 
 MOST_PINS = 4
+_NO_BREAK = "\u00a0"
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,13 @@ def _revived(query: str) -> Pin | None:
 
 def _difference(pin: Pin, pins: Sequence[Pin]) -> str:
     def differs(label: str, answer: controls.Answer) -> bool:
-        found = [other.answers[label].words for other in pins if label in other.answers]
+        found = [other.answers[label].phrase for other in pins if label in other.answers]
         return len(set(found)) > 1 or (len(found) < len(pins) and not answer.is_default)
 
     parts = [
-        f"{label}: {answer.words or 'none'}"
-        for label, answer in pin.answers.items()
-        if differs(label, answer)
+        answer.phrase for label, answer in pin.answers.items() if answer.phrase and differs(label, answer)
     ]
-    return "; ".join([*parts, f"τ = {tau_text(pin.evaluation.tau)}"])
+    return " · ".join([*parts, f"τ = {tau_text(pin.evaluation.tau)}"])
 
 
 def _pin_card(pin: Pin) -> None:
@@ -113,7 +112,11 @@ def _pin_card(pin: Pin) -> None:
     controls.text("Name", name, pin.owner, placeholder="Name this pin", label_visibility="collapsed")
     st.markdown(f"**{plain(pin.difference)}**")
     cards = [card(pin.evaluation) for card in (gap_card, accuracy_card, total_card, losers_card)]
-    st.markdown("  \n".join(f"{plain(card.label)}: {plain(panels.change_of(card))}" for card in cards))
+    st.markdown(
+        "  \n".join(
+            f"{plain(card.label)}: {plain(panels.change_of(card)).replace(' ', _NO_BREAK)}" for card in cards
+        )
+    )
     if actions.button("Remove", f"remove_{pin.id}", type="tertiary", icon=":material/close:"):
         key = url.owned("pin", pin.owner)
         url.write(key, [query for query in url.read(key) if query != pin.query], [])

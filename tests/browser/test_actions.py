@@ -108,3 +108,14 @@ def test_back_moves_between_pages_and_keeps_settings(open_page, address):
         expect(page).to_have_url(re.compile(f"compare.*tau={tau}"))
     page.go_back()
     expect(page).to_have_url(f"{address}/?{QUICK}&tau=0.7")
+
+
+def test_what_is_typed_goes_with_the_visitor_to_the_next_page(open_page, address):
+    page = open_page(f"{address}/?{QUICK}")
+    settled(page)
+    page.get_by_label("Exact τ").fill("0.37")
+    go_to(page, "Export")
+    expect(page.get_by_text("The setting is")).to_contain_text("τ = 0.37")
+    page.get_by_role("textbox", name="Table").fill("payroll")
+    go_to(page, "Evidence")
+    expect(page).to_have_url(re.compile("evidence.*table=payroll"))

@@ -1,13 +1,15 @@
 import io
 import re
 
+import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from fairviz.dashboard.navigation import PAGES
 from tests import awkward
-from tests.browser.harness import drag_to, hold_at, server, settled, slider
+from tests.browser.harness import drag_to, go_to, hold_at, server, settled, slider
 
 HEADINGS = {
     "data": "Bring your own",
@@ -69,12 +71,12 @@ def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page
     settled(page)
     expect(page.get_by_role("heading", level=1)).to_have_text("**mine**.csv")
     for label in awkward.HOSTILE_LABELS:
-        expect(page.locator(".fv-legend").first).to_contain_text(label)
+        expect(page.locator("[data-key=curves] .fv-legend")).to_contain_text(label)
     expect(open_page(page.url).get_by_text("Open your file again")).to_be_visible()
 
-    page.get_by_test_id("stTopNavLink").filter(has_text="Evidence").click()
+    go_to(page, "Evidence")
     page.get_by_text("Who gains and who loses").wait_for()
-    page.get_by_test_id("stTopNavLink").filter(has_text="Export").click()
+    go_to(page, "Export")
     for button, name in (("Excel", "table.xlsx"), ("Report (HTML)", "report.html")):
         with page.expect_download() as download:
             page.get_by_role("button", name=button).click()
@@ -93,3 +95,30 @@ def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page
     hold_at(report, 0.1)
     assert report.locator(".fv-cards").inner_text() != words
     assert "hit" not in (page.title(), report.title())
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_captions_have_enough_contrast(open_page, address, scheme):
+    page = open_page(f"{address}/export?data=tail_shift", color_scheme=scheme)
+    caption = page.get_by_test_id("stCaptionContainer").locator("p", has_text="It is the rule")
+    shot = np.asarray(Image.open(io.BytesIO(caption.screenshot())).convert("RGB")) / 255
+    luminance = np.where(shot <= 0.04045, shot / 12.92, ((shot + 0.055) / 1.055) ** 2.4) @ [
+        0.2126,
+        0.7152,
+        0.0722,
+    ]
+    assert (luminance.max() + 0.05) / (luminance.min() + 0.05) >= 4.5
+
+
+def test_a_studys_table_can_be_saved_and_the_study_outlasts_the_page(open_page, address):
+    page = open_page(f"{address}/studies?study=three-groups&quick=True")
+    page.get_by_role("button", name="Run the study").click()
+    page.get_by_text(re.compile("It carries on|Freshly computed")).wait_for()
+    go_to(page, "Data")
+    page.get_by_text("Bring your own data").wait_for()
+    go_to(page, "Studies")
+    expect(page.get_by_text("Freshly computed")).to_be_visible(timeout=300_000)
+    page.get_by_test_id("stDataFrame").first.hover()
+    with page.expect_download() as saved:
+        page.locator("[class*=st-key-action_]").get_by_role("button", name="CSV").first.click()
+    assert saved.value.suggested_filename.endswith(".csv")

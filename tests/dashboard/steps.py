@@ -37,7 +37,11 @@ def enter(app, kind, label, value):
 def words(app):
     """The page's text, as it is read."""
     parts = [*app.title, *app.markdown, *app.caption, *app.success, *app.info, *app.warning, *app.error]
-    return " ".join(part.value for part in parts).replace("\\", "").replace("\u2060", "")
+    return (
+        " ".join(part.value for part in parts if "<style>" not in part.value)
+        .replace("\\", "")
+        .replace("\u2060", "")
+    )
 
 
 def sent(app, place=0):

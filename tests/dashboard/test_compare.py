@@ -22,11 +22,11 @@ def test_four_pins_at_most_and_only_like_scales_share_a_chart(simulated):
     for norm, tau in [(1.0, 0.2), (1.0, 0.2), (1.0, 0.4), (2.0, 0.4), (2.0, 0.6)]:
         app.session_state.tau = tau
         click(app.radio(key="norm").set_value(norm).run(), "Pin")
-    assert [label[-12:] for label in pin_labels(works(app))] == [
-        "W1; τ = 0.20",
-        "W1; τ = 0.40",
-        "W2; τ = 0.40",
-        "W2; τ = 0.60",
+    assert pin_labels(works(app)) == [
+        "W1 · τ = 0.20",
+        "W1 · τ = 0.40",
+        "W2 · τ = 0.40",
+        "W2 · τ = 0.60",
     ]
     assert labelled(app.run().button, "Pin").disabled
     assert sent(app, 1)["scene"]["json"].count("data-key=") == 2
@@ -36,7 +36,7 @@ def test_pins_are_labelled_by_what_differs_and_travel_in_the_link(simulated, ope
     app = click(visit(simulated, "compare"), "Pin")
     click(enter(app, "slider", "Tail bump", 1.5), "Pin")
     first, second = pin_labels(app)
-    assert first != second == "Tail bump: 1.5; τ = 0.50"
+    assert first != second == "Tail bump: 1.5 · τ = 0.50"
     assert pin_labels(visit(open_app(**app.query_params), "compare")) == [first, second]
 
 

@@ -62,7 +62,7 @@ def test_a_blind_rule_is_offered_nothing_that_it_refuses(open_app):
     assert refused <= set(labels(app))
     works(enter(app, "toggle", "The group may not be used", True))
     assert not refused & set(labels(app))
-    assert "Pairs reordered" in scene(app)["html"] and "if the group is used" in scene(app)["html"]
+    assert "Pairs reordered" in scene(app)["html"] and "Using the group instead" in scene(app)["html"]
 
 
 def test_the_threshold_moves_the_selection_rates(open_app):
