@@ -125,14 +125,21 @@ class Problem:
         """The nearest values within ``box``, in order unless the optimum is ordered by itself."""
         if self.original is not None:
             return values.clip(*box)
-        opens = np.broadcast_to(self.blocks.first_column == 0, values.shape).ravel()
-        flat, weights = values.ravel(), np.broadcast_to(weights, values.shape).ravel()
+        rows, weights = np.atleast_2d(*np.broadcast_arrays(values, weights))
         if self.has_own_limits:
-            lower, upper = (np.broadcast_to(side, values.shape).ravel() for side in box)
-            return limited_isotonic(flat, weights, lower, upper, opens).reshape(values.shape)
-        edges = [*np.flatnonzero(opens).tolist(), len(flat)]
-        pooled = np.concatenate([isotonic(flat[a:b], weights[a:b]) for a, b in pairwise(edges)])
-        return pooled.reshape(values.shape).clip(*box)
+            opens = self.blocks.first_column == 0
+            flat = (np.broadcast_to(part, rows.shape).ravel() for part in (rows, weights, *box, opens))
+            return limited_isotonic(*flat).reshape(values.shape)
+        pooled = [self._isotonic_by_group(*row) for row in zip(rows, weights, strict=True)]
+        return np.reshape(pooled, values.shape).clip(*box)
+
+    def _isotonic_by_group(self, values: Floats, weights: Floats) -> Floats:
+        if self.loss is SQUARED:
+            # Stacking the groups makes one call do. Means under other losses would lose digits by it.
+            lift = np.ptp(values) * self.blocks.group
+            return isotonic(values + lift, weights) - lift
+        edges = pairwise(self.blocks.group_starts.tolist())
+        return np.concatenate([isotonic(values[a:b], weights[a:b]) for a, b in edges])
 
     def _best_for(self, targets: Floats, box: Box) -> Floats:
         if self.loss is SQUARED:
