@@ -92,6 +92,14 @@ class Problem:
         return lower.max(axis=0), upper.min(axis=0)
 
     @cached_property
+    def meeting(self) -> Floats:
+        """Where the groups would meet, or come closest, rank by rank. A block takes its ranks' mean."""
+        blocks, (lower, upper) = self.blocks, self.common_limits
+        centre = self.loss.score(blocks.shares @ blocks.curves(self.targets))
+        centre = centre.clip(np.minimum(lower, upper), np.maximum(lower, upper))
+        return (blocks.means(centre) if blocks.has_ties else np.tile(centre, blocks.n_groups)).clip(*self.box)
+
+    @cached_property
     def parity(self) -> Floats | None:
         """The optimum at ε = 0, if the limits allow it: one curve, flat across every chain of ties."""
         blocks, starts = self.blocks, self.blocks.chain_starts

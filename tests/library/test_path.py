@@ -1,5 +1,7 @@
 """Paths on uneven ranks and under limits, against CVXPY."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -111,6 +113,7 @@ def test_a_tolerance_has_one_answer(norm, tied, n_groups, loss, limits, observed
     alone = case.new_path()
     one_by_one = [alone.solve(epsilon) for epsilon in epsilons[::-1]][::-1]
     assert np.array_equal(case.path.solve_many(epsilons), one_by_one)
+    assert np.array_equal(pickle.loads(pickle.dumps(alone)).solve_many(epsilons), one_by_one)
 
 
 @pytest.mark.parametrize("norm", NORMS)

@@ -1,1 +1,1 @@
-"""Routes to the least costly curves. ``path.Path`` chooses among them."""
+"""Routes to the least costly curves. ``path.Path`` is the way in; docs/solvers.md lists them."""

@@ -40,17 +40,15 @@ def tightest(problem: Problem) -> Feasible | None:
     """The optimum at the least gap that the limits allow, where that is plain to see."""
     if problem.parity is not None:
         return Feasible(problem.parity, 0.0)
-    blocks, (lower, upper) = problem.blocks, problem.common_limits
+    blocks = problem.blocks
     if problem.norm == np.inf:
+        lower, upper = problem.common_limits
         least = float((lower - upper).max())
         for route in _for_windows(problem) if least > 0 else ():
             if not np.isnan(values := route(np.array([least]))[0]).any():
                 return Feasible(values, least)
     elif blocks.n_groups == 2 and problem.original is not None and not blocks.has_ties:
-        meeting = problem.loss.score(blocks.shares @ blocks.curves(problem.targets))
-        meeting = meeting.clip(np.minimum(lower, upper), np.maximum(lower, upper))
-        values = np.tile(meeting, 2).clip(*problem.box)
-        return Feasible(values, float(problem.gap(values)))
+        return Feasible(problem.meeting, float(problem.gap(problem.meeting)))
     return None
 
 

@@ -46,11 +46,9 @@ class DualNewton:
         for _ in range(MOST_STEPS):
             cost = self.shares @ np.square(state.positions - points).sum(axis=1) / 2
             if state.gaps.max() <= 1 + margin and cost - state.dual <= 1e-8 * state.dual:
-                moves = state.inverse * self.shares - np.eye(len(points))
-                binding = state.multipliers > 0
                 moving = np.zeros((len(points), 1))
-                moving[self.first[binding]] = moving[self.second[binding]] = 1
-                return moves * moving
+                moving[self.first[state.multipliers > 0]] = moving[self.second[state.multipliers > 0]] = 1
+                return moving * (state.inverse * self.shares - np.eye(len(points)))
             improved = self._step(points, state)
             if improved is None:
                 break

@@ -1,4 +1,4 @@
-"""Solutions along the tolerance, and the one place where a route is chosen."""
+"""Solutions along the tolerance: by a direct route where one applies, and otherwise by iteration."""
 
 from functools import cached_property
 
@@ -60,6 +60,10 @@ class Path:
             original if targets is None else None,
         )
         self._found_tightest: Feasible | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        # Routes hold closures, which cannot be pickled, and are quick to make again.
+        return {name: value for name, value in vars(self).items() if name != "_routes"}
 
     @cached_property
     def baseline_gap(self) -> float:

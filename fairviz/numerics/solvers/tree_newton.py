@@ -10,7 +10,7 @@ from fairviz.numerics.problem import COST_TOLERANCE, Feasible, Problem
 from fairviz.numerics.solvers import balls
 from fairviz.numerics.solvers.tree import Tree
 
-MOST_STEPS = 25
+MOST_STEPS = 30
 MEETING_PENALTY = 1e8  # holds two blocks together
 
 # Yields which tolerances have settled, with all their values and multipliers, and then drops those.
@@ -45,40 +45,44 @@ class TreeNewton:
     def _w2_steps(self, epsilons: Floats) -> Steps:
         """One multiplier for each tolerance, on half the squared gap."""
         problem, tree, loss = self.problem, self.tree, self.problem.loss
-        share = (problem.free_gap - epsilons) / (problem.free_gap - self.tightest.gap)
-        values = self.free + share[:, None] * (self.tightest.values[tree.order] - self.free)
-        for step in range(MOST_STEPS):
-            means, differences, moves = loss.mean(values), tree.differences(values), values - self.free
+        values, multipliers = self._w2_start(epsilons)
+        for _ in range(MOST_STEPS):
+            means, differences = loss.mean(values), tree.differences(values)
             gradient, normal = self.weights * (means - self.targets), tree.slopes(differences)
             gaps = balls.length(differences, 2, tree.masses)
-            rise = np.vecdot(gradient, moves) / 2  # near enough to steer by
-            if not step:
-                multipliers = -2 * rise / np.vecdot(normal, moves)
+            rise = np.abs(np.vecdot(gradient, values - self.free)) / 2  # near enough to steer by
             gradient += multipliers[:, None] * normal
             curvature = self.weights * loss.curvature(means)
-            if problem.is_limited:
-                held = np.where(gradient > 0, values <= self.lower, values >= self.upper)
-                np.multiply(curvature, 1e30, out=curvature, where=held)
+            # A value is held at a limit that it has crossed, or that it still presses on.
+            limited = values.clip(self.lower, self.upper)
+            crossed = values != limited
+            held = crossed | np.where(gradient > 0, values <= self.lower, values >= self.upper)
+            np.multiply(curvature, 1e30, out=curvature, where=held)
+            np.multiply(curvature, values - limited, out=gradient, where=held)
             aims = problem.aim(epsilons, self.tightest.gap, rise, multipliers * gaps, 0.5)
             settled = np.vecdot(gradient, gradient / curvature) <= COST_TOLERANCE / 2 * rise
-            settled &= np.abs(gaps - aims) <= epsilons - aims
+            settled &= (np.abs(gaps - aims) <= epsilons - aims) & ~(is_changing := crossed.any(axis=1))
             if settled.any():
                 yield settled, values[settled], multipliers[settled, None] * differences[settled]
-                state = epsilons, aims, multipliers, values, differences, gradient, normal, curvature
-                epsilons, aims, multipliers, values, differences, gradient, normal, curvature = (
-                    part[~settled] for part in state
-                )
+
             steps = tree.solve(curvature, multipliers[:, None], np.stack([gradient, normal]))
-            # The multiplier grows by as much as brings the gap to its aim: the smaller root of a quadratic.
             changes = tree.differences(steps)
-            differences -= changes[0]
-            weighted = changes[1] * tree.masses
-            a, b = np.vecdot(weighted, changes[1]), np.vecdot(weighted, differences)
-            c = np.vecdot(differences**2, tree.masses) - aims**2
-            growth = c / np.maximum(b + np.sqrt(np.maximum(b * b - a * c, 0)), 1e-100)
+            growth = _growth(differences - changes[0], changes[1], tree.masses, aims)
             growth = growth.clip(-0.8 * multipliers, 9 * multipliers)
-            multipliers = multipliers + growth
-            values = (values - steps[0] - growth[:, None] * steps[1]).clip(self.lower, self.upper)
+            # A large change in the multiplier would make the held set cycle, so it waits for that to settle.
+            growth[is_changing & (np.abs(growth) > multipliers / 20)] = 0
+            values = np.where(held, limited, values - steps[0] - growth[:, None] * steps[1])[~settled]
+            values = values.clip(self.lower.min(), self.upper.max())
+            epsilons, multipliers = epsilons[~settled], (multipliers + growth)[~settled]
+
+    def _w2_start(self, epsilons: Floats) -> tuple[Floats, Floats]:
+        """Part of the way to where the groups meet. Chains of ties can put the tightest values far off."""
+        problem = self.problem
+        narrowed = max(problem.free_gap - float(problem.gap(problem.meeting)), problem.free_gap / 1000)
+        share = np.minimum((problem.free_gap - epsilons) / narrowed, 1)
+        values = self.free + share[:, None] * (problem.meeting[self.tree.order] - self.free)
+        # As if the cost grew with the square of the share.
+        return values, 2 * share * max(float(problem.rise(problem.meeting)), 1e-200) / (narrowed * epsilons)
 
     def _w1_steps(self, epsilons: Floats) -> Steps:
         """An active-set method: two overlapping blocks either meet, or carry the whole multiplier."""
@@ -101,3 +105,11 @@ class TreeNewton:
             if (settled := (signs == previous).all(axis=1)).any():
                 yield settled, values[settled], densities.clip(-multipliers, multipliers)[settled]
                 aims, signs = aims[~settled], signs[~settled]
+
+
+def _growth(differences: Floats, rates: Floats, masses: Floats, aims: Floats) -> Floats:
+    """The least change in the multiplier that brings the gap to its aim: the smaller root of a quadratic."""
+    weighted = rates * masses
+    a, b = np.vecdot(weighted, rates), np.vecdot(weighted, differences)
+    c = np.vecdot(differences**2, masses) - aims**2
+    return c / np.maximum(b + np.sqrt(np.maximum(b * b - a * c, 0)), 1e-100)
