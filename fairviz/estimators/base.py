@@ -15,6 +15,7 @@ from fairviz.evaluation.impact import impact
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
 from fairviz.rules.base import Rule, mostly_outside
+from fairviz.system.storage import check_suffix
 
 FilePath = str | os.PathLike[str]
 
@@ -134,6 +135,7 @@ class BaseAdjuster(BaseEstimator):
         """
         from fairviz.rules.json_format import save_rule  # these imports are slow, and seldom needed
 
+        check_suffix(path, "a rule", ".json")
         save_rule(self._fitted_rule(), path, note)
 
     def to_sql(

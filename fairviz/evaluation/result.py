@@ -362,10 +362,10 @@ class Evaluation:
 
     def _number(self, name: str, compute: Callable[[], T], taus: Floats | None = None) -> T:
         """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
-        if name in self._found:
-            return self._found[name]
+        if self.exact or name in self._found:
+            return self._get(name, compute)
         solved = self.calibration.sketch_taus if taus is None else taus
-        if self.exact or self.tau in solved:
+        if self.tau in solved:
             return self._get(name, compute)
         place, share = bracket(solved, self.tau)
         low, high = map(self.sketch, solved[place : place + 2].tolist())

@@ -1,7 +1,7 @@
 """What the evaluations of one fit on one sample share, whatever their tolerance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -37,6 +37,10 @@ class Sweep:
     n_ranks: int | None = None  # for the gaps; by default each pair's own
     # What has been worked out for the sketch at each solved τ.
     sketched: dict[float, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle leaves out what can be worked out again."""
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {"sketched": {}}
 
     @cached_property
     def solve(self) -> Callable[[float | None, float | None], tuple[Rule, dict[str, Any]]]:

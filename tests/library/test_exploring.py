@@ -1,5 +1,7 @@
 """``explore`` and ``compare``: from a table to a result."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -138,3 +140,33 @@ def test_a_blind_rule_reports_its_proxies_and_the_pairs_that_it_reorders():
     assert found.reordered == pytest.approx(np.average(flipped, weights=new.groupby("sex").size()), abs=0.005)
     assert found.proxy_auc == pytest.approx(roc_auc_score(new.sex == "F", new.F))
     assert found.gap == pytest.approx(fairviz.wasserstein_gap(new.after, sensitive_features=new.sex))
+
+
+def test_a_result_survives_pickling():
+    result = fairviz.explore(payroll(0), "pay", "sex", "paid", within="job").at(0.2)
+    expected = result.gap, result.gap_interval, result.sketch(0.4).total_change
+    copy = pickle.loads(pickle.dumps(result))
+    assert (copy.gap, copy.gap_interval, copy.sketch(0.4).total_change) == expected
+
+
+def test_a_saved_rule_with_a_cost_from_outcomes_can_be_evaluated(tmp_path):
+    old, new = payroll(0), payroll(1)
+    adjuster = fairviz.FairAdjuster(cost="observed").fit(old.pay, old.paid, sensitive_features=old.sex)
+    adjuster.save(tmp_path / "rule.json")
+    fitted, loaded = (
+        one.evaluate(new.pay, new.paid, sensitive_features=new.sex)
+        for one in (adjuster, fairviz.load(tmp_path / "rule.json"))
+    )
+    assert (loaded.gap, loaded.metrics, loaded.gap_interval) == (
+        fitted.gap,
+        fitted.metrics,
+        fitted.gap_interval,
+    )
+    pd.testing.assert_frame_equal(loaded.by_pair.drop(columns="binds"), fitted.by_pair.drop(columns="binds"))
+
+
+def test_a_rule_is_not_saved_over_a_table(tmp_path):
+    (path := tmp_path / "payroll.csv").write_text("kept")
+    with pytest.raises(ValueError, match="payroll"):
+        fairviz.explore(payroll(0, 400), "pay", "sex").adjuster.save(path)
+    assert path.read_text() == "kept"
