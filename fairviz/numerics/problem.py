@@ -44,13 +44,9 @@ class Problem:
         return self.original is not None and np.array_equal(self.original, self.free)
 
     @cached_property
-    def is_limited(self) -> bool:
-        """Whether limits or order may bind."""
-        return self.has_own_limits or not self.starts_free
-
-    @property
     def is_plain(self) -> bool:
-        return self.loss is SQUARED and not self.is_limited
+        """Squared plug-in cost, with no limit in play."""
+        return self.loss is SQUARED and self.starts_free and not self.has_own_limits
 
     def of_groups(self, groups: list[int]) -> tuple["Problem", Indices]:
         """The problem for these groups alone, and where its blocks are among all."""
@@ -201,7 +197,7 @@ class Problem:
     def aim(self, epsilons: Floats, least: float, rise: Floats, price: Floats, slack: float) -> Floats:
         """Tolerances a little tighter, at little cost. ``price`` is the cost of a unit of gap.
 
-        Iterates that aim there come to meet ε by themselves. Pulling them in would move everyone a little.
+        Iterates that aim there meet ε by themselves. Blending them inward would move everyone a little.
         """
         reach = rise / np.maximum(price, 2 * rise / (self.free_gap - epsilons) + 1e-300)
         return epsilons - np.minimum(0.5 * slack * COST_TOLERANCE * reach, (epsilons - least) / 2)

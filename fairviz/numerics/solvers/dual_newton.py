@@ -39,7 +39,7 @@ class DualNewton:
 
     def _moves(self, epsilon: float) -> Floats:
         """The matrix that turns the groups' offsets into their moves."""
-        # A slightly tighter aim meets ε without a last pull, which would move every group.
+        # A slightly tighter aim meets ε without a last blend inward, which would move every group.
         margin = min(1e-8 * (self.problem.free_gap / epsilon - 1), 1e-6)
         points = self.points * ((1 + margin) / epsilon)
         state = self._respond(points, np.zeros(len(self.first)))

@@ -197,7 +197,7 @@ class _Round:
             outgrown = reached[0] - epsilon > 3 * abs(gaps[self.start.constraints].max() - epsilon) > 0
         feasible = problem.at_tolerance(values, reached, self.epsilons, self.inner)
         shortfalls = problem.shortfall(feasible, lower_bound) / self.slack
-        # Values that needed pulling in are not accepted, as that moves everyone a little.
+        # Values outside ε are not accepted, as blending them inward would move everyone a little.
         shortfalls = np.where(reached <= self.epsilons, shortfalls, np.maximum(shortfalls, 1.01))
         return np.where(shortfalls[:, None] <= 1, feasible, values), shortfalls, outgrown
 

@@ -21,7 +21,7 @@ class Window:
     """Squared loss without ties, in closed form.
 
     As the window narrows, groups join its floor from below or its ceiling from above, one at a time.
-    The total push that balances them is a convex broken line in ε, and the floor a concave one in the push.
+    The multiplier that balances them is a convex broken line in ε, and the floor a concave one in that.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -34,21 +34,21 @@ class Window:
         below, above = np.cumsum(shares, axis=0)[:-1], np.cumsum(shares[::-1], axis=0)[:-1]
         steps = np.diff(values, axis=0)
         lifts, drops = np.cumsum(below * steps, axis=0), np.cumsum(above * steps[::-1], axis=0)
-        # Each edge of the window as a line in the push, for each number of groups on it.
+        # Each edge of the window as a line in the multiplier, for each number of groups on it.
         floors, ceilings = values[1:] - lifts / below, values[-2::-1] + drops / above
         joins_floor = np.argsort(np.vstack([lifts[:-1], drops[:-1]]), axis=0, kind="stable") < len(steps) - 1
         on_floor = np.vstack([np.zeros_like(order[0]), np.cumsum(joins_floor, axis=0)[: len(steps) - 1]])
         on_ceiling = np.arange(len(steps))[:, None] - on_floor
         self.floors, self.floor_slopes = floors, 1 / below
         self.widths = np.take_along_axis(ceilings, on_ceiling, 0) - np.take_along_axis(floors, on_floor, 0)
-        self.push_slopes = 1 / (
+        self.multiplier_slopes = 1 / (
             np.take_along_axis(1 / above, on_ceiling, 0) + np.take_along_axis(1 / below, on_floor, 0)
         )
 
     def __call__(self, epsilons: Floats) -> Floats:
         width = epsilons[:, None, None]
-        push = ((self.widths - width) * self.push_slopes).max(axis=1, keepdims=True)
-        floor = (self.floors + push * self.floor_slopes).min(axis=1, keepdims=True)
+        multiplier = ((self.widths - width) * self.multiplier_slopes).max(axis=1, keepdims=True)
+        floor = (self.floors + multiplier * self.floor_slopes).min(axis=1, keepdims=True)
         if not self.problem.is_plain:
             floor = floor.clip(*_floor_limits(self.problem, width))
         values = np.maximum(self.curves, floor)
