@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -35,6 +36,11 @@ def command(tmp_path, monkeypatch, capsys):
     return call
 
 
+def figures(printed, label):
+    (line,) = (line for line in printed.splitlines() if line.startswith(label))
+    return [float(number.replace(",", "")) for number in re.findall(r"\d[\d,]*\.?\d*", line)]
+
+
 @pytest.mark.parametrize(
     ("flags", "settings"),
     [
@@ -56,7 +62,7 @@ def test_fit_and_apply_match_the_library(command, flags, settings):
         fairviz.wasserstein_gap(scores, sensitive_features=table.group, norm=adjuster.norm)
         for scores in (table.score, expected)
     )
-    assert f"Calibration gap: {before:.6g} before, {after:.6g} after" in printed.out
+    assert figures(printed.out, "Calibration gap") == pytest.approx([before, after], abs=1e-3 * before)
 
 
 def test_apply_counts_what_it_cannot_adjust(command):
@@ -225,15 +231,16 @@ def test_apply_skips_a_last_row_of_totals(command, staff, monkeypatch, total):
 def test_the_summary_describes_the_rows_that_apply_returns(command, staff):
     staff.loc[:4, "level"] = "intern"
     staff.assign(w=(weights := 1.0 + staff.index % 3)).to_csv("pay.csv", index=False)
-    told = command(f"fit {PAY} --within level --weight w --direction up --tau 0.2 -o rule.json").out
+    told = command(f"fit {PAY} --within level --weight w --direction up --tau 0.2 --unit $ -o rule.json").out
     after = applied(command)
     gap = max(
         fairviz.wasserstein_gap(after[own], sensitive_features=staff.sex[own], sample_weight=weights[own])
         for own in (staff.level == "junior", staff.level == "senior")
     )
-    assert f"before, {gap:.6g} after, in the widest segment" in told
-    assert f"Total: {staff.pay @ weights:,.0f} before, {after @ weights:,.0f} after" in told
-    assert f"largest raise {(after - staff.pay).max():,.6g}, largest cut 0" in told
+    assert f"before, ${gap:,.0f} after, in the widest segment" in told
+    was, now = staff.pay @ weights, after @ weights
+    assert f"Total: ${was:,.0f} before, ${now:,.0f} after, a change of +${now - was:,.0f}" in told
+    assert f"largest raise ${(after - staff.pay).max():,.0f}, largest cut $0" in told and told.isascii()
     assert "Weighted by 'w'" in told and "5 rows in 1 segment, left unchanged" in told
     assert (after >= staff.pay).all() and after[:5].equals(staff.pay[:5])
 
@@ -245,8 +252,24 @@ def test_a_budget_buys_what_it_can(command, staff):
 
 
 def test_money_in_percent_keeps_the_total(command, staff):
-    assert "%) before" in command(f"fit {PAY} --percent --tau 0 -o rule.json").out
+    assert "% before" in command(f"fit {PAY} --percent --tau 0 -o rule.json").out
     assert applied(command).sum() == pytest.approx(staff.pay.sum(), rel=3e-3)
+
+
+def test_a_tolerance_in_percent(command, staff):
+    assert "(epsilon): 5.000%" in command(f"fit {PAY} --percent --epsilon 5% -o rule.json").out
+    gap = fairviz.wasserstein_gap(np.log(applied(command)), sensitive_features=staff.sex)
+    assert gap == pytest.approx(np.log(1.05), rel=0.01)
+    assert "--epsilon cannot be a percentage" in command(f"fit {PAY} --epsilon 5% -o rule.json", 1).err
+
+
+@pytest.mark.parametrize(("tau", "is_squeezed"), [(0, True), (0.7, False)])
+def test_fit_says_when_ties_leave_everyone_alike(command, staff, tau, is_squeezed):
+    (staff := staff.assign(pay=pd.qcut(staff.pay, 7, labels=False))).to_csv("pay.csv", index=False)
+    told = command(f"fit {PAY} --tau {tau} -o rule.json").out
+    assert (
+        ("many people share a score" in told) == is_squeezed == (applied(command).std() < staff.pay.std() / 2)
+    )
 
 
 @pytest.mark.parametrize("columns", ["--probability p_f", "--probability p_m --probability p_f"])

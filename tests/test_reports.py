@@ -140,3 +140,27 @@ def test_a_check_as_a_page(raise_for_men, verdict):
         r"<td>(M|F)</td>\s*<td>[\d,]+</td>\s*<td>[^<]*</td>\s*<td>[^<]*</td>\s*<td>(Yes|Within noise)", page
     )
     assert dict(drifts) == {"M": "Yes", "F": "Within noise"}
+
+
+def words_of(slide):
+    return " ".join(shape.text_frame.text for shape in slide.shapes if shape.has_text_frame)
+
+
+def test_a_blind_deck_shows_its_proxies():
+    result = blind()
+    words = " ".join(map(words_of, deck_of(result).slides))
+    assert f"AUC {result.proxy_auc:.2f}" in words and "Pairs reordered" in words
+    assert "equal scores equal" not in words
+
+
+def test_the_options_include_the_tightest_and_what_ties_cost_there():
+    table = payroll(0)
+    deciles = (table.pay.rank(pct=True) * 10).round()
+    slides = deck_of(fairviz.explore(table.assign(pay=deciles), "pay", "sex", tau=0.24)).slides
+    (options,) = (slide for slide in slides if "That option squeezes" in words_of(slide))
+    (grid,) = (shape.table for shape in options.shapes if shape.has_table)
+    assert [cell.text.split()[0] for cell in grid.rows[0].cells if cell.text][1:] == [
+        "Looser",
+        "Chosen",
+        "Tightest",
+    ]

@@ -56,7 +56,7 @@ def check(
         from fairviz.tables.roles import Columns
 
         loaded, own = open_rule(rule, flags)
-        limit = held_gap(max_gap, loaded)
+        limit = held_gap("--max-gap", max_gap, loaded.calibration.options)
         given = Columns(
             own.groups,
             own.score,

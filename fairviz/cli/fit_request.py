@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fairviz.cli.opening import open_table, segment_columns
+from fairviz.cli.opening import held_gap, open_table, segment_columns
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.datasets.from_table import dataset_of
 from fairviz.errors import InputError
@@ -52,6 +52,7 @@ class FitRequest:
         progress(0.35, "Checking the rows")
         dataset = dataset_of(table, columns)
         options = Options.checked(**method | {"kind": dataset.about.kind})
+        tolerances["epsilon"] = held_gap("--epsilon", flags["epsilon"], options)
         return cls(dataset, options, scope, threshold=flags.get("threshold"), **tolerances)
 
     def evaluate(self, scored: Scored, progress: Progress) -> Evaluation:

@@ -89,7 +89,11 @@ fitting_flags = together(
         help="Fit a rule that is blind to the group, from each group's estimated probability. Repeat it.",
     ),
     click.option("--tau", type=float, help=f"The tolerance as a share of the gap.  [default: {DEFAULT_TAU}]"),
-    click.option("--epsilon", type=float, help="The tolerance in the score's units, on the linked scale."),
+    click.option(
+        "--epsilon",
+        metavar="GAP",
+        help="The tolerance in the score's units on the linked scale, or as 5% for a gap in percent.",
+    ),
     click.option(
         "--budget",
         "--max-total-change",

@@ -7,8 +7,8 @@ from typing import Any
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
 from fairviz.plotting.units import units_for
-from fairviz.rules.base import Rule
 from fairviz.rules.kinds import implied_kind
+from fairviz.rules.options import Options
 from fairviz.system.progress import Progress
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns
@@ -32,21 +32,20 @@ def segment_columns(within: tuple[str, ...], by: tuple[str, ...]) -> tuple[str, 
     return within or by
 
 
-def held_gap(typed: str | None, rule: Rule) -> float | None:
+def held_gap(flag: str, typed: str | None, options: Options) -> float | None:
     """A gap on the measured scale, from a number on that scale or a percentage as reports show it."""
     if typed is None:
         return None
     try:
         number = float(typed.removesuffix("%"))
     except ValueError:
-        raise InputError(f"--max-gap must be a number, or a percentage such as 5%, not {typed!r}.") from None
+        raise InputError(f"{flag} must be a number, or a percentage such as 5%, not {typed!r}.") from None
     if not typed.endswith("%") or number < 0:
         return number
-    options = rule.calibration.options
     kind = options.kind or implied_kind(options.link, options.loss) or "value"
     gap = units_for(About("", "", kind=kind), options.link).gap
     if not gap.unit.startswith(("%", "percent")):
         raise InputError(
-            "This rule measures its gap in the score's units, so --max-gap cannot be a percentage."
+            f"This rule measures its gap in the score's units, so {flag} cannot be a percentage."
         )
     return float(gap.held(number))

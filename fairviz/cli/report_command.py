@@ -75,7 +75,7 @@ def report(
             out,
             "pptx" if out.suffix.lower() == ".pptx" else "html",
             other=request.seeing_the_group(described),
-            focus=Focus(limit=held_gap(flags["max_gap"], described.rule)),
+            focus=Focus(limit=held_gap("--max-gap", flags["max_gap"], described.options)),
             progress=portion(progress, 0.75, 1),
         )
         if rule:

@@ -1,6 +1,7 @@
-"""What ``fit`` and ``check`` print. It is ASCII apart from the user's labels, for any console."""
+"""What ``fit`` and ``check`` print. It is ASCII apart from the user's labels and unit, for any console."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,41 +10,46 @@ from fairviz.errors import count
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import group_name
 from fairviz.plotting.accuracy import accuracy_of
-from fairviz.plotting.units import units_of
+from fairviz.plotting.formats import MISSING
+from fairviz.plotting.sentences import squeeze_sentence
+from fairviz.plotting.units import Quantity, units_of
+from fairviz.plotting.wording import covered_ranks, level
 from fairviz.rules.json_format import rule_digest
 
 if TYPE_CHECKING:
     from fairviz.evaluation.monitoring import Check
 
 MOST_LISTED = 10
+_ASCII = str.maketrans({"−": "-", "∞": "inf", MISSING: "n/a"})
 _LINKED_SCALES = {"log": "logs of the scores", "logit": "log-odds", "sigmoid": "probabilities"}
 
 
 def fit_lines(fit: Evaluation) -> list[str]:
     """Every figure is measured on the rows, as ``apply`` would return them."""
-    rule, options, about = fit.rule, fit.options, fit.about
+    rule, options, about, gap = fit.rule, fit.options, fit.about, units_of(fit).gap
     sizes = ", ".join(
         f"{name} ({len(own):,})" for name, own in zip(fit.names, fit.sample.groups, strict=True)
     )
     norm = f"Norm: W{options.norm:g}".replace("inf", "-infinity")
     pairs = fit.by_pair.sort_values("gap_before", ascending=False).itertuples()
+    by_pair = [f"{p.first} and {p.second}: {_change(gap, p.gap_before, p.gap)}" for p in pairs]
     assert about.account is not None
     return [
         f"Fitted on {count(len(fit.sample.scores))} in {len(fit.names)} groups: {sizes}",
-        f"The file has {about.account.sentence}",
+        *[f"The file has {about.account.sentence}"] * bool(about.account.left_out),
         f"Weighted by {about.weighted_by!r}." if about.weighted_by else "Not weighted.",
         f"{norm}, between {_LINKED_SCALES[options.link]}" if options.link != "identity" else norm,
-        f"Tolerance (epsilon): {_gap(fit, rule.epsilon)}"
+        f"Tolerance (epsilon): {_spelt(gap, rule.epsilon)}"
+        + f", or {rule.epsilon:.6g} on that scale" * (options.link in ("log", "logit"))
         + ("" if rule.tau is None else f" (tau {rule.tau:g})"),
         *[f"  The smallest in reach is tau {fit.calibration.least_tau:.3g}."]
         * bool(fit.calibration.least_tau),
-        f"Calibration gap: {_gap(fit, fit.gap_before)} before, {_gap(fit, fit.gap)} after"
+        f"Calibration gap: {_change(gap, fit.gap_before, fit.gap)}"
         + ", in the widest segment" * bool(fit.calibration.segment_index),
-        *_listed(
-            [f"{p.first} and {p.second}: {_change(p.gap_before, p.gap)}" for p in pairs], "narrower pair"
-        ),
+        *_listed(by_pair if len(by_pair) > 1 else [], "narrower pair"),
         *_segments(fit),
         *_amounts(fit.everyone),
+        *filter(None, [squeeze_sentence(fit)]),
         *_blindness(fit),
         *_accuracy(fit),
         "Held-out gap: not measured, since every row was used to fit. `fairviz report` measures it.",
@@ -61,21 +67,21 @@ def check_lines(found: "Check") -> list[str]:
     ]
     if result is None:
         return lines
-    allowance = f", and {found.allowance:.6g} more for the noise of the original fit" * bool(found.allowance)
+    gap, most = units_of(result).gap, found.limit + found.allowance
+    allowance = f", or {_spelt(gap, most)} allowing for the noise of the original fit" * bool(found.allowance)
     lines += [
         f"Weighted by {result.about.weighted_by!r}." if result.about.weighted_by else "Not weighted.",
-        f"{limit}: {_gap(result, found.limit)}{allowance}",
-        f"Gap: {_gap(result, result.gap_before)} before, {_gap(result, result.gap)} after",
+        f"{limit}: {_spelt(gap, found.limit)}{allowance}",
+        f"Gap: {_change(gap, result.gap_before, result.gap)}"
+        + ", in the widest segment" * bool(result.calibration.segment_index),
     ]
-    if found.gap_interval and found.ranks:
-        (low, high), (first, last) = found.gap_interval, found.ranks
-        lines.append(
-            f"  Over ranks {100 * first:g}% to {100 * last:g}%: {found.central_gap:.6g}, with a "
-            f"{100 * found.confidence:g}% interval of {low:.6g} to {high:.6g}"
-        )
+    if found.gap_interval and found.central_gap is not None:
+        seen, low, high = (_spelt(gap, one) for one in (found.central_gap, *found.gap_interval))
+        sure = level(found.confidence)
+        lines.append(f"  Over {covered_ranks(found)}: {seen}, with a {sure} interval of {low} to {high}")
     drifted = [
-        f"{drift.group}{f' in {drift.segment}' * bool(drift.segment)}: mean shift {drift.shift:+.4g}, "
-        f"distance {drift.distance:.4g}"
+        f"{drift.group}{f' in {drift.segment}' * bool(drift.segment)}: "
+        f"mean shift {_spelt(gap, drift.shift, signed=True)}, distance {_spelt(gap, drift.distance)}"
         for drift in found.drifted
     ]
     if found.drifts:
@@ -90,11 +96,14 @@ def _segments(result: Evaluation) -> Iterator[str]:
     if result.sweep.rows.segments is None:
         return
     table, is_held = result.by_segment, result.calibration.segment_index is not None
-    compared = table.dropna(subset="gap_after").sort_values("gap_after", ascending=False)
+    compared, gap = table.dropna(subset="gap_after"), units_of(result).gap
+    # Many segments end right at the tolerance, where rounding error must not set their order.
+    rounded = compared.gap_after.map("{:.3g}".format).astype(float)
+    compared = compared.iloc[np.lexsort([-compared.gap_before, -rounded])]
     yield f"Gap in each of {count(len(table), 'segment')}{'' if is_held else ' (shown, not held)'}:"
     yield from _listed(
         [
-            f"{group_name(row.Index)}: {_change(row.gap_before, row.gap_after)}"
+            f"{group_name(row.Index)}: {_change(gap, row.gap_before, row.gap_after)}"
             for row in compared.itertuples()
         ],
         "narrower segment",
@@ -108,26 +117,27 @@ def _segments(result: Evaluation) -> Iterator[str]:
         yield f"  Too thin: {count(thin.sum())} in {count((thin > 0).sum(), 'segment')}, {fate}"
     if is_held:
         before = result.sample.overall_gaps(None).max()
-        yield f"Gap with segments ignored: {_change(before, result.overall_gap)}"
+        yield f"Gap with segments ignored: {_change(gap, before, result.overall_gap)}"
 
 
 def _amounts(result: Evaluation) -> Iterator[str]:
-    audit, groups = result.audit, result.by_group.itertuples()
+    audit, groups, units = result.audit, result.by_group.itertuples(), units_of(result)
     yield "Mean by group:"
     yield from _listed(
         [
-            f"{name}: {_amount(row.mean_before)} before, {_amount(row.mean_after)} after; "
+            f"{name}: {_change(units.amount, row.mean_before, row.mean_after)}; "
             f"{row.raised:.1%} raised, {row.lowered:.1%} lowered"
             for name, row in zip(result.names, groups, strict=True)
         ],
         "other group",
     )
     share = "" if np.isnan(audit.relative_total_change) else f" ({audit.relative_total_change:+z.2%})"
-    yield f"Total: {_amount(audit.total_before)} before, {_amount(audit.total_after)} after{share}"
-    yield (
-        f"Change per row: median {_amount(audit.median_change)}, "
-        f"largest raise {_amount(audit.largest_raise)}, largest cut {_amount(audit.largest_cut)}"
-    )
+    total = replace(units.total, abridged=max(abs(audit.total_before), abs(audit.total_after)) >= 1e9)
+    change = _spelt(total, audit.total_change, audit.total_raised or None, signed=True)
+    yield f"Total: {_change(total, audit.total_before, audit.total_after)}, a change of {change}{share}"
+    changes = (audit.median_change, audit.largest_raise, audit.largest_cut)
+    median, rise, cut = (_spelt(units.change, change) for change in changes)
+    yield f"Change per row: median {median}, largest raise {rise}, largest cut {cut}"
 
 
 def _blindness(result: Evaluation) -> Iterator[str]:
@@ -141,7 +151,7 @@ def _accuracy(result: Evaluation) -> Iterator[str]:
     if result.sample.has_outcomes:
         accuracy = accuracy_of(result.sample)
         values = (metrics[accuracy.metric] for metrics in (result.metrics_before, result.metrics))
-        yield f"{accuracy.label.replace('²', '-squared')} on these rows: {_change(*values)}"
+        yield f"{accuracy.label.replace('²', '-squared')} on these rows: {_change(Quantity(), *values)}"
 
 
 def _listed(lines: Sequence[str], noun: str) -> list[str]:
@@ -149,14 +159,9 @@ def _listed(lines: Sequence[str], noun: str) -> list[str]:
     return [f"  {line}" for line in (*lines[:MOST_LISTED], *rest)]
 
 
-def _gap(result: Evaluation, gap: float) -> str:
-    units = units_of(result)
-    return f"{gap:.6g}" + (f" ({units.gap.shown(gap):.3g}%)" if units.is_logarithmic else "")
+def _spelt(quantity: Quantity, value: float, like: float | None = None, signed: bool = False) -> str:
+    return replace(quantity, digits=4)(value, like, signed).translate(_ASCII)
 
 
-def _change(before: float, after: float) -> str:
-    return f"{before:.6g} before, {after:.6g} after"
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:z,.6g}"
+def _change(quantity: Quantity, before: float, after: float) -> str:
+    return f"{_spelt(quantity, before)} before, {_spelt(quantity, after, before or None)} after"

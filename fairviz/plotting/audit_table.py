@@ -10,7 +10,7 @@ from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.formats import MISSING, number, percent
 from fairviz.plotting.text_table import Entry, TextTable
 from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import all_rows, measured_rows
+from fairviz.plotting.wording import all_rows, measured_rows, selected
 
 MOST_LIVE_GROUPS = 12
 # Training rows would flatter these, so they are taken from the measured rows and not from everyone.
@@ -38,7 +38,7 @@ class AuditTable:
         }
         if scale in CLASSIFYING:
             spellings |= {
-                "selection_rate": ("Selected", _rate),
+                "selection_rate": (selected(evaluation).capitalize(), _rate),
                 "selection_ratio": ("Selection ratio", ratio),
                 "true_positive_rate": ("True positive rate", _rate),
                 "false_positive_rate": ("False positive rate", _rate),

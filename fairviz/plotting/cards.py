@@ -10,7 +10,7 @@ from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
 from fairviz.plotting.formats import number, percent, sentence_case
 from fairviz.plotting.glossary import TERMS
 from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows
+from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows, selected
 
 FOUR_FIFTHS = 0.8
 
@@ -62,8 +62,7 @@ def total_card(evaluation: Evaluation) -> Card:
             everyone.sample.shares @ audit.columns[f"selection_rate_{s}"] for s in ("before", "after")
         )
         meaning = f"Of {rows}, at or above {units.amount(evaluation.sweep.threshold)}."
-        label = "Selected overall" if units.higher_is_better else "Flagged overall"
-        return Card(label, f"{now:.1%}", meaning, f"{was:.1%}")
+        return Card(f"{selected(evaluation).capitalize()} overall", f"{now:.1%}", meaning, f"{was:.1%}")
     # A total that is kept reads as zero, not as its rounding error.
     like = max(abs(audit.total_change), audit.total_raised / 1_000) or abs(audit.total_before) / 1_000
     label = "Cost in total" if units.is_money and units.higher_is_better else "Change in the total"

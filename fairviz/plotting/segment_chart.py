@@ -95,11 +95,17 @@ class SegmentChart:
             return f"No segment has enough rows of both {self.lower} and {self.higher} to compare them."
         along, slack = np.where(before > 0, after, -after), _NOTICEABLE * np.abs(before).max()
         wider, flipped = (along > np.abs(before) + slack).sum(), (along < -slack).sum()
-        segments = f"{len(before)} segment{'s' * (len(before) > 1)}"
-        return (
-            f"Of {segments}, the difference widens in {wider or 'none'} and reverses in {flipped or 'none'}, "
-            f"on {all_rows(now)}.{self._context}"
-        )
+        if len(before) == 1:
+            fate = "widens" if wider else "reverses" if flipped else "neither widens nor reverses"
+            found = f"In the one segment with enough rows, the difference {fate}"
+        elif wider or flipped:
+            found = (
+                f"Of {len(before)} segments, the difference widens in {wider or 'none'} "
+                f"and reverses in {flipped or 'none'}"
+            )
+        else:
+            found = f"The difference neither widens nor reverses in any of {len(before)} segments"
+        return f"{found}, on {all_rows(now)}.{self._context}"
 
     def _differences(self, figures: SegmentFigures) -> Floats:
         differences = figures.differences[self._drawn]

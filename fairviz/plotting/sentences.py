@@ -17,10 +17,12 @@ from fairviz.plotting.wording import (
     level,
     measured_rows,
     norm_name,
+    selected,
 )
 from fairviz.rules.declared import DECLARED
 
 HALF_THE_GAP = 0.5
+_SQUEEZED = 0.6  # of the spread. Evening out groups of different spreads keeps nearly all of it
 
 
 def trade_sentence(evaluation: Evaluation) -> str:
@@ -64,7 +66,7 @@ def cost_sentence(evaluation: Evaluation) -> str:
     if not (audit.raised or audit.lowered):
         return "Nobody's result changes."
     if evaluation.sample.scale in CLASSIFYING:
-        overall = f"the share selected goes from {total.before} to {total.value}"
+        overall = f"the share {selected(evaluation)} goes from {total.before} to {total.value}"
     else:
         overall = f"the total changes by {total.value}"
         if audit.columns["mean_before"].min() > 0:
@@ -100,8 +102,24 @@ def reach_sentence(evaluation: Evaluation) -> str:
     why = f"no change may exceed {caps}" if (caps := _caps(evaluation)) else "the limits forbid it"
     if is_blind(evaluation):
         why = "the proxies tell too little"
+    least = units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)
+    return f"A tolerance under {least} is out of reach: {why}."
+
+
+def squeeze_sentence(evaluation: Evaluation, subject: str = "This setting") -> str:
+    """Any gap closes if everyone gets the same result, and a ranking's accuracy does not show that."""
+    before, after = (
+        evaluation.sample.shares @ curves.std(axis=1)
+        for curves in (evaluation.curves_before, evaluation.curves)
+    )
+    if after >= _SQUEEZED * before or not np.ptp(evaluation.curves_before, axis=1).any():
+        return ""
+    is_coarse = (np.diff(evaluation.curves_before) == 0).mean() > 0.5
     return (
-        f"Under {units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)} is out of reach: {why}."
+        f"{subject} squeezes everyone's results together: their spread within groups falls by "
+        f"{percent(1 - after / before)}."
+        + " That is the price of a small gap when many people share a score."
+        * bool(is_coarse)
     )
 
 
@@ -140,7 +158,8 @@ def method_words(evaluation: Evaluation) -> str:
     def chosen(name: str) -> str:
         return DECLARED[name].choices[getattr(options, name)]
 
-    parts = [f"{chosen('loss')} loss", chosen("cost").lower(), chosen("ties").lower()]
+    parts = [f"{chosen('loss')} loss", chosen("cost").lower()]
+    parts += [chosen("ties").lower()] * (not is_blind(evaluation))
     parts += ["within segments"] * is_within_segments(evaluation)
     parts += ["without using the group"] * is_blind(evaluation)
     parts += [chosen("direction").lower()] * (options.direction != "both")

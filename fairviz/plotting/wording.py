@@ -23,6 +23,11 @@ def is_blind(evaluation: Evaluation) -> bool:
     return not evaluation.calibration.keeps_order
 
 
+def selected(evaluation: Evaluation) -> str:
+    """What being at or above the threshold is for the person."""
+    return "selected" if evaluation.about.higher_is_better else "flagged"
+
+
 def on_rows(evaluation: Evaluation, what: str) -> str:
     """A label that says where ``what`` was measured: "Held-out gap"."""
     forms = {"held-out": "Held-out {}", "choosing": "{} on the choosing rows", "calibration": "In-sample {}"}

@@ -19,6 +19,7 @@ Box = tuple[Length, Length, Length, Length]  # left, top, width and height
 
 FONT = "Arial"  # every system has it, or a font of the same widths
 INK, SOFT, RULE = "#1f2430", "#565e6b", "#dfe2e7"
+_WIDEST_LINE = 6  # LibreOffice draws early series on top, and a wider line would hide the markers
 _DASHES = {"dash": MSO_LINE_DASH_STYLE.DASH, "dot": MSO_LINE_DASH_STYLE.SQUARE_DOT}
 _MARKERS = {
     "square": XL_MARKER_STYLE.SQUARE,
@@ -144,7 +145,10 @@ def _style_series(series: Any, trace: Trace) -> None:
             marker.style = XL_MARKER_STYLE.X
         return
     marker.style = XL_MARKER_STYLE.NONE
-    line.color.rgb, line.width = rgb(trace["line"]["color"]), Pt(trace["line"]["width"] or 0.75)
+    line.color.rgb, line.width = (
+        rgb(trace["line"]["color"]),
+        Pt(min(trace["line"]["width"] or 0.75, _WIDEST_LINE)),
+    )
     if dash := _DASHES.get("dot" if "fill" in trace else trace["line"]["dash"]):
         line.dash_style = dash
 

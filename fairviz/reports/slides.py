@@ -8,7 +8,7 @@ import numpy as np
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import shortened
 from fairviz.plotting.audit_table import audit_table, audited_groups
-from fairviz.plotting.cards import headline, three_gaps
+from fairviz.plotting.cards import blindness_cards, headline, three_gaps
 from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart
 from fairviz.plotting.comparison_scene import comparison_chart, comparison_table
 from fairviz.plotting.curve_charts import curve_charts
@@ -16,9 +16,15 @@ from fairviz.plotting.evidence_scene import EvidenceCharts, interval_cards
 from fairviz.plotting.explore_scene import ExploreCharts, shown_groups
 from fairviz.plotting.figures import chart_of
 from fairviz.plotting.live.scene import Position
-from fairviz.plotting.sentences import cost_sentence, reach_sentence, rows_sentence, verdict_sentence
+from fairviz.plotting.sentences import (
+    cost_sentence,
+    reach_sentence,
+    rows_sentence,
+    squeeze_sentence,
+    verdict_sentence,
+)
 from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import all_rows, subject_of
+from fairviz.plotting.wording import all_rows, is_blind, is_within_segments, subject_of
 from fairviz.reports.native_charts import Bars
 from fairviz.reports.slide_layout import Slide, deck_bytes
 from fairviz.reports.story import DIGEST_LENGTH, Story
@@ -40,6 +46,7 @@ def slides_pptx(story: Story) -> bytes:
         _sureness(story),
         Slide(
             "The rule evens out results. It does not explain the gap, or show that using it is lawful",
+            blindness_cards(evaluation, story.usual) if is_blind(evaluation) else [],
             points=[*story.limits, _source(evaluation)],
         ),
     ]
@@ -70,7 +77,10 @@ def _today(story: Story) -> Slide:
 def _models(story: Story) -> Slide:
     assert story.comparison is not None
     table = comparison_table(story.comparison)
-    points = [f"{table.caption} The other slides describe {shortened((story.comparison.leader,))[0]}."]
+    points = [
+        story.common_gap,
+        f"{table.caption} The other slides describe {shortened((story.comparison.leader,))[0]}.",
+    ]
     return Slide(
         story.comparison.sentence.removesuffix("."),
         chart=comparison_chart(story.comparison),
@@ -83,14 +93,17 @@ def _options(story: Story) -> Slide:
     evaluation = story.evaluation
     charts = ExploreCharts(evaluation, story.usual, replace(story.focus, charts=("Frontier",)))
     (frontier,) = charts.at(Position(evaluation.tau))
-    points = list(filter(None, [reach_sentence(evaluation)]))
+    points = list(
+        filter(None, [reach_sentence(evaluation), squeeze_sentence(story.tightest[1], "That option")])
+    )
     return Slide(story.choice, chart=frontier, table=story.option_table, points=points)
 
 
 def _chosen(story: Story) -> Slide:
     evaluation = story.evaluation
     chart = chart_of(evaluation, "difference", story.focus.highlighted)
-    return Slide(story.chosen, headline(evaluation), chart, points=[chart.summary, story.setting])
+    summary = chart.summary + " The chart takes all segments together." * is_within_segments(evaluation)
+    return Slide(story.chosen, headline(evaluation), chart, points=[summary, story.setting])
 
 
 def _who(story: Story) -> Slide:
@@ -111,7 +124,9 @@ def _who(story: Story) -> Slide:
         suffix="%",
     )
     table = audit_table(evaluation).frame().iloc[groups]
-    wanted = [name for name in ("Group", "Average", "Selected", "Change in total") if name in table]
+    wanted = [
+        name for name in ("Group", "Average", "Selected", "Flagged", "Change in total") if name in table
+    ]
     some = f" These are {len(groups)} of {len(evaluation.names)} groups." * (
         len(groups) < len(evaluation.names)
     )

@@ -15,7 +15,7 @@ from fairviz.plotting.explore_scene import Focus
 from fairviz.plotting.formats import percent, tau_text
 from fairviz.plotting.glossary import LIMITS
 from fairviz.plotting.segment_chart import segment_sentence
-from fairviz.plotting.sentences import caveats, method_words, setting_sentence
+from fairviz.plotting.sentences import caveats, method_words, setting_sentence, squeeze_sentence
 from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import covered_ranks, is_blind, is_within_segments, level
 from fairviz.rules.json_format import rule_digest
@@ -59,12 +59,14 @@ class Story:
 
     @cached_property
     def options(self) -> dict[str, Evaluation]:
-        """The pinned scenarios, or else three tolerances, of which the chosen is one."""
+        """The pinned scenarios, or else three tolerances, among them the chosen and the tightest."""
         if self.pinned:
             return dict(self.pinned)
         chosen, least = self.evaluation, min(self.evaluation.calibration.least_tau, 1.0)
-        offered = [least + share * (1 - least) for share in (0.75, 0.5, 0.0)]
-        offered[int(np.abs(np.array(offered) - chosen.tau).argmin())] = chosen.tau
+        offered = [max(round(least + share * (1 - least), 2), least) for share in (0.75, 0.5)]
+        if not np.isclose(chosen.tau, least):
+            offered[int(np.abs(np.array(offered) - chosen.tau).argmin())] = chosen.tau
+        offered.append(chosen.tau if np.isclose(chosen.tau, least) else least)
 
         def name(tau: float) -> str:
             words = (
@@ -91,10 +93,16 @@ class Story:
         return table.set_axis(["Today", *columns], axis=1).fillna("").rename_axis("").reset_index()
 
     @property
-    def choice(self) -> str:
+    def tightest(self) -> tuple[str, Evaluation]:
         # Gaps in other norms or units cannot be ranked, but the share of each that remains can.
-        name, tightest = min(self.options.items(), key=lambda one: one[1].gap / (one[1].gap_before or 1))
-        subject = f"Of the options, “{name}” goes furthest: it" if self.pinned else "The tightest option"
+        return min(self.options.items(), key=lambda one: one[1].gap / (one[1].gap_before or 1))
+
+    @property
+    def choice(self) -> str:
+        name, tightest = self.tightest
+        # On held-out rows a looser tolerance can leave the smaller gap.
+        is_plain = not self.pinned and tightest.tau == min(one.tau for one in self.options.values())
+        subject = "The tightest option" if is_plain else f"Of the options, “{name}” goes furthest: it"
         return f"{subject} {_trade(tightest)}"
 
     @property
@@ -154,6 +162,12 @@ class Story:
         )
 
     @property
+    def common_gap(self) -> str:
+        assert self.comparison is not None
+        gap = units_of(self.evaluation).gap(self.comparison.epsilon)
+        return f"Each model is held to a gap of {gap} on the rows that fit its rule."
+
+    @property
     def findings(self) -> list[str]:
         found = [
             self.today,
@@ -162,7 +176,8 @@ class Story:
             *([self.segments[0]] if self.has_segments else []),
             self.sureness,
         ]
-        return [*([self.comparison.sentence] if self.comparison else []), *(f"{one}." for one in found)]
+        models = f"{self.common_gap} {self.comparison.sentence}" if self.comparison else ""
+        return list(filter(None, [models, *(f"{one}." for one in found), squeeze_sentence(self.evaluation)]))
 
 
 def _trade(evaluation: Evaluation) -> str:
