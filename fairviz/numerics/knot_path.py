@@ -19,7 +19,7 @@ from fairviz.system.progress import Progress, silent
 # As shares of the gap before adjustment:
 PARITY_SLACK = 0.02  # what may remain at ε = 0, where rows of different groups never quite share a rank
 PARITY_AIM = 0.018
-SEARCH_AIM = 0.004  # the search aims this far below the tolerance, and a blend closes the rest
+SEARCH_AIM = 0.008  # the search aims this far below the tolerance, and a blend closes the rest
 SEARCH_BAND = -0.015, 0.0005
 ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9

@@ -9,7 +9,7 @@ import numpy as np
 from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
-RUN = 8192
+RUN = 2**13
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +64,9 @@ class GroupMap:
         """The same for scores in no order. Sorting short runs first is quicker than searching for each."""
         if draws is not None or self.is_identity:
             return self(scores, draws)
-        adjusted = np.empty(len(scores))
+        scores, adjusted = np.asarray(scores, float), np.empty(len(scores))
         for start in range(0, len(scores), RUN):
-            order = start + scores[start : start + RUN].argsort()
+            order = start + _rough_order(scores[start : start + RUN])
             adjusted[order] = self(scores[order])
         return adjusted
 
@@ -108,6 +108,13 @@ class GroupMap:
         draws = np.full(len(scores), -1)
         draws[tied] = won.clip(firsts[level], (firsts + counts - 1)[level])
         return draws
+
+
+def _rough_order(run: Floats) -> Indices:
+    """Nearly the order that sorts a run. With each place in a score's last bits, a plain sort finds it."""
+    tagged = (run.view(np.int64) & -RUN) | np.arange(len(run))
+    tagged.view(np.float64).sort()
+    return tagged & (RUN - 1)
 
 
 def between(values: Floats, places: Indices, shares: Floats) -> Floats:

@@ -72,9 +72,9 @@ class Calibration(ABC):
     def is_quick(self) -> bool:
         """Whether a solve takes about a millisecond, so that a display need not blend."""
 
-    @abstractmethod
     def solve(self, epsilon: float, rough: bool = False) -> "Rule":
         """``rough`` rules meet the tolerance too, but may cost a little more."""
+        return self.solve_many([epsilon], rough).rules()[0]
 
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent

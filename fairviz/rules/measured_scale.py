@@ -37,6 +37,9 @@ def check_outcomes(groups: Sequence[SortedGroup], options: Options) -> None:
 def _check_domain(parts: Sequence[Floats], link: Link) -> None:
     low, high = link.domain
     if isfinite(low) and (outside := sum(int(((part < low) | (part > high)).sum()) for part in parts)):
+        remedy = (
+            "A negative score has no gap in percent." if link.name == "log" else "Are they probabilities?"
+        )
         raise InputError(
-            f"scores must lie in [{low}, {high}] for link={link.name!r}, but {count(outside)} do not."
+            f"scores must lie in [{low}, {high}] for link={link.name!r}, but {count(outside)} do not. {remedy}"
         )

@@ -103,7 +103,7 @@ class QuantileCalibration(Calibration):
 
     @property
     def is_quick(self) -> bool:
-        return self.path.is_quick
+        return self.can_solve and self.path.is_quick
 
     @property
     def even_curves(self) -> Floats:
@@ -132,9 +132,6 @@ class QuantileCalibration(Calibration):
         )
         assert kept.parity is not None and split.parity is not None
         return bool(kept.rise(kept.parity) > TIES_MATTER_FROM * split.rise(split.parity) + kept.rounding)
-
-    def solve(self, epsilon: float, rough: bool = False) -> "QuantileRule":
-        return self.solve_many([epsilon], rough).rules()[0]
 
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent

@@ -50,9 +50,6 @@ class SegmentedCalibration(Calibration):
     def least_epsilon(self) -> float:
         return max(one.calibration.least_epsilon for one in self.segments.values())
 
-    def solve(self, epsilon: float, rough: bool = False) -> "SegmentedRule":
-        return self.solve_many([epsilon], rough).rules()[0]
-
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
     ) -> "SegmentedStack":
