@@ -11,6 +11,7 @@ from pptx import Presentation
 import fairviz
 from fairviz.evaluation.monitoring import check
 from fairviz.inputs.checks import check_rows
+from fairviz.plotting.explore_scene import Focus
 from fairviz.reports.writing import report_bytes
 from fairviz.rules.json_format import rule_digest
 from tests.library.samples import payroll
@@ -164,3 +165,21 @@ def test_the_options_include_the_tightest_and_what_ties_cost_there():
         "Chosen",
         "Tightest",
     ]
+
+
+def test_a_title_gives_the_cost_in_log_loss_and_the_summary_answers_a_limit():
+    result = nine_groups()
+    first, *others = deck_of(result, focus=Focus(limit=0.9)).slides
+    assert "Do we pass a limit of 90 points? Yes" in words_of(first)
+    (chosen,) = (text for slide in others if (text := slide.shapes.title.text).startswith("The chosen"))
+    assert (
+        f"log loss rises by {result.metrics['log_loss'] / result.metrics_before['log_loss'] - 1:.1%}"
+        in chosen
+    )
+
+
+def test_a_deck_shows_what_happens_to_outcome_over_prediction():
+    result = pay()
+    grids = [shape.table for slide in deck_of(result).slides for shape in slide.shapes if shape.has_table]
+    ratios = result.by_group.iloc[0][["outcome_ratio_before", "outcome_ratio_after"]]
+    assert "{:.2f} → {:.2f}".format(*ratios) in [cell.text for cell in grids[-1].rows[1].cells]

@@ -160,7 +160,8 @@ def _listed(lines: Sequence[str], noun: str) -> list[str]:
 
 
 def _spelt(quantity: Quantity, value: float, like: float | None = None, signed: bool = False) -> str:
-    return replace(quantity, digits=4)(value, like, signed).translate(_ASCII)
+    digits = 3 if quantity.is_money and not quantity.abridged else 4  # whole dollars, or whole cents
+    return replace(quantity, digits=digits)(value, like, signed).translate(_ASCII)
 
 
 def _change(quantity: Quantity, before: float, after: float) -> str:

@@ -146,8 +146,8 @@ def blindness_cards(blind: Evaluation, usual: Evaluation | None) -> list[Card]:
     ]
     if usual is None:
         return cards
-    cost = metric_card(usual, accuracy_of(usual.sample).metric)
-    meaning = f"{cost.label}, at a gap of {gap_card(usual).value}."
+    cost, own = (metric_card(one, accuracy_of(one.sample).metric) for one in (usual, blind))
+    meaning = f"{cost.label}, at a gap of {gap_card(usual).value}. Without it: {own.value}."
     return [*cards, Card("Using the group instead", cost.value, meaning)]
 
 

@@ -51,11 +51,16 @@ def slides_pptx(story: Story) -> bytes:
         ),
     ]
     if len(slides) < MOST_SLIDES:
-        slides.insert(
-            0, Slide(f"{evaluation.about.title}: in short", headline(evaluation), points=story.findings)
-        )
+        slides.insert(0, _summary(story))
     footer = f"{subject_of(evaluation)} · rule {story.digest[:DIGEST_LENGTH]} · fairviz, {date.today()}"
     return deck_bytes(slides, evaluation.about.title, footer)
+
+
+def _summary(story: Story) -> Slide:
+    evaluation, limit = story.evaluation, story.focus.limit
+    verdict = [] if limit is None else [verdict_sentence(evaluation, limit)]
+    title = f"{evaluation.about.title}: in short"
+    return Slide(title, headline(evaluation), points=[*story.findings, *verdict])
 
 
 def _today(story: Story) -> Slide:
@@ -123,14 +128,18 @@ def _who(story: Story) -> Slide:
         f"Share of the group, on {all_rows(evaluation)}",
         suffix="%",
     )
-    table = audit_table(evaluation).frame().iloc[groups]
+    audit = audit_table(evaluation)
+    table = audit.frame().iloc[groups]
     wanted = [
-        name for name in ("Group", "Average", "Selected", "Flagged", "Change in total") if name in table
+        name
+        for name in ("Group", "Average", "Selected", "Flagged", "Change in total", "Outcome ÷ prediction")
+        if name in table
     ]
     some = f" These are {len(groups)} of {len(evaluation.names)} groups." * (
         len(groups) < len(evaluation.names)
     )
-    return Slide(story.who, chart=bars, table=table[wanted], points=[cost_sentence(evaluation) + some])
+    points = [cost_sentence(evaluation) + some, *[audit.caption] * ("Outcome ÷ prediction" in wanted)]
+    return Slide(story.who, chart=bars, table=table[wanted], points=points)
 
 
 def _segments(story: Story) -> Slide:

@@ -10,7 +10,8 @@ import pandas as pd
 from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
-from fairviz.plotting.cards import accuracy_card, gap_card, headline, ratio_card, total_card
+from fairviz.plotting.accuracy import accuracy_of
+from fairviz.plotting.cards import accuracy_card, change_phrase, gap_card, headline, ratio_card, total_card
 from fairviz.plotting.explore_scene import Focus
 from fairviz.plotting.formats import percent, tau_text
 from fairviz.plotting.glossary import LIMITS
@@ -198,6 +199,10 @@ def _trade(evaluation: Evaluation) -> str:
         return f"{buys}, and " + (
             f"adds {size} to the total" if share >= 0 else f"takes {size} off the total"
         )
+    if accuracy_of(evaluation.sample).metric == "log_loss":
+        # The share of right decisions can rise only because fewer people are selected.
+        change = change_phrase(evaluation.before.error, evaluation.after.error, "falls", "rises")
+        return f"{buys}; log loss {change or 'is unchanged'}"
     cost = accuracy_card(evaluation)
     label = cost.label if cost.label.isupper() else cost.label[0].lower() + cost.label[1:]
     if not cost.before:
