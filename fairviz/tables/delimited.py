@@ -24,7 +24,7 @@ from fairviz.tables.text_file import BLOCK_SIZE, TextFile, not_a_table, survey_t
 
 _SEPARATORS = "\t;|,"  # ties go to the earlier, since commas also occur inside numbers
 _HEAD_SIZE = 1 << 19
-_MOST_BLOCKS = 8
+_MOST_BLOCKS = 4
 
 
 def open_delimited(content: Content, name: str, reading: Reading, *, gzipped: bool, limited: bool) -> Source:
@@ -104,15 +104,14 @@ class _Layout:
         """Arrow's reading of a block in which each line is one full row; otherwise None."""
         # Arrow's threads abort the interpreter if they hold a Python object at exit. Hence this copy,
         # and hence neither its streaming reader nor its callback for bad rows.
-        copy = pa.BufferOutputStream()
-        size = copy.write(block.encode())
+        copy = pa.scalar(block, pa.large_string()).as_buffer()
         names, has_quotes = [str(place) for place in range(self.width)], '"' in block
         parsed = names if has_quotes else [names[place] for place in self.places]
         try:
             batch = pyarrow.csv.read_csv(
-                copy.getvalue(),
+                copy,
                 pyarrow.csv.ReadOptions(
-                    use_threads=parts > 1, block_size=size // parts + 1, column_names=names
+                    use_threads=parts > 1, block_size=copy.size // parts + 1, column_names=names
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
