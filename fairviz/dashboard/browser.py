@@ -3,6 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import streamlit as st
 from pydantic import BaseModel, ValidationError
@@ -22,7 +23,7 @@ def prepare() -> None:
     """Call it before a page's imports, so that the browser reads Plotly's script while Python works."""
     # Declaring a folder as a component makes Streamlit serve it, so there is no need for a CDN.
     served = declare_component("plotly", path=str(files("plotly") / "package_data"))
-    _call("hidden_start", {"plotly": f"component/{served.name}/plotly.min.js"})
+    _call("hidden_start", {"plotly": f"component/{served.name}/plotly.min.js", "run": uuid4().hex})
     _rerun_on_reconnection()
 
 

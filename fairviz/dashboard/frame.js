@@ -1,6 +1,7 @@
 // What the frame around every page needs from the browser.
 
 const STORE = "fairviz";
+const LONGEST_WAIT_MS = 2000;
 
 function once() {
   // Streamlit adds a history entry for each change of the query, which would make Back undo settings.
@@ -10,7 +11,23 @@ function once() {
   // By a double click's second half, another button may have moved under the pointer.
   const isRepeat = (event) => event.detail > 1 && event.target.closest("[class*=st-key-action_]");
   document.addEventListener("click", (event) => isRepeat(event) && event.stopPropagation(), true);
-  return {};
+  // A change of page drops edits that Python has not seen, so the click waits for the run that they start.
+  const frame = {};
+  frame.onRun = () => {
+    const { link } = frame;
+    Object.assign(frame, { isEdited: false, link: null });
+    link?.click();
+  };
+  document.addEventListener("input", () => (frame.isEdited = true), true);
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[data-testid$=NavLink]");
+    if (!link || !frame.isEdited || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    frame.link = link;
+    setTimeout(() => frame.link && frame.onRun(), LONGEST_WAIT_MS); // an edit that changed nothing starts no run
+  }, true);
+  return frame;
 }
 
 export default function ({ data: { visit, plotly, kept, isRestored }, setStateValue }) {
@@ -20,7 +37,7 @@ export default function ({ data: { visit, plotly, kept, isRestored }, setStateVa
     const slot = (window.fairvizPlotly ??= Promise.withResolvers());
     const onload = () => slot.resolve(window.Plotly);
     frame.script ??= document.head.appendChild(Object.assign(document.createElement("script"), { src: plotly, onload }));
-    return;
+    return frame.onRun();
   }
   // An upload's settings wait in the tab for the session that follows a reload.
   const stored = JSON.parse(sessionStorage.getItem(STORE));

@@ -71,7 +71,7 @@ def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page
     settled(page)
     expect(page.get_by_role("heading", level=1)).to_have_text("**mine**.csv")
     for label in awkward.HOSTILE_LABELS:
-        expect(page.locator("[data-key=curves] .fv-legend")).to_contain_text(label)
+        expect(page.locator("[data-key=densities] .fv-legend")).to_contain_text(label)
     expect(open_page(page.url).get_by_text("Open your file again")).to_be_visible()
 
     go_to(page, "Evidence")
