@@ -49,7 +49,7 @@ class SegmentChart:
         self._drawn = self._drawn[np.argsort(-self._differences(auditor.before), kind="stable")]
         self._before = self._differences(auditor.before)
         self._n_thin = int((auditor.rows.any(axis=1) & ~has_both).sum())
-        names = shortened(auditor.segments.names)
+        names = shortened(tuple(f"Segment {n}" if n.isdigit() else n for n in auditor.segments.names))
         self._names = [names[code] for code in self._drawn]
         self._places = np.arange(len(self._drawn), dtype=float)
         tightest = self._differences(evaluation.sketch(0).everyone.segment_figures)

@@ -51,9 +51,17 @@ def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
         return f"{question} {seen}For new people, there is no telling. {evaluation.sweep.shortage}"
     ceiling, sure = gap(gap.rounded_up(found.gap_ceiling, like), like), level(evaluation.sweep.confidence)
     seen = f"over {covered_ranks(evaluation)}, where these rows show {gap(found.central_gap, like)}"
+    # With a small group the covered ranks are few, and most of the gap can lie outside them.
+    beyond = (
+        f" Over all ranks they show {gap(evaluation.gap, like)}."
+        if evaluation.gap > found.gap_ceiling
+        else ""
+    )
     if limit is None:
-        return f"Do we pass? Any limit of {ceiling} or more: {sure} sure {seen}."
+        return f"Do we pass? Any limit of {ceiling} or more: {sure} sure {seen}.{beyond}"
     question = f"Do we pass a limit of {gap.as_typed(limit)}?"
+    if found.gap_ceiling <= limit < evaluation.gap:
+        return f"{question} Only in the middle: {sure} sure {seen}.{beyond}"
     if found.gap_ceiling <= limit:
         return f"{question} Yes: {sure} sure {seen}."
     if found.gap_low > limit:

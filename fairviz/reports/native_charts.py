@@ -13,6 +13,7 @@ from pptx.oxml.ns import qn
 from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Length, Pt
 
+from fairviz.numerics.curves import Floats
 from fairviz.plotting.chart import Chart, Trace
 
 Box = tuple[Length, Length, Length, Length]  # left, top, width and height
@@ -34,7 +35,7 @@ class Bars:
     """Horizontal bars: one cluster for each category."""
 
     categories: Sequence[str]
-    series: Mapping[str, tuple[Sequence[float], str]]  # name → values and colour
+    series: Mapping[str, tuple[Floats, str]]  # name → values and colour
     axis_title: str
     prefix: str = ""
     suffix: str = ""

@@ -65,7 +65,8 @@ def _summary(story: Story) -> Slide:
 
 def _today(story: Story) -> Slide:
     evaluation, units = story.evaluation, units_of(story.evaluation)
-    shown, n_groups = shown_groups(evaluation, story.focus.highlighted), len(evaluation.names)
+    shown = shown_groups(evaluation, story.focus.highlighted or story.furthest_apart)
+    n_groups = len(evaluation.names)
     chart = curve_charts(evaluation, shown).quantiles(evaluation.curves_before)
     traces = [trace for trace in chart.traces if trace.get("line", {}).get("dash") != "dash"]
     points = [

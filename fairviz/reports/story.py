@@ -41,13 +41,22 @@ class Story:
         return rule_digest(self.evaluation.rule)
 
     @property
+    def _figures_today(self) -> np.ndarray:
+        everyone = self.evaluation.everyone
+        classifies = everyone.sample.scale in CLASSIFYING
+        return everyone.audit.columns["selection_rate_before" if classifies else "mean_before"]
+
+    @property
+    def furthest_apart(self) -> list[int]:
+        """The two groups that ``today`` names, the lower first."""
+        return np.argsort(self._figures_today, kind="stable")[[0, -1]].tolist()
+
+    @property
     def today(self) -> str:
         everyone, units = self.evaluation.everyone, units_of(self.evaluation)
-        classifies = everyone.sample.scale in CLASSIFYING
-        figures = everyone.audit.columns["selection_rate_before" if classifies else "mean_before"]
-        low, high = np.argsort(figures, kind="stable")[[0, -1]]
+        figures, (low, high) = self._figures_today, self.furthest_apart
         lower, higher = everyone.short_names[low], everyone.short_names[high]
-        if classifies:
+        if everyone.sample.scale in CLASSIFYING:
             verb = "selects" if units.higher_is_better else "flags"
             return (
                 f"Today, the score {verb} {figures[low]:.0%} of {lower}, and {figures[high]:.0%} of {higher}"
@@ -144,6 +153,11 @@ class Story:
             level(evaluation.sweep.confidence),
             " in the widest segment" * is_within_segments(evaluation),
         )
+        if evaluation.gap > interval[1]:
+            return (
+                f"For new people in {covered_ranks(evaluation)}, the gap{where} lies between {low} and "
+                f"{high} ({sure} sure), but these rows show more outside them"
+            )
         return (
             f"For new people, the gap{where} lies between {low} and {high} "
             f"({sure} sure, {covered_ranks(evaluation)})"

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import fairviz
 from fairviz.plotting.advice import budget_advice, error_advice, gap_advice
 from fairviz.plotting.audit_table import audit_table
 from fairviz.plotting.cards import headline, losers_card
@@ -99,3 +100,14 @@ def test_the_segment_table_has_a_row_for_each():
 
 def test_nearly_everyone_is_not_everyone():
     assert list(map(percent, (0.996, 0.99999, 1.0))) == ["99.6%", "99.9%", "100%"]
+
+
+def test_a_pass_over_few_ranks_owns_up_to_the_gap_outside_them():
+    random = np.random.default_rng(1)
+    group = np.repeat(["a", "b", "few"], [3_000, 3_000, 70])
+    pay = random.normal(100, 1, len(group)) + 500 * ((group == "a") & (random.random(len(group)) < 0.03))
+    evaluation = fairviz.explore({"pay": pay, "group": group}, "pay", "group", tau=1)
+    assert evaluation.gap_interval[1] < 50 < evaluation.gap
+    assert "? Only in the middle" in verdict_sentence(evaluation, 50)
+    for limit in (None, 50):
+        assert f"Over all ranks they show {evaluation.gap:.1f}." in verdict_sentence(evaluation, limit)
