@@ -120,7 +120,7 @@ class _Form:
         """By default, one of the columns or none."""
         options, suggested = options or self.reading.table.columns, getattr(self.reading.suggested, name)
         is_free = suggested in options and (name, suggested) != ("outcome", self.chosen.get("score"))
-        more = {"optional": True, "private": True, "placeholder": "None", "help": meaning} | more
+        more = {"optional": True, "private": True, "placeholder": "None", "help": meaning, **more}
         default = suggested if is_free else None
         self.chosen[name] = controls.choice(
             st.selectbox, label, COLUMN_SETTINGS + name, options, default, **more
