@@ -25,6 +25,7 @@ ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9
 
 MOST_ROUNDS = 8
+TRIAL_STEPS = np.array([1, 2, 4, 8]) / 32
 WORTH_THE_SLACK = 2 / 3  # exact parity gives way to near parity that costs less than this share of it
 
 
@@ -32,8 +33,8 @@ class KnotPath:
     """``widest_gap`` is the whole rule's gap before adjustment, of which the slacks are shares."""
 
     def __init__(self, results: KnotResults, baseline_pairs: Floats, widest_gap: float) -> None:
-        self._widest_gap = widest_gap
-        self._results, self._grid, self._baseline_pairs = results, results.grid, baseline_pairs
+        self._results, self._grid = results, results.grid
+        self._baseline_pairs, self._widest_gap = baseline_pairs, widest_gap
 
     @property
     def path(self) -> Path:
@@ -98,12 +99,11 @@ class KnotPath:
             misses = reached - epsilons
             # Close to parity everyone moves, so the last blend does no harm.
             far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
-            if far.any() and self._results.limits is not None:
-                # Nothing eases the way here, so the solver's parity may itself be too far apart.
-                floor = brackets[0, :, 1] = np.where(
-                    brackets[0, :, 0] > 0, brackets[0, :, 1], self._uneased[1].max()
-                )
-                far &= (steps > 0) | (floor < epsilons)
+            if not done and far.any() and self._results.limits is not None:
+                # Nothing eases the way here, so the search can get no closer than this.
+                step, (_, narrowest) = self._narrowest
+                brackets[0] = step, narrowest.max()
+            far &= (misses < 0) | (steps > brackets[0, :, 0])
             if not len(rows := np.flatnonzero(far)):
                 break
             brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
@@ -161,8 +161,17 @@ class KnotPath:
             if near[1].max() <= aim and results.cost(near[0]) < worth * results.cost(best[0]):
                 best = near
         # With raises only, the last of the gap between sparse tails may need everyone lifted to the top.
-        is_ruinous = results.limits is not None and results.are_far_apart(best[0], self._uneased[0])
-        return self._uneased if is_ruinous else best
+        is_ruinous = results.limits is not None and results.is_far_dearer(best[0], self._uneased[0])
+        return self._narrowest[1] if is_ruinous else best
+
+    @cached_property
+    def _narrowest(self) -> tuple[float, tuple[Floats, Floats]]:
+        """The step whose rows come closest with no easing. Chains of ties can make that other than 0."""
+        if not self._tied.any() or self._caps_forbid_parity:
+            return 0.0, self._uneased
+        tried = self._at(TRIAL_STEPS, rough=True)
+        found = [(0.0, self._uneased), *zip(TRIAL_STEPS.tolist(), map(self._with_gaps, tried), strict=True)]
+        return min(found, key=lambda one: one[1][1].max())
 
     @cached_property
     def _uneased(self) -> tuple[Floats, Floats]:

@@ -69,10 +69,11 @@ class KnotResults:
         """The mean squared distance from those."""
         return np.square(values - self.free) @ self._weights
 
-    def are_far_apart(self, values: Floats, others: Floats) -> bool:
-        """Whether two sets of results differ, on average, by more than the scores' standard deviation."""
+    def is_far_dearer(self, values: Floats, others: Floats) -> bool:
+        """Whether the mean move exceeds that of the others by the scores' standard deviation."""
         variance = np.square(self.scores - self.scores @ self._weights) @ self._weights
-        return bool(np.abs(values - others) @ self._weights > np.sqrt(variance))
+        extra = np.abs(values - self.free) - np.abs(others - self.free)
+        return bool(extra @ self._weights > np.sqrt(variance))
 
     def _read(self, curves: Floats) -> Floats:
         return between(curves.reshape(len(curves), -1), self._places, self._shares)

@@ -41,5 +41,6 @@ def _check_domain(parts: Sequence[Floats], link: Link) -> None:
             "A negative score has no gap in percent." if link.name == "log" else "Are they probabilities?"
         )
         raise InputError(
-            f"scores must lie in [{low}, {high}] for link={link.name!r}, but {count(outside)} do not. {remedy}"
+            f"scores must lie in [{low}, {high}] for link={link.name!r}, but {count(outside)} do not. "
+            + remedy
         )

@@ -86,3 +86,15 @@ def test_a_bound_wins_over_a_limit(link):
     adjuster = FairAdjuster(direction="up", bounds=(None, bound), link=link)
     adjusted = adjuster.fit_transform(LOGS, sensitive_features=GROUPS)
     assert adjusted.max() == pytest.approx(1.5) and (adjusted >= LOGS)[LOGS < 1.5].all()
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("sizes", [(1_400, 1_600), (900, 1_000, 1_100)])
+def test_chains_of_ties_leave_raises_only_in_reach(norm, sizes):
+    scores, _, groups = sample(1, sizes, decimals=1)
+    for tau in (0.3, 0.1, 0):
+        adjuster = FairAdjuster(norm, tau, direction="up")
+        adjusted = adjuster.fit_transform(scores, sensitive_features=groups)
+        gap = wasserstein_gap(adjusted, sensitive_features=groups, norm=norm)
+        assert gap <= max(tau + 1e-6, 0.02) * adjuster.baseline_gap_
+        assert not tau or np.mean(adjusted - scores) < scores.std()

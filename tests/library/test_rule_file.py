@@ -49,7 +49,7 @@ def test_a_round_trip_changes_nothing(tmp_path, options, labels):
         saved.baseline_gap_,
         saved.norm,
     )
-    results = [a.evaluate(scores, outcomes, sensitive_features=groups) for a in (saved, loaded)]
+    results = [a.evaluate(scores, sensitive_features=groups) for a in (saved, loaded)]
     assert results[0].gap == results[1].gap and len(results[1].by_pair) == 3
     if "cost" not in options:
         pd.testing.assert_frame_equal(
