@@ -171,7 +171,9 @@ class KnotPath:
             return 0.0, self._uneased
         tried = self._at(TRIAL_STEPS, rough=True)
         found = [(0.0, self._uneased), *zip(TRIAL_STEPS.tolist(), map(self._with_gaps, tried), strict=True)]
-        return min(found, key=lambda one: one[1][1].max())
+        # A last sliver of gap is not worth a far dearer step.
+        enough = min(gaps.max() for _, (_, gaps) in found) + PARITY_SLACK * self._scale
+        return next(one for one in reversed(found) if one[1][1].max() <= enough)
 
     @cached_property
     def _uneased(self) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ class Terms:
 
     def path(self, grid: FitGrid) -> Path:
         curves = grid.curves
-        limits = self.limits and self.limits.around_measured(curves)
+        limits = None if self.limits is None else self.limits.around_measured(curves)
         return Path(
             curves,
             grid.shares,
