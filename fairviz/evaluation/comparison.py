@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 MOST_MODELS = 8
+NOTABLY_WIDER = 0.1  # as a share of the largest original gap
 _ANCHOR_TAUS = FRAME_TAUS[::3]
 
 
@@ -158,7 +159,7 @@ class Comparison:
         if not self.first.sample.has_outcomes:
             return f"At this gap, {leader} needs the least change. Accuracy needs outcomes."
         if not others:
-            return f"At this gap, {leader} is the most accurate, with {sure}."
+            return f"At this gap, {leader} is the most accurate, with {sure}.{self._fairer_rival}"
         listed = others[0] if len(others) == 1 else f"{', '.join(others[:-1])} or {others[-1]}"
         return f"At this gap, {leader} is ahead, but these rows cannot tell it from {listed} with {sure}."
 
@@ -192,6 +193,15 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.fits)} models at epsilon={self.epsilon:.4g}. {self.sentence}>"
+
+    @property
+    def _fairer_rival(self) -> str:
+        """The common gap is set on the calibration rows, so a win can come with a wider gap on these."""
+        gaps = {name: self.results[name].gap for name in self.in_reach}
+        rival = min(gaps, key=gaps.__getitem__)
+        if gaps[self.leader] - gaps[rival] <= NOTABLY_WIDER * self.baseline_gap:
+            return ""
+        return f" But on these rows “{rival}” leaves a smaller gap."
 
     def _anchor(self, tau: float) -> Floats:
         if tau not in self._shared:

@@ -170,3 +170,8 @@ def test_a_rule_is_not_saved_over_a_table(tmp_path):
     with pytest.raises(ValueError, match="payroll"):
         fairviz.explore(payroll(0, 400), "pay", "sex").adjuster.save(path)
     assert path.read_text() == "kept"
+
+
+def test_a_winner_that_leaves_a_wider_gap_is_not_called_best_without_saying_so():
+    found = fairviz.compare(models(), ["pay", "even"], "sex", "paid", tau=1)
+    assert found.best == "pay" and found.sentence.endswith("“even” leaves a smaller gap.")
