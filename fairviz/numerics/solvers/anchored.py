@@ -114,9 +114,10 @@ class Anchored:
         return found
 
     def _finish(self, epsilon: float, start: Iterate, slack: float, progress: Progress) -> Floats:
-        return self._interior_point.solve(
-            epsilon, start.values[0], start.constraints, self.tightest, slack, progress
-        )
+        # Each pair adds to every step's cost, so begin with only those of the largest multipliers.
+        largest = np.argsort(-np.abs(start.multipliers[0]).sum(axis=1))[: 6 * self.problem.blocks.n_groups]
+        chosen = start.constraints[largest]
+        return self._interior_point.solve(epsilon, start.values[0], chosen, self.tightest, slack, progress)
 
     @cached_property
     def _interior_point(self) -> "InteriorPoint":
