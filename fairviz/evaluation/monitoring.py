@@ -192,15 +192,18 @@ def _judged(found: Check, uncertainty: Uncertainty) -> Check:
 
     limit = "the rule's tolerance" if found.against == "tolerance" else "the limit"
     allowing = ", allowing for the noise of the original fit" if found.against == "tolerance" else ""
-    ranks = " to ".join(f"{100 * rank:.10g}%" for rank in uncertainty.ranks)
-    surely = f"With {100 * found.confidence:g}% confidence, the gap over ranks {ranks} is"
+    ranks = " to ".join(f"{100 * rank:.10g}" for rank in uncertainty.ranks)
+    surely = f"With {100 * found.confidence:g}% confidence, the gap over percentiles {ranks} is"
+    passing = found.limit + min(allowance, MOST_EXCUSED * source.baseline_gap)
     if low > found.limit + allowance:
         return replace(found, verdict="breached", reason=f"{surely} above {limit}{allowing}.")
     if mostly_outside(found.rows_below + found.rows_above, found.rows - found.unseen_rows):
         reason = "Most scores lie outside the range that the rule was fitted on. Check their units."
     elif uncertainty.shortage:
         reason = _shortage(uncertainty)
-    elif high <= found.limit + min(allowance, MOST_EXCUSED * source.baseline_gap):
+    elif high <= passing < (found.gap or 0.0):
+        reason = f"{surely} within {limit}{allowing}, but over all these rows it is above."
+    elif high <= passing:
         return replace(found, verdict="within", reason=f"{surely} within {limit}{allowing}.")
     elif low > found.limit:
         reason = f"The gap is above {limit}, but the noise of the original fit could explain that."

@@ -60,6 +60,8 @@ def recommend(
     if len(given) != 1:
         raise InputError("Give one of max_gap, max_extra_error and max_total_change.")
     if max_total_change is not None:
+        if max_total_change > 1:
+            raise InputError(f"max_total_change is a share, such as 0.02 for 2%, not {max_total_change!r}.")
         return _tightest_within_budget(sweep.of_everyone, *given)
     if max_extra_error is not None and not sweep.sample.has_outcomes:
         raise InputError("max_extra_error needs the outcomes y.")

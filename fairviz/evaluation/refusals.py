@@ -20,7 +20,7 @@ def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
             "different ranks, which inflates W2 and W∞ but not W1."
         )
     if found.gap_low > best.epsilon + uncertainty.fit_allowance(best):
-        return "The held-out rows differ from those that the rule was fitted on, by more than chance."
+        return "The rule closes much less of the gap on these rows than on those that it was fitted on."
     if found.gap_low > max(max_gap, source.least_epsilon):
         return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."
     fit_noise = found.noise_floor * (uncertainty.people / uncertainty.fit_people)[uncertainty.smallest] ** 0.5

@@ -50,7 +50,7 @@ class GapBounds:
         self._norm = norm
         # Samples that missed a long tail look both fairer and surer than they are.
         longest = max(_tail_length(cell.rows, tail) for cells in sets for cell in cells)
-        self._widening = (1 + 0.3 / size**0.5) * longest**0.2
+        self._widening = float((1 + 0.3 / size**0.5) * longest**0.2)
 
     def seen(self, values: Values) -> float:
         return max(gap(one.curves(own), self._norm, one.masses) for one, own in self._each(values))

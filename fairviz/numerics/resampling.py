@@ -27,7 +27,7 @@ def people_in(group: SortedGroup, clusters: Indices | None) -> float:
 
 def mean_widening(size: float) -> float:
     """A mean's percentiles are too narrow in small or skewed samples. benchmarks/coverage.py checks this."""
-    return 1.08 + 1.5 / size**0.5
+    return float(1.08 + 1.5 / size**0.5)
 
 
 def quantile(resampled: Floats, level: float) -> float:

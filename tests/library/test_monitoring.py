@@ -115,3 +115,13 @@ def test_a_version_1_rule_is_checked_as_if_fitted_on_as_many_rows_as_it_has_knot
     found = check(rule, Rows(scores, groups))
     assert (found.verdict != "breached", found.drifted) == (True, ())
     assert found.ranks[0] * len(curves[0]) >= min(3, 0.2 * len(curves[0]))
+
+
+def test_a_gap_that_hides_in_the_tails_does_not_pass():
+    rule, rows = rule_of(), batch((3000, 25, 3000))
+    east = np.array(rows.groups.names)[rows.groups.codes] == "east"
+    found = check(rule, replace(rows, scores=rows.scores + 30 * (east & (rows.scores > 4))), max_gap=2)
+    assert found.gap_interval[1] < 2 < found.gap
+    assert found.verdict == "cannot tell"
+    assert "over all these rows it is above" in found.reason
+    assert {type(end) for end in found.gap_interval} == {float}

@@ -38,7 +38,7 @@ def test_the_answer_is_the_loosest_of_all_the_steps_that_pass(norm, fit_sizes):
         ({"fit_sizes": (40, 40), "sizes": (50_000, 50_000)}, 0.02, "noise of the rows that it was fitted on"),
         ({"sizes": (50_000, 50_000), "decimals": 1, "norm": "inf"}, 0.1, "share each score"),
         ({"max_change": 0.1}, 0.2, "limits on a person's change"),
-        ({"shift": 1.0}, 0.2, "differ from those that the rule was fitted on"),
+        ({"shift": 1.0}, 0.2, "closes much less of the gap on these rows"),
     ],
 )
 def test_a_refusal_gives_its_true_cause_and_a_limit_that_is_granted(case, limit, cause):
@@ -52,7 +52,9 @@ def test_a_refusal_gives_its_true_cause_and_a_limit_that_is_granted(case, limit,
 def test_tolerances_out_of_reach_are_never_recommended():
     result = evaluation(max_change=0.2)
     least = result.calibration.least_tau
-    assert 0 < least <= result.recommend(max_total_change=10).tau < least + 0.01
+    assert 0 < least <= result.recommend(max_total_change=1).tau < least + 0.01
+    with pytest.raises(ValueError, match=r"a share, such as 0\.02"):
+        result.recommend(max_total_change=2)
     assert result.recommend(max_extra_error=10).tau >= least
 
 
