@@ -12,7 +12,7 @@ from fairviz.numerics.problem import Feasible, Problem
 from fairviz.numerics.solvers.dual_newton import DualNewton
 from fairviz.numerics.solvers.three_groups import ThreeGroups
 from fairviz.numerics.solvers.tree_newton import TreeNewton
-from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, scaling
+from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, clipping, scaling
 from fairviz.numerics.solvers.window import RisingWindow, Window
 
 # Gives a row of values for each tolerance, or of NaN where it does not apply after all.
@@ -22,13 +22,14 @@ Route = Callable[[Floats], Floats]
 def routes(problem: Problem, closest: Feasible) -> list[Route]:
     """Those that may apply, to be tried in order."""
     blocks = problem.blocks
+    is_smooth = problem.is_plain and not blocks.has_ties
     if problem.norm == np.inf:
-        return _for_windows(problem)
+        is_pair = is_smooth and blocks.n_groups == 2
+        return [partial(clipping, problem, closest.values)] if is_pair else _for_windows(problem)
     if problem.original is None:
         return []
     if blocks.n_groups == 2:
         return _for_two_groups(problem, closest)
-    is_smooth = problem.is_plain and not blocks.has_ties
     if blocks.n_groups > 3:
         return [DualNewton(problem)] if is_smooth and problem.norm == 2 else []
     if is_smooth and problem.norm == 2:

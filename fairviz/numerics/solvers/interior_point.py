@@ -1,7 +1,7 @@
 """Mehrotra's interior-point method, for the problems on which first-order steps stall.
 
 Those have tiny tolerances, long chains of ties, or limits that leave little room. Each step costs far more,
-but about twenty are enough. It too stops only when a dual bound proves the cost optimal.
+but twenty are usually enough. It too stops only when a dual bound proves the cost optimal.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from fairviz.numerics.solvers.inequalities import Inequalities, LinearRows
 from fairviz.numerics.solvers.pair_choice import widest_pairs
 from fairviz.system.progress import Progress
 
-MOST_STEPS = 150
+MOST_STEPS = 150  # for each twenty groups: under W1, many groups need many steps
 # To find the least gap, it is priced at this many times the usual multiplier, or less if rounding forbids.
 GAP_PRICES = (1e5, 3e3, 1e2)
 
@@ -27,6 +27,7 @@ GAP_PRICES = (1e5, 3e3, 1e2)
 class InteriorPoint:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.linear = problem, LinearRows(problem)
+        self.most_steps = MOST_STEPS * (1 + problem.blocks.n_groups // 20)
 
     def solve(
         self,
@@ -45,7 +46,7 @@ class InteriorPoint:
         barrier = 30 * epsilon * problem.rise(values) / (problem.free_gap - epsilon) + problem.rounding
         start = inner.values + 0.3 * (values - inner.values)
         search = _Search(self, start, epsilon, chosen, float(barrier))
-        for step in range(MOST_STEPS):
+        for step in range(self.most_steps):
             progress(1 - 0.95**step / 2, SOLVING)
             rise = problem.rise(search.values)
             allowance = slack * COST_TOLERANCE * float(rise) + problem.rounding
@@ -79,7 +80,7 @@ class InteriorPoint:
     ) -> Feasible | None:
         problem, epsilon = self.problem, float(self.problem.gap(values))
         search = _Search(self, values, epsilon, np.zeros(0, np.intp), price * epsilon, price)
-        for step in range(MOST_STEPS):
+        for step in range(self.most_steps):
             progress(1 - 0.95**step, "Finding the least gap that the limits allow")
             allowance = COST_TOLERANCE * max(float(problem.rise(search.values)), usual_cost / 1000)
             if search.complementarity <= allowance:

@@ -20,6 +20,14 @@ def scaling(problem: Problem, parity: Floats, epsilons: Floats) -> Floats:
     return values
 
 
+def clipping(problem: Problem, parity: Floats, epsilons: Floats) -> Floats:
+    """W∞ without ties or limits: only ranks further apart than ε move."""
+    blocks = problem.blocks
+    reach, centre = epsilons[:, None, None] * blocks.shares[::-1, None], blocks.curves(parity)
+    values = np.maximum(centre - reach, blocks.curves(problem.free))
+    return np.minimum(values, centre + reach, out=values).reshape(len(epsilons), -1)
+
+
 class Thresholding:
     """W1 without ties: each rank moves a group's own distance, unless it first meets the other or a limit."""
 
