@@ -48,7 +48,7 @@ def test_old_entries_are_evicted(stage_calls):
 
 def test_interrupted_work_leaves_nothing_behind():
     def interrupt(share, step):
-        if share > 0.5 and "adjustments" in step:
+        if step == "Measuring each tolerance":
             raise KeyboardInterrupt
 
     workspace = Workspace()
