@@ -13,7 +13,9 @@ from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.numerics.piece_sums import PieceSums
 from fairviz.rules.base import Rule, RuleStack
 
-_MOST_STACKED = 2_000_000  # values in one step of a frontier
+# A step of a frontier holds few enough values for memory to be reused, which is most of their cost, yet
+# enough tolerances to share the cost of each call.
+_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ class Meter:
             parts = [self._columns(source.solve(epsilon)) for epsilon in epsilons.tolist()]
         else:
             knots = sum(len(source.knots_for(cell.segment, cell.group).scores) for cell in sample.cells)
-            size = max(_MOST_STACKED // max(knots, len(sample.scores) * self._needs_rows), 1)
+            most = _MOST_STACKED // max(knots, len(sample.scores) * self._needs_rows)
+            size = max(min(max(_CHEAPLY_STACKED // knots, _FEWEST_TOLERANCES), most), 1)
             steps = (epsilons[start : start + size] for start in range(0, len(epsilons), size))
             parts = [self._columns(source.solve_many(step)) for step in steps]
         parts = parts or [{name: np.zeros(0) for name in self._columns(source.solve(source.baseline_gap))}]
@@ -103,12 +106,13 @@ class Meter:
 
     def _gaps(self, rules: Rules) -> tuple[Floats, Floats]:
         """Each pair's gap, and the widest over the central ranks."""
-        sample, found = self.sample, self.sample.gaps(rules)
-        pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *found[0].shape[1:]))
-        for stratum, gaps in zip(sample.strata, found, strict=True):
-            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], gaps)
-        central = np.concatenate(sample.gaps(rules, central=True)) if sample.norm == np.inf else pairs
-        return pairs, central.max(axis=0)
+        sample, central = self.sample, []
+        pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *_stacked(rules)))
+        for stratum, (grid, values) in zip(sample.strata, sample.probed(rules), strict=True):
+            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], grid.joined_gaps(values, sample.norm))
+            if sample.norm == np.inf:
+                central.append(grid.joined_gaps(values, sample.norm, central=True))
+        return pairs, (np.concatenate(central) if central else pairs).max(axis=0)
 
     def _error(self, found: dict[str, float]) -> float:
         if self.sample.error == "rank_error":
@@ -119,7 +123,7 @@ class Meter:
         """Each group's mean squared move and mean squared error, along the last axis."""
         sample = self.sample
         if rules is not None and sample.calibration.keeps_order:
-            totals = np.zeros((len(sample.present), 2, *np.shape(getattr(rules, "epsilons", 0))))
+            totals = np.zeros((len(sample.present), 2, *_stacked(rules)))
             for cell, group, sums in zip(sample.cells, sample.cell_groups, self._sums, strict=True):
                 totals[group].T[...] += np.transpose(sums.totals(rules.map_for(cell.segment, cell.group)))
             moved, errors = np.moveaxis(totals, 0, -1)
@@ -166,3 +170,8 @@ class Meter:
         return [
             PieceSums(cell.rows, source.knots_for(cell.segment, cell.group)) for cell in self.sample.cells
         ]
+
+
+def _stacked(rules: Rules) -> tuple[int, ...]:
+    """The axis that a stack adds to a result."""
+    return rules.epsilons.shape if isinstance(rules, RuleStack) else ()

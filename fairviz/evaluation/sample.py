@@ -1,6 +1,6 @@
 """The rows on which rules are measured, sorted once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -138,30 +138,49 @@ class Sample:
         probes = zip(self.cells, self._curve_rows, strict=True)
         return np.array([self.adjust_some(rule, cell, rows) for cell, rows in probes])
 
-    def gaps(self, rule: Rules, central: bool = False) -> list[Floats]:
+    def gaps(self, rule: Rules) -> list[Floats]:
         """For each stratum, its pairs' gaps."""
+        return [grid.joined_gaps(values, self.norm) for grid, values in self.probed(rule)]
+
+    def probed(self, rule: Rules) -> Iterator[tuple[PairGrid, Floats]]:
+        """For each stratum, its grid and the results of the rows that it reads, one cell after another."""
         if isinstance(rule, Rule) and not self.calibration.keeps_order:
             cells = self.adjusted_cells(rule)
-            return [self._gaps_among([cells[c] for c in one.cells], central) for one in self.strata]
-        return [
-            stratum.grid.gaps(
-                [
-                    self.adjust_some(rule, self.cells[c], p)
-                    for c, p in zip(stratum.cells, stratum.probes, strict=True)
-                ],
-                self.norm,
-                central,
-            )
-            for stratum in self.strata
-        ]
+            yield from (self._probe([cells[c] for c in one.cells]) for one in self.strata)
+            return
+        for one in self.strata:
+            probes = zip(one.cells, one.probes, strict=True)
+            values = np.hstack([self.adjust_some(rule, self.cells[c], rows) for c, rows in probes])
+            yield one.grid, self._held_in(values)
 
-    def overall_gaps(self, rule: Rule | None, central: bool = False) -> Floats:
+    def overall_gaps(self, rule: Rule | None) -> Floats:
         """The pairs' gaps with segments ignored."""
-        return self._gaps_among(self.adjusted_groups(rule), central)
+        grid, values = self._probe(self.adjusted_groups(rule))
+        return grid.joined_gaps(values, self.norm)
 
-    def _gaps_among(self, groups: Sequence[SortedGroup], central: bool) -> Floats:
+    def _probe(self, groups: Sequence[SortedGroup]) -> tuple[PairGrid, Floats]:
         grid = PairGrid(groups, self.n_ranks)
-        return grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm, central)
+        values = np.concatenate([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)])
+        return grid, self._held_in(values)
+
+    def _held_in(self, values: Floats) -> Floats:
+        return values if self._ends is None else values.clip(*self._ends)
+
+    @cached_property
+    def _ends(self) -> tuple[float, float] | None:
+        """An exact 0 or 1 that the fit never met has no offset, and would make the whole gap.
+
+        It counts as half of the nearest other score, as an offset would have it.
+        """
+        link = self.calibration.link
+        if link.name not in ("log", "logit") or link.offset:
+            return None
+        low, high = link.forward(np.array(link.domain))
+        is_inside = (low < self.scores) & (self.scores < high)
+        if is_inside.all():
+            return None
+        others = np.append(self.scores[is_inside], self.calibration.span)
+        return others.min() - np.log(2), others.max() + np.log(2)
 
     def row_errors(self, adjusted: Sequence[Floats]) -> list[Floats]:
         """Per cell, each row's error or, without outcomes, its squared move."""

@@ -178,3 +178,18 @@ def test_evaluating_never_refits_and_other_tolerances_match_new_fits():
     assert result.sketch(0.3).total_change == pytest.approx(
         result.at(tau=0.3).total_change, abs=1e-3 * new.pay.sum()
     )
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_one_exact_zero_that_the_fit_never_met_does_not_make_the_gap(norm):
+    logits, _, groups = sample(8, (1_500, 1_500))
+    chances = expit(logits - 0.4).round(2).clip(0.01, 0.99)
+    adjuster, with_zero = (
+        FairAdjuster(norm, link="logit").fit(chances, sensitive_features=groups),
+        chances.copy(),
+    )
+    with_zero[chances.argmin()] = 0
+    clean, found = (adjuster.evaluate(one, sensitive_features=groups) for one in (chances, with_zero))
+    assert (found.gap_before, found.gap) == pytest.approx(
+        (clean.gap_before, clean.gap), abs=0.2 * clean.gap_before
+    )
