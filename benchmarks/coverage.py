@@ -62,9 +62,11 @@ def _one_run(
     for_error = result.recommend(max_extra_error=max_error).tau
     gap_used = np.nan if for_gap is None else truth.gap(for_gap) / max_gap
     error_used = np.nan if for_error is None else truth.extra_error(for_error) / max_error
+    # A rule that moves nobody in the central ranks changes the error by rounding alone.
+    change, noise = truth.error_change(tau), 1e-12 * found.central_error_before
     return {
         "gap interval": found.gap_low <= truth.gap(tau) <= found.gap_high,
-        "error interval": found.error_change_low <= truth.error_change(tau) <= found.error_change_high,
+        "error interval": found.error_change_low - noise <= change <= found.error_change_high + noise,
         "gap kept": not gap_used > 1,
         "error kept": not error_used > 1,
         "answered": for_gap is not None,
