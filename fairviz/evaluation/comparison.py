@@ -1,6 +1,5 @@
 """Several models on the same rows, each adjusted to one common gap."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from fairviz.datasets.dataset import Scored
 from fairviz.errors import InputError
 from fairviz.evaluation.paired import PairedErrors
 from fairviz.evaluation.pipeline import fit_and_evaluate
+from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.result import Evaluation
 from fairviz.evaluation.sweep import blend
 from fairviz.numerics.curves import Floats
@@ -30,7 +30,7 @@ _ANCHOR_TAUS = FRAME_TAUS[::3]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Presentable):
     """Models measured on the same held-out rows, at one tolerance. Get one from ``fairviz.compare``.
 
     Attributes
@@ -173,23 +173,6 @@ class Comparison:
         from fairviz.plotting.figures import comparison_figure
 
         return comparison_figure(self)
-
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the comparison, and the leading model's report, as one file that works offline."""
-        from fairviz.reports.writing import write_report
-
-        write_report(self, path, "html")
-
-    def to_pptx(self, path: str | os.PathLike[str]) -> None:
-        """Write the same as slides with editable charts."""
-        from fairviz.reports.writing import write_report
-
-        write_report(self, path, "pptx")
-
-    def _repr_html_(self) -> str:
-        from fairviz.plotting.notebook import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.fits)} models at epsilon={self.epsilon:.4g}. {self.sentence}>"

@@ -1,6 +1,5 @@
 """One rule, measured on rows. Pages, commands, reports, studies and notebooks all read this."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -14,6 +13,7 @@ from fairviz.evaluation.audit import Audit, group_frame
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Estimate
 from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.proxies import reordered_share
 from fairviz.evaluation.recommendation import Recommendation, recommend
 from fairviz.evaluation.sample import Sample
@@ -34,7 +34,7 @@ Role = Literal["held-out", "choosing", "calibration"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Presentable):
     """What a fitted rule does on some rows. Get one from ``FairAdjuster.evaluate`` or ``fairviz.explore``.
 
     Everything is computed when first asked for, and nothing is refitted. As a notebook cell's last line, it
@@ -331,23 +331,6 @@ class Evaluation:
         from fairviz.plotting.figures import figure_of
 
         return figure_of(self, chart)
-
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the report: one file that works offline and keeps the live slider."""
-        from fairviz.reports.writing import write_report
-
-        write_report(self, path, "html")
-
-    def to_pptx(self, path: str | os.PathLike[str]) -> None:
-        """Write slides with editable charts."""
-        from fairviz.reports.writing import write_report
-
-        write_report(self, path, "pptx")
-
-    def _repr_html_(self) -> str:
-        from fairviz.plotting.notebook import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         return (
