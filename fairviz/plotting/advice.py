@@ -6,7 +6,7 @@ from fairviz.evaluation.recommendation import Recommendation
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import total_card
-from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.formats import percent, share_of_total, tau_text
 from fairviz.plotting.units import SHARE, Quantity, units_of
 from fairviz.plotting.wording import all_rows, covered_ranks, level, measured_rows
 
@@ -26,9 +26,9 @@ def gap_advice(evaluation: Evaluation, max_gap: float, confidence: float) -> Adv
     if found.tau is None:
         return _refusal(promise, found, gap)
     assert found.seen is not None
-    text = f"τ = {tau_text(found.tau)} is the loosest tolerance that {promise}."
+    text = f"τ = {tau_text(found.tau)} is the loosest tolerance that {promise}"
     return Advice(
-        found.tau, f"{text} There, these rows show {gap(found.seen, max_gap)}. {found.left_out}".strip()
+        found.tau, f"{text}, where these rows show {gap(found.seen, max_gap)}. {found.left_out}".strip()
     )
 
 
@@ -41,8 +41,8 @@ def error_advice(evaluation: Evaluation, max_extra_error: float, confidence: flo
     assert found.seen is not None
     return Advice(
         found.tau,
-        f"τ = {tau_text(found.tau)} gives the smallest gap of any tolerance that {promise}. "
-        f"There, these rows show {percent(found.seen, signed=True)}. {_gap_bought(evaluation.at(found.tau))}",
+        f"τ = {tau_text(found.tau)} gives the smallest gap of any tolerance that {promise}, "
+        f"where these rows show {percent(found.seen, signed=True)}. {_gap_bought(evaluation.at(found.tau))}",
     )
 
 
@@ -53,7 +53,7 @@ def budget_advice(evaluation: Evaluation, max_total_change: float, confidence: f
     if found.tau is None:
         return _refusal(f"changes the total by at most {budget}", found, SHARE)
     now = evaluation.at(found.tau)
-    share = percent(now.everyone.relative_total_change, signed=True)
+    share = share_of_total(now.everyone.relative_total_change)
     spent = f"{total_card(now).value} ({share})" if units_of(now).is_money else share
     return Advice(
         found.tau,

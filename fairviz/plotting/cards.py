@@ -7,7 +7,7 @@ import numpy as np
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
-from fairviz.plotting.formats import number, percent, sentence_case
+from fairviz.plotting.formats import number, percent, sentence_case, share_of_total
 from fairviz.plotting.glossary import TERMS
 from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows, selected
@@ -49,8 +49,8 @@ def ratio_card(evaluation: Evaluation) -> Card:
 
 def gap_card(evaluation: Evaluation) -> Card:
     gap, raw = units_of(evaluation).gap, evaluation.gap_before
-    where = ", in the widest segment" * is_within_segments(evaluation)
-    meaning = f"The {norm_name(evaluation)} gap between people of equal rank{where}."
+    where = "in the widest segment" if is_within_segments(evaluation) else "between people of equal rank"
+    meaning = f"The {norm_name(evaluation)} gap {where}."
     return Card(on_rows(evaluation, "gap"), gap(evaluation.gap, raw), meaning, gap(raw))
 
 
@@ -68,8 +68,7 @@ def total_card(evaluation: Evaluation) -> Card:
     label = "Cost in total" if units.is_money and units.higher_is_better else "Change in the total"
     meaning = f"Over {rows}."
     if audit.columns["mean_before"].min() > 0:
-        share = percent(audit.relative_total_change, signed=True)
-        share = "Under 0.01%" if share == "0%" else share
+        share = sentence_case(share_of_total(audit.relative_total_change))
         meaning = f"{share} of {units.total(audit.total_before)}, over {rows}."
     return Card(label, units.total(audit.total_raised - audit.total_lowered, like, signed=True), meaning)
 

@@ -94,7 +94,8 @@ def _chart(now: Comparison, fixed: list[Trace]) -> Chart:
     return Chart(
         "models",
         "Each model's frontier",
-        f"Further left is a smaller gap, and {better} is better. One already within it is left alone.",
+        f"Further left is a smaller gap, and {better} is better. A model that is already within the "
+        "tolerance is left alone.",
         [*fixed, *marks, key],
         *axes.axis_titles(),
         *axes.axes(),

@@ -199,7 +199,8 @@ class CurveCharts:
     def _is_skewed(self) -> bool:
         """Such values, as money often is, get an axis on which equal steps are equal ratios."""
         low, middle, high = self._spread
-        return bool(self.score.high == np.inf and high > 8 * low > 0 and high - middle > 2.5 * (middle - low))
+        is_wide = high > 10 * low > 0  # which a scale of 1 to 10 is not
+        return bool(self.score.high == np.inf and is_wide and high - middle > 2.5 * (middle - low))
 
     @cached_property
     def _least(self) -> float:

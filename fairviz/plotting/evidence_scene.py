@@ -34,12 +34,12 @@ def interval_cards(evaluation: Evaluation) -> list[Card]:
         Card(
             f"True gap, {interval}",
             f"{gap(now.gap_low, like)} to {gap(now.gap_high, like)}",
-            f"For people like these, over {ranks}. There, these rows show {gap(now.central_gap, like)}.",
+            f"For people like these, over {ranks}, where these rows show {gap(now.central_gap, like)}.",
         ),
         Card(
             f"{name}, {interval}",
             " to ".join(cost(end, size, is_signed) for end in ends),
-            f"Over {ranks}. There, these rows show {cost(now.error_change, size, is_signed)}.{explained}",
+            f"Over {ranks}, where these rows show {cost(now.error_change, size, is_signed)}.{explained}",
         ),
         Card(
             "Noise floor",
@@ -50,7 +50,7 @@ def interval_cards(evaluation: Evaluation) -> list[Card]:
 
 
 class EvidenceCharts:
-    """Where there are intervals, the lines cover the same ranks as they do."""
+    """Over the tolerances in reach. Where there are intervals, the lines cover the same ranks as they do."""
 
     def __init__(self, evaluation: Evaluation) -> None:
         self.evaluation, self.shortage, self.gap = (
@@ -58,17 +58,18 @@ class EvidenceCharts:
             evaluation.sweep.shortage,
             units_of(evaluation).gap,
         )
-        self.bounds = {} if self.shortage else estimate_columns(evaluation)
-        self.taus = evaluation.calibration.sketch_taus if self.shortage else self.bounds["tau"]
+        least_tau = min(evaluation.calibration.least_tau, 1.0)
+        in_reach = [sketch for sketch in evaluation.sketches if sketch.tau >= least_tau]
+        taus = np.array([sketch.tau for sketch in in_reach])
+        bounds = {} if self.shortage else estimate_columns(evaluation)
+        self.bounds = {name: column[bounds["tau"] >= least_tau] for name, column in bounds.items()}
+        self.taus = self.bounds.get("tau", taus)
         raw_error = evaluation.before.error if self.shortage else self.bounds["central_error_before"][0]
         self.cost_name, self.cost = _cost(evaluation, raw_error)
         self.scope = "Over all ranks." if self.shortage else f"Over {covered_ranks(evaluation)}."
         along = [evaluation.sketch(tau) for tau in self.taus.tolist()]
         gaps, costs, _ = np.transpose(list(map(self._heights, along)))
-        measurements, taus = (
-            [sketch.after for sketch in evaluation.sketches],
-            evaluation.calibration.sketch_taus,
-        )
+        measurements = [sketch.after for sketch in in_reach]
         self.charts = (
             self._gap_chart(gaps, self.gap.shown(np.array([sketch.epsilon for sketch in along]))),
             self._cost_chart(costs),

@@ -15,7 +15,7 @@ from fairviz.plotting.live.track import Track
 from fairviz.plotting.person import Follower, Person
 from fairviz.plotting.segment_chart import SegmentChart
 from fairviz.plotting.sentences import rows_sentence, verdict_sentence
-from fairviz.plotting.wording import is_blind, is_within_segments
+from fairviz.plotting.wording import is_blind
 
 MOST_SHOWN = 6
 CHARTS = ("Difference", "Quantile curves", "Frontier")
@@ -44,10 +44,10 @@ def shown_groups(evaluation: Evaluation, highlighted: Sequence[int] = ()) -> tup
 
 
 def charts_for(evaluation: Evaluation) -> tuple[str, ...]:
-    """The charts on offer. Those that show the rule's promise come first."""
-    if is_within_segments(evaluation):
+    """The charts on offer. Segments lead, or choosing them would change nothing on the first screen."""
+    if evaluation.sweep.rows.segments is not None:
         return ("Segments", "Frontier", "Difference", "Quantile curves", "Densities")
-    return (*CHARTS, *["Segments"] * (evaluation.sweep.rows.segments is not None), "Densities")
+    return (*CHARTS, "Densities")
 
 
 class ExploreCharts:

@@ -35,6 +35,12 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
 
+def share_of_total(share: float) -> str:
+    """A change that stands beside its amount, which "0%" would contradict."""
+    spelt = percent(share, signed=True)
+    return "under 0.01%" if spelt == "0%" else spelt
+
+
 def brief(mark: float) -> str:
     """A round number on an axis: 20k."""
     step, letter = next((one for one in ((1e9, "B"), (1e6, "M"), (1e3, "k")) if mark >= one[0]), (1, ""))

@@ -6,7 +6,7 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import change_phrase, total_card
-from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.formats import percent, share_of_total, tau_text
 from fairviz.plotting.glossary import PROXY_WARNING
 from fairviz.plotting.units import SHARE, Quantity, units_for, units_of
 from fairviz.plotting.wording import (
@@ -58,7 +58,8 @@ def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
         else ""
     )
     if limit is None:
-        return f"Do we pass? Any limit of {ceiling} or more: {sure} sure {seen}.{beyond}"
+        answer = "Only in the middle" if beyond else "Yes"
+        return f"Do we pass? {answer}, if the limit is {ceiling} or more: {sure} sure {seen}.{beyond}"
     question = f"Do we pass a limit of {gap.as_typed(limit)}?"
     if found.gap_ceiling <= limit < evaluation.gap:
         return f"{question} Only in the middle: {sure} sure {seen}.{beyond}"
@@ -78,7 +79,7 @@ def cost_sentence(evaluation: Evaluation) -> str:
     else:
         overall = f"the total changes by {total.value}"
         if audit.columns["mean_before"].min() > 0:
-            overall += f" ({percent(audit.relative_total_change, signed=True)})"
+            overall += f" ({share_of_total(audit.relative_total_change)})"
     median = f"The median change is {units.change(audit.median_change)}"
     return (
         f"Over {all_rows(evaluation)}, {overall}: {percent(audit.raised)} of people are raised and "
@@ -96,10 +97,10 @@ def binding_sentence(evaluation: Evaluation) -> str:
     names = evaluation.short_names
     pairs = [(names[k], names[m]) for k, m in evaluation.binding_pairs]
     if not pairs:
-        return "No pair binds: every pair is already within the tolerance."
+        return "Every pair of groups is already within the tolerance."
     named = "; ".join(" and ".join(pair) for pair in pairs[:3]) + ("; and others" if len(pairs) > 3 else "")
-    some = "One pair binds" if len(pairs) == 1 else f"{len(pairs):,} pairs bind"
-    return f"{some}, sitting right at the tolerance: {named}."
+    some = "One pair of groups sits" if len(pairs) == 1 else f"{len(pairs):,} pairs of groups sit"
+    return f"{some} right at the tolerance: {named}."
 
 
 def reach_sentence(evaluation: Evaluation) -> str:

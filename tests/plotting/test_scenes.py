@@ -65,6 +65,19 @@ def test_money_on_a_log_scale_is_drawn_as_money_and_its_gap_as_percent(kind):
     assert not re.search(r"\blog", sent["html"] + str([figure["headings"] for figure in sent["figures"]]))
 
 
+@pytest.mark.parametrize("cap", [0.05, 1e-9])
+def test_evidence_draws_no_tolerance_that_is_out_of_reach(cap):
+    evaluation = fitted(payroll(), max_relative_change=cap)
+    for chart in EvidenceCharts(evaluation).charts:
+        taus = np.concatenate([one["x"] for one in chart.traces])
+        assert 0 < taus.min() == pytest.approx(evaluation.calibration.least_tau) and taus.max() == 1
+
+
+def test_a_scale_of_one_to_ten_gets_even_steps():
+    deciles = np.minimum(np.random.default_rng(0).geometric(0.25, 4_000), 10).astype(float)
+    assert "type" not in chart_of(fitted(payroll(scores=deciles)), "curves").y_axis
+
+
 def test_skewed_money_keeps_its_middle_in_the_middle_of_the_chart():
     chart = chart_of(sample("money"), "curves")
     low, high = chart.y_axis["range"]
