@@ -22,6 +22,7 @@ def choose_columns(reading: Reading) -> TableSource:
     way = controls.choice(st.radio, "My file has", key, _WAYS, way, horizontal=True, clears=form.amounts)
     has_scores = way == "scores"
     form.main_columns(has_scores)
+    form.direction()
     with controls.draw(
         st.expander, "More columns: weights, repeated people, other models, group probabilities"
     ):
@@ -73,6 +74,18 @@ class _Form:
         if not has_scores:
             self._many("features", "Features", "Leave out anything that gives the outcome away.")
 
+    def direction(self) -> None:
+        """Always in view: no file says it, and the wrong answer swaps those who gain and those who lose."""
+        self.chosen["higher_is_better"] = controls.choice(
+            st.radio,
+            "For the person, a higher score is",
+            f"{COLUMN_SETTINGS}higher_is_better",
+            _DIRECTIONS,
+            self.reading.suggested.higher_is_better,
+            horizontal=True,
+            help="It decides who loses, and which decision is the favourable one.",
+        )
+
     def further_columns(self, has_scores: bool) -> None:
         left, middle, right = controls.columns(3)
         with left:
@@ -100,14 +113,10 @@ class _Form:
             "score_name": ("Name of the score", "Such as salary"),
             "unit": ("Currency or unit", "Such as $, € or points"),
         }
-        *columns, last = controls.columns(4)
-        for column, (name, (label, hint)) in zip(columns, texts.items(), strict=True):
+        for column, (name, (label, hint)) in zip(controls.columns(3), texts.items(), strict=True):
             with column:
                 typed = controls.text(label, name, self.reading.file.digest, placeholder=hint)
             self.chosen[name] = typed or getattr(self.reading.suggested, name)
-        with last:
-            label = "For the person, higher is"
-            self._one("higher_is_better", label, None, _DIRECTIONS, optional=False, private=False)
 
     def _event(self) -> None:
         outcome = self.chosen["outcome"]

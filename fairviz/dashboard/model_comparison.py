@@ -19,7 +19,7 @@ _COMMON_TAU = "common_tau"
 
 def compare_models(settings: Settings, dataset: Dataset) -> None:
     models = models_of(dataset)
-    names = {key: model.name(dataset) for key, model in models.items()}
+    names = {key: _full_name(model, dataset) for key, model in models.items()}
     meaning = "All are measured on the same held-out rows, and adjusted to one common gap."
     picked = controls.choices(
         "Models", "models", names, _first_choice(models), most=MOST_MODELS, help=meaning
@@ -44,6 +44,14 @@ def compare_models(settings: Settings, dataset: Dataset) -> None:
             state.adopt_recommendation(settings, comparison.results[leader].tau)
             st.switch_page(navigation.page("explore"))
         report_buttons(settings, comparison, Focus())
+
+
+def _full_name(model: BaseModel, dataset: Dataset) -> str:
+    """Side by side, every trained model must say whether it sees the group."""
+    name = model.name(dataset)
+    if not model.is_trained or name.endswith("group"):
+        return name
+    return f"{name}, {'with' if model.uses_group(dataset) else 'without'} the group"
 
 
 def _first_choice(models: dict[str, BaseModel]) -> list[str]:

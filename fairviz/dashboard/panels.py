@@ -61,12 +61,17 @@ def explorer(settings: Settings, evaluation: Evaluation, focus: Focus, key: str)
 
 
 def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
-    floats = st.column_config.NumberColumn(format=float_format)
+    formats = {
+        name: "%,d" if (column.dropna() % 1 == 0).all() else float_format
+        for name, column in frame.select_dtypes("number").items()
+    }
     st.dataframe(
         frame,
         hide_index=True,
         height="content" if len(frame) <= 30 else "auto",
-        column_config=dict.fromkeys(frame.select_dtypes("float"), floats),
+        column_config={
+            str(name): st.column_config.NumberColumn(format=form) for name, form in formats.items()
+        },
         placeholder="",
     )
 

@@ -43,7 +43,7 @@ def read_settings() -> Settings:
     form.measure()
     model = _model(source, dataset)
     threshold = _threshold(dataset, form.options.link, owner)
-    with controls.draw(st.expander, "Constraints", expanded=form.is_limited or bool(url.read("blind"))):
+    with controls.draw(st.expander, "Constraints", expanded=_shows_constraints(form)):
         if form.scope == "overall" and _is_blind(dataset):
             form.scope = "blind"
         form.limits()
@@ -94,6 +94,13 @@ def _model(source: Source, dataset: Dataset) -> BaseModel:
     return models[
         controls.choice(st.selectbox, "Base model", model_setting(source), names, default, help=meaning)
     ]
+
+
+def _shows_constraints(form: MethodForm) -> bool:
+    """Once one has been set. Lifting the last must not fold the controls away under the pointer."""
+    if controls.is_seen() and (form.is_limited or url.read("blind")):
+        st.session_state.shows_constraints = True
+    return "shows_constraints" in st.session_state
 
 
 def _holds_within_segments(dataset: Dataset) -> bool:
