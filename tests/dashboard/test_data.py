@@ -107,13 +107,11 @@ def test_choices_on_the_data_page_outlast_other_pages(app):
     enter(app, "selectbox", "Decimal mark", ".")
     enter(app, "selectbox", "Outcome", None)
     enter(app, "text_input", "Currency", "£")
-    enter(app, "selectbox", "For the person", False)
+    enter(app, "radio", "For the person", False)
     assert "£" in texts(visit(app, "explore"))["cards.1"]
     visit(app, "data")
-    kept = [
-        labelled(app.selectbox, label).value for label in ("What a score is", "Decimal", "Outcome", "For the")
-    ]
-    assert kept == ["money", ".", None, False]
+    kept = [labelled(app.selectbox, label).value for label in ("What a score is", "Decimal", "Outcome")]
+    assert kept == ["money", ".", None] and labelled(app.radio, "For the person").value is False
 
 
 def test_the_same_file_finds_its_columns_from_the_link(app, open_app):

@@ -194,7 +194,7 @@ function mountScene(root, scene, Plotly, onRest) {
     const layout = layoutFor(plot, {
       title: { text: text + (slider ? ` at τ = ${tauText(tau)}` : ""), subtitle: { text: subject } },
       font: { family: "Arial, sans-serif", size: 20, color: "#222" },
-      margin: { t: 110, l: 30, r: 30, b: 30 }, paper_bgcolor: "white", showlegend: true,
+      margin: { t: 110, l: 130, r: 30, b: 90 }, paper_bgcolor: "white", showlegend: true,
     });
     Plotly.downloadImage({ data: figure.data, layout }, { format, filename, width: 1280, height: 720, scale: format === "png" ? 2 : 1 });
   }
