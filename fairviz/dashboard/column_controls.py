@@ -31,6 +31,8 @@ def choose_columns(reading: Reading) -> TableSource:
         form.presentation()
     if not form.chosen["groups"]:
         navigation.end_page(lambda: st.info("Choose the column that holds each person's group."))
+    if has_scores and not form.chosen["score"]:
+        navigation.end_page(lambda: st.info("Choose the column that holds the scores."))
     return TableSource(reading.fingerprint, reading.table, Columns(**form.chosen), reading.file.digest)
 
 

@@ -26,10 +26,13 @@ def gap_advice(evaluation: Evaluation, max_gap: float, confidence: float) -> Adv
     if found.tau is None:
         return _refusal(promise, found, gap)
     assert found.seen is not None
-    text = f"τ = {tau_text(found.tau)} is the loosest tolerance that {promise}"
-    return Advice(
-        found.tau, f"{text}, where these rows show {gap(found.seen, max_gap)}. {found.left_out}".strip()
+    text = (
+        f"τ = {tau_text(found.tau)} is the loosest tolerance that {promise}, "
+        f"where these rows show {gap(found.seen, max_gap)}."
     )
+    if (whole := evaluation.at(found.tau).gap) > max_gap:
+        text += f" Over all ranks they show {gap(whole, max_gap)}, which is above the limit."
+    return Advice(found.tau, f"{text} {found.left_out}".strip())
 
 
 def error_advice(evaluation: Evaluation, max_extra_error: float, confidence: float) -> Advice:

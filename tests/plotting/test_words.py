@@ -75,6 +75,15 @@ def test_the_limit_that_a_refusal_offers_is_then_granted(kind):
     assert gap_advice(sample(kind), refusal.best_limit, 0.95).tau is not None
 
 
+def test_advice_owns_up_to_a_gap_outside_its_ranks():
+    rows = payroll(600)
+    is_top_man = (rows.groups.codes == 0) & (rows.scores > np.quantile(rows.scores, 0.98))
+    evaluation = fitted(payroll(600, scores=rows.scores * np.where(is_top_man, 100, 1)))
+    advice = gap_advice(evaluation, 100_000, 0.95)
+    assert evaluation.at(advice.tau).gap > 100_000 and "above the limit" in advice.text
+    assert "above the limit" not in gap_advice(evaluation, 1e9, 0.95).text
+
+
 def test_a_budget_is_kept():
     evaluation = fitted(payroll(), direction="up")
     advice = budget_advice(evaluation, 0.02, 0.95)

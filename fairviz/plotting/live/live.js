@@ -35,6 +35,15 @@ function tauText(tau) {
   return Math.abs(tau - tau.toFixed(2)) < 1e-9 ? tau.toFixed(2) : String(+tau.toPrecision(3));
 }
 
+// Plotly centres an axis's title under the plotting area, which long names can push to the edge of a phone.
+function keepTitleInside(plot) {
+  const title = plot.querySelector(".g-xtitle");
+  if (!title) return;
+  title.style.translate = "";
+  const excess = title.getBoundingClientRect().right - plot.getBoundingClientRect().right;
+  if (excess > 0) title.style.translate = `${-excess}px`;
+}
+
 function download(name, text) {
   const href = URL.createObjectURL(new Blob([`\ufeff${text}`], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -83,7 +92,7 @@ function mountScene(root, scene, Plotly, onRest) {
     if (!plot.clientWidth) return;
     stale.delete(plot);
     plot.drawnAs = lookOf(plot);
-    Plotly.react(plot, figureOf(plot).data, layoutFor(plot), CONFIG);
+    Plotly.react(plot, figureOf(plot).data, layoutFor(plot), CONFIG).then(keepTitleInside);
   }
 
   function paint(arrays, textOf) {
