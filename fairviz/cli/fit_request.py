@@ -41,7 +41,8 @@ class FitRequest:
         columns = Columns(
             score=scores[0],
             other_scores=scores[1:],
-            kind=method["kind"] or implied_kind(method["link"], method["loss"]),
+            kind=method["kind"],
+            implied_kind=implied_kind(method["link"], method["loss"]),
             segments=segment_columns(flags["within"], flags["by"]),
             split=flags.get("split"),
             title=flags.get("title", ""),

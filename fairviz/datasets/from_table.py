@@ -4,6 +4,7 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from fairviz.datasets.account import RowAccount
@@ -16,7 +17,7 @@ from fairviz.rules.kinds import ScoreKind, score_kind
 from fairviz.rules.rule_columns import RESULT
 from fairviz.tables.cells import as_text
 from fairviz.tables.currency import column_currency
-from fairviz.tables.numerals import MISSING_MARKERS
+from fairviz.tables.numerals import MISSING_MARKERS, currency_of
 from fairviz.tables.outcomes import read_outcomes
 from fairviz.tables.roles import Columns, resolved
 from fairviz.tables.suggesting import CALIBRATION_WORDS, TEST_WORDS
@@ -57,7 +58,7 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     outcomes = event = None
     if columns.outcome:
         outcomes, event = read_outcomes(
-            table, columns.outcome, kept, main_scores, columns.kind, columns.event, notes
+            table, columns.outcome, kept, main_scores, columns.given_kind, columns.event, notes
         )
     if weights is not None and not weights[kept].any():
         raise InputError(f"Every weight in column {columns.weight!r} is zero.")
@@ -70,8 +71,9 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
     by_group = columns_by_group(columns.probabilities, groups, notes) if probabilities else ()
 
     currency = column_currency(table, columns.score or columns.outcome or "")
-    kind = _kind(columns, main_scores, scores, outcomes, is_money=bool(currency))
-    if kind == "logit" and columns.kind is None:
+    is_money = bool(currency or currency_of(pa.chunked_array([[columns.unit]])))
+    kind = _kind(columns, main_scores, scores, outcomes, is_money)
+    if kind == "logit" and columns.given_kind is None:
         notes.append("The scores are taken as log-odds, since that fits the outcomes.")
     about = About(
         title=columns.title or table.name,
@@ -133,7 +135,7 @@ def _kind(
     known = slice(None) if outcomes is None else ~np.isnan(outcomes)
 
     def kind_of(values: Floats | None) -> ScoreKind:
-        return score_kind(columns.kind, *(v if v is None else v[known] for v in (values, outcomes)))
+        return score_kind(columns.given_kind, *(v if v is None else v[known] for v in (values, outcomes)))
 
     kind = kind_of(scores)
     for name, values in others.items():
@@ -142,7 +144,7 @@ def _kind(
                 f"{columns.score!r} looks like a score of kind {kind!r} and {name!r} like {other!r}. "
                 "Scores to compare must be on one scale."
             )
-    return "money" if is_money and kind == "value" and columns.kind is None else kind
+    return "money" if is_money and kind in ("value", "mean") and columns.kind is None else kind
 
 
 def _labels(table: Table, names: tuple[str, ...], role: str, notes: list[str]) -> Groups:

@@ -26,11 +26,16 @@ class Columns:
     event: str | None = None  # which of an outcome's two values the scores predict
     other_scores: tuple[str, ...] = ()  # other models' scores, to compare
     probabilities: tuple[str, ...] = ()  # of belonging to each group
+    implied_kind: ScoreKind | None = None  # by a link or a loss, for when no kind is named
     # For presentation. What is blank comes from the file.
     title: str = ""
     score_name: str = ""
     unit: str = ""
     higher_is_better: bool = True
+
+    @property
+    def given_kind(self) -> ScoreKind | None:
+        return self.kind or self.implied_kind
 
 
 def suggest_columns(table: Table) -> Columns:

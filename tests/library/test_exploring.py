@@ -50,8 +50,10 @@ def test_explore_is_a_fit_on_one_half_and_an_evaluation_on_the_other(options, wi
     )
 
 
-def test_money_measured_in_percent_keeps_its_total():
-    result = fairviz.explore(payroll(1), "pay", "sex", kind="money", link="log", tau=0, hold_out=False)
+@pytest.mark.parametrize("said", [{"kind": "money"}, {"unit": "€"}])
+def test_money_measured_in_percent_keeps_its_total(said):
+    result = fairviz.explore(payroll(1), "pay", "sex", link="log", tau=0, hold_out=False, **said)
+    assert (result.about.kind, result.options.loss) == ("money", "poisson")
     assert result.gap < 0.03 * result.gap_before and abs(result.relative_total_change) < 0.003
 
 
