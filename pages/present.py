@@ -20,9 +20,8 @@ offered = charts_for(evaluation)
 with title:
     panels.heading(evaluation, notes=False)
 with switch:
-    chart = controls.choice(
-        st.segmented_control, "Chart", "chart", (*offered, "All three"), label_visibility="collapsed"
-    )
+    names = {name: name for name in offered} | {"All three": "Side by side"}
+    chart = controls.choice(st.segmented_control, "Chart", "chart", names, label_visibility="collapsed")
 
 focus = Focus(
     choose_groups(settings, evaluation),

@@ -76,5 +76,7 @@ def sql_form(settings: Settings, evaluation: Evaluation) -> None:
         table = controls.text("Table", "table", settings.owner, placeholder="scores") or "scores"
     actions.download("Query (SQL)", "rule.sql", lambda _: rule_sql(rule, table, score, dialect=dialect))
     st.caption(
-        plain(f"It reads the columns {', '.join(RuleColumns.of(rule, score).read)}. It holds the same knots.")
+        plain(
+            f"It reads the columns {', '.join(RuleColumns.of(rule, score).read)}. It holds the same scores."
+        )
     )

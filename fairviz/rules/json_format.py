@@ -26,9 +26,9 @@ MOST_BYTES = 100_000_000
 
 def privacy_note(options: Options) -> str:
     if options.cost == "plugin":
-        return "The rule's knots are real calibration scores. It holds no identifiers and no outcomes."
+        return "The rule holds real calibration scores. It holds no identifiers and no outcomes."
     return (
-        "The rule's knots are real calibration scores. It holds no identifiers, but with this cost some of "
+        "The rule holds real calibration scores. It holds no identifiers, but with this cost some of "
         "its results can be individual people's outcomes."
     )
 
