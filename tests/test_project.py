@@ -73,7 +73,7 @@ def test_imports_point_one_way():
         ("import fairviz.cli", {"numpy", "streamlit"}),
         (
             "from streamlit.testing.v1 import AppTest; AppTest.from_file('app.py', default_timeout=60).run()",
-            {"sklearn", "scipy"},
+            {"sklearn", "scipy", "pydantic", "xlsxwriter", "chardet"},
         ),
     ],
 )

@@ -6,17 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 import streamlit as st
-from pydantic import BaseModel, ValidationError
 from streamlit.components.v1 import declare_component
 
 from fairviz.dashboard import url
 
 _SCRIPT = (Path(__file__).parent / "frame.js").read_text(encoding="utf-8")
-
-
-class _Stored(BaseModel):
-    visit: str
-    values: url.Values
 
 
 def prepare() -> None:
@@ -39,13 +33,15 @@ def finish() -> None:
 
 
 def _restore(state: dict[str, Any]) -> None:
-    try:
-        stored = _Stored.model_validate(state.get("stored"))
-    except ValidationError:
-        return
-    if stored.visit == url.visit_id() and "restored" not in st.session_state:
-        url.restore_private(stored.values)
-        st.session_state.restored = True
+    match state.get("stored"):
+        case {"visit": visit, "values": dict(values)} if visit == url.visit_id():
+            if "restored" not in st.session_state and all(map(_is_setting, values.values())):
+                url.restore_private(values)
+                st.session_state.restored = True
+
+
+def _is_setting(spelt: Any) -> bool:
+    return isinstance(spelt, list) and all(isinstance(part, str) for part in spelt)
 
 
 @st.fragment(run_every=10**6)

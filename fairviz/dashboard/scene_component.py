@@ -7,21 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from pydantic import BaseModel, Field, ValidationError
 
 from fairviz.dashboard import url
 from fairviz.plotting.chart import Chart
 from fairviz.plotting.live.scene import SCRIPT, STYLE, Scene, still
 
 _SCRIPT = SCRIPT + (Path(__file__).parent / "bridge.js").read_text(encoding="utf-8")
-
-
-class _Rest(BaseModel):
-    """Where the slider was released."""
-
-    tau: float = Field(ge=0, le=1)
-    visit: str
-    at: int
 
 
 def announce(subject: Hashable, further: bool = False) -> None:
@@ -51,12 +42,11 @@ def still_charts(charts: Sequence[Chart], key: str) -> None:
 
 
 def _take_rest(state: str, sent: dict[str, Any]) -> None:
-    try:
-        rest = _Rest.model_validate(sent.get("rest"))
-    except ValidationError:
-        return
-    if rest.visit == url.visit_id() and rest.at > st.session_state.get("slider_received", 0):
-        st.session_state.update({state: rest.tau, "slider_received": rest.at})
+    """Where the slider was released."""
+    match sent.get("rest"):
+        case {"tau": int() | float() as tau, "visit": visit, "at": int(at)} if 0 <= tau <= 1:
+            if visit == url.visit_id() and at > st.session_state.get("slider_received", 0):
+                st.session_state.update({state: float(tau), "slider_received": at})
 
 
 def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:

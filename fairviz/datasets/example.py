@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from fairviz.tables.export import frame_csv
-
 
 def example_file() -> bytes:
     rows = 4_000
@@ -19,4 +17,6 @@ def example_file() -> bytes:
         "outcome": (score + random.normal(0, 8, rows)).round(1),
         "weight": random.uniform(0.5, 2, rows).round(2),
     }
+    from fairviz.tables.export import frame_csv  # loads the Excel writer, which the first screen never needs
+
     return frame_csv(pd.DataFrame(frame))

@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -47,6 +46,8 @@ def survey_text(content: Content, name: str, *, gzipped: bool, limited: bool, sk
             lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == line_end))  # bytes.count is slow
             if limited:
                 limits.check_size(name, rows=lines - ROWS_SEARCHED, unpacked_bytes=size)
+    import chardet  # slow to import, and the first screen reads no file
+
     encoding = chardet.detect(sample, max_bytes=BLOCK_SIZE, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise not_a_table(name)
