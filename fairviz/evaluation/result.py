@@ -214,7 +214,9 @@ class Evaluation(Presentable):
 
     @property
     def audit(self) -> Audit:
-        return self._number("audit", lambda: self.sweep.audit(self.rule))
+        return self._number(
+            "audit", lambda: self.sweep.audit(self.rule), None if self.exact else self.sweep.audit_taus
+        )
 
     @property
     def total_change(self) -> float:

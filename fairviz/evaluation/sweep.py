@@ -22,6 +22,7 @@ from fairviz.rules.kinds import scale_of
 
 T = TypeVar("T")
 
+MANY_ROWS = 200_000
 IN_SAMPLE = "These rows were used to fit the rule, so they cannot say how it does on new people."
 
 
@@ -56,6 +57,12 @@ class Sweep:
     @cached_property
     def anchor_taus(self) -> Floats:
         return np.union1d(FRAME_TAUS[::3], min(self.calibration.least_tau, 1.0))
+
+    @cached_property
+    def audit_taus(self) -> Floats:
+        """An audit reads every row, so a drag over many blends fewer: the anchors, and those by each end."""
+        solved = self.calibration.sketch_taus
+        return solved if len(self.rows.scores) < MANY_ROWS else np.union1d(self.anchor_taus, solved[[1, -2]])
 
     @cached_property
     def measure(self) -> Meter:

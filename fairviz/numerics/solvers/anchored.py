@@ -5,15 +5,18 @@ else was solved, and threads may share them.
 """
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.problem import Feasible, Problem
 from fairviz.numerics.solvers import primal_dual
 from fairviz.numerics.solvers.iterate import Iterate
+from fairviz.numerics.solvers.pair_choice import FEW_GROUPS
 from fairviz.system.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,6 +35,11 @@ def interior_point_for(problem: Problem) -> "InteriorPoint":
     return InteriorPoint(problem)
 
 
+def _one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, so BLAS's threads spend longer waiting on each other than they save."""
+    return threadpool_limits(1, user_api="blas")
+
+
 def batches(items: Indices, size: int) -> Iterator[Indices]:
     return (items[at : at + size] for at in range(0, len(items), size))
 
@@ -47,6 +55,10 @@ class Anchored:
 
     def solve(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
         """Values for at most ``batch_size`` tolerances, all between the tightest gap and the free one."""
+        with _one_thread() if self.problem.blocks.n_groups > FEW_GROUPS else nullcontext():
+            return self._solve(epsilons, rough, progress)
+
+    def _solve(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
         slack, problem = ROUGH_SLACK if rough else 1, self.problem
         if (
             problem.norm == np.inf
@@ -117,7 +129,9 @@ class Anchored:
         # Each pair adds to every step's cost, so begin with only those of the largest multipliers.
         largest = np.argsort(-np.abs(start.multipliers[0]).sum(axis=1))[: 6 * self.problem.blocks.n_groups]
         chosen = start.constraints[largest]
-        return self._interior_point.solve(epsilon, start.values[0], chosen, self.tightest, slack, progress)
+        solver = self._interior_point  # loads SciPy, which has threads of its own to limit
+        with _one_thread():
+            return solver.solve(epsilon, start.values[0], chosen, self.tightest, slack, progress)
 
     @cached_property
     def _interior_point(self) -> "InteriorPoint":

@@ -44,6 +44,13 @@ function keepTitleInside(plot) {
   if (excess > 0) title.style.translate = `${-excess}px`;
 }
 
+// Changing a text node in place spares the browser the styles of a new one.
+function write(element, text) {
+  if (element.textContent === text) return;
+  if (element.childNodes.length === 1) element.firstChild.data = text;
+  else element.textContent = text;
+}
+
 function download(name, text) {
   const href = URL.createObjectURL(new Blob([`\ufeff${text}`], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -95,10 +102,22 @@ function mountScene(root, scene, Plotly, onRest) {
     Plotly.react(plot, figureOf(plot).data, layoutFor(plot), CONFIG).then(keepTitleInside);
   }
 
+  // A drag spends nothing on what is out of view. That catches up when it is scrolled to, or the slider rests.
+  const unseen = new Set(), blockOf = (element) => element.closest("figure, tr, dl, p") ?? root;
+  const slotBlocks = slots.map(blockOf);
+  let catchUp = null;
+  const sight = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) unseen[isIntersecting ? "delete" : "add"](target);
+    catchUp?.();
+  });
+  new Set([...plots, ...slotBlocks]).forEach((block) => sight.observe(block));
+
   function paint(arrays, textOf) {
+    const isLeft = (block) => (slider?.held || playing) && unseen.has(block);
+    catchUp = slider?.held || playing ? () => paint(arrays, textOf) : null;
     scene.moving.forEach((part, index) => (part.data[part.axis] = arrays[index]));
     for (const [{ uid, x, y }, plot] of movingTraces) {
-      const drawn = plot.querySelector(`.trace${uid}`);
+      const drawn = !isLeft(plot) && plot.querySelector(`.trace${uid}`);
       if (!drawn) continue;
       const { xaxis, yaxis } = plot._fullLayout;
       const spots = x.map((at, i) => (at === null || y[i] === null ? "" : `${xaxis.d2p(at)},${yaxis.d2p(y[i])}`));
@@ -108,10 +127,7 @@ function mountScene(root, scene, Plotly, onRest) {
       drawn.querySelectorAll(".point").forEach((mark, i) => mark.setAttribute("transform", `translate(${spots[i]})`));
       stale.add(plot);
     }
-    for (const slot of slots) {
-      const text = textOf(slot.dataset.text);
-      if (slot.textContent !== text) slot.textContent = text;
-    }
+    slots.forEach((slot, index) => isLeft(slotBlocks[index]) || write(slot, textOf(slot.dataset.text)));
   }
 
   function fill(box) {
@@ -122,7 +138,7 @@ function mountScene(root, scene, Plotly, onRest) {
   function place(value, exact) {
     tau = value;
     const allowed = track.amounts ? `aims for a gap of ${track.prefix}${digits.format(valueAt(track.amounts, tau))}${track.suffix} · ` : "";
-    readout.textContent = `${allowed}τ = ${tauText(tau)}`;
+    write(readout, `${allowed}τ = ${tauText(tau)}`);
     slider.value = tau;
     slider.style.setProperty("--share", tau);
     slider.setAttribute("aria-valuetext", readout.textContent);
@@ -152,6 +168,7 @@ function mountScene(root, scene, Plotly, onRest) {
   }
 
   function rest(delay = 0) {
+    catchUp?.();
     clearTimeout(resting);
     resting = setTimeout(() => ((resting = 0), onRest(tau)), delay);
   }
@@ -251,6 +268,7 @@ function mountScene(root, scene, Plotly, onRest) {
       cancelAnimationFrame(playing);
       clearTimeout(resting);
       resizes.disconnect();
+      sight.disconnect();
     },
   };
 }
