@@ -29,10 +29,6 @@ class OpenFile:
     workspace: Workspace = field(default_factory=Workspace)
     study_runs: dict[Hashable, Any] = field(default_factory=dict)
 
-    @property
-    def is_served(self) -> bool:
-        return self.digest.startswith(_SERVED_MARK)
-
 
 _served: dict[Slot, OpenFile] = {}
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self
 
-from fairviz.estimators.base import BaseAdjuster
+from fairviz.estimators.base_adjuster import BaseAdjuster
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.checks import check_rows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.errors import InputError
-from fairviz.estimators.base import BaseAdjuster
+from fairviz.estimators.base_adjuster import BaseAdjuster
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.checks import (

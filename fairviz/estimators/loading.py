@@ -1,7 +1,7 @@
 """From a rule to the estimator that holds it."""
 
 from fairviz.estimators.adjuster import FairAdjuster
-from fairviz.estimators.base import FilePath
+from fairviz.estimators.base_adjuster import FilePath
 from fairviz.estimators.blind import BlindAdjuster
 from fairviz.rules.base import Rule
 

@@ -10,7 +10,7 @@ from fairviz.numerics.distances import pair_gaps, pairs
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.problem import Feasible, Problem
 from fairviz.numerics.solvers.dual_newton import DualNewton
-from fairviz.numerics.solvers.three_groups import ThreeGroups
+from fairviz.numerics.solvers.three_multipliers import ThreeGroups
 from fairviz.numerics.solvers.tree_newton import TreeNewton
 from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, clipping, scaling
 from fairviz.numerics.solvers.window import RisingWindow, Window
