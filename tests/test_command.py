@@ -380,7 +380,9 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(command, staff, out):
 def test_slow_work_shows_progress_and_a_hang_up_leaves_nothing(command, staff):
     command(f"fit {PAY} -o rule.json")
     stall = "import time, fairviz.tables.export as export; export.write_csv = lambda *_, **__: time.sleep(60)"
-    process = started("apply rule.json pay.csv -o out.csv", stall)
+    # Under nohup the command would inherit an ignored hang-up, and rightly carry on.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    process = started("apply rule.json pay.csv -o out.csv", stall, **listening)
     assert "%" in process.stderr.read(6)
     while not list(Path().glob(".*.partial")) and process.poll() is None:
         time.sleep(0.05)
