@@ -8,6 +8,7 @@ from tests.browser.harness import drag_to, hold_at, settled, slider
 DRAWN = """() => [...document.querySelectorAll('.fv-plot')].map((plot) =>
     [...plot.querySelectorAll('.scatterlayer path')]
         .map((p) => p.getAttribute('d') + p.getAttribute('transform')).join())"""
+IN_VIEW = "(plots) => plots.map((plot) => plot.getBoundingClientRect().top < innerHeight)"
 
 
 @pytest.fixture
@@ -26,13 +27,21 @@ def go_to(page, title):
 
 def test_everything_follows_the_drag_without_scrolling(page):
     charts, words = page.evaluate(DRAWN), page.locator(".fv-cards").inner_text()
+
+    def moved():
+        return [before != now for before, now in zip(charts, page.evaluate(DRAWN), strict=True)]
+
     hold_at(page, 0.2)
-    assert all(before != now for before, now in zip(charts, page.evaluate(DRAWN), strict=True))
+    # Charts below the fold wait for the release.
+    in_view = page.locator(".fv-plot").evaluate_all(IN_VIEW)
+    assert moved() == in_view and all(in_view[: page.locator(".fv-charts").first.locator(".fv-plot").count()])
     assert page.locator(".fv-cards").inner_text() != words
     expect(page.get_by_label("Exact τ")).to_have_value("0.2")
     assert "tau" not in page.url
     page.mouse.up()
     expect(page).to_have_url(re.compile(r"tau=0.2\b"))
+    settled(page)
+    assert all(moved())
     box = page.locator(".fv-charts").first.bounding_box()
     assert box["y"] + box["height"] <= 800
 
