@@ -41,6 +41,10 @@ def drop_clicks() -> None:
     st.session_state.get("clicks", set()).clear()
 
 
+def show_error(error: Exception) -> None:
+    st.error(plain(str(error)), icon=":material/error:")
+
+
 def download(label: str, file_name: str, make: Callable[[Progress], bytes | str], **more: Any) -> None:
     """Make the file on a click, and hand it to the browser or say why that failed."""
     if not button(label, file_name, **{"icon": ":material/download:"} | more):
@@ -50,7 +54,7 @@ def download(label: str, file_name: str, make: Callable[[Progress], bytes | str]
             progress(0, f"Making {file_name}")
             content = make(progress)
     except (InputError, SolverError) as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        show_error(error)
         return
     key = f"save_{uuid4().hex}"
     with st.container(key=f"hidden_{key}"):

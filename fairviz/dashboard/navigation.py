@@ -9,7 +9,6 @@ from typing import NoReturn
 import streamlit as st
 
 from fairviz.dashboard import actions, browser, server, url, waiting
-from fairviz.dashboard.text import plain
 from fairviz.errors import InputError, SolverError
 from fairviz.system.storage import SITE
 
@@ -62,7 +61,7 @@ def run() -> None:
     try:
         _run_or_prompt(current.run)
     except (InputError, SolverError) as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        actions.show_error(error)
     except MemoryError:
         st.error("This machine ran out of memory. Try fewer rows or fewer groups.", icon=":material/error:")
     except Exception:

@@ -30,7 +30,7 @@ def rule_check(reading: Reading | None) -> None:
             try:
                 _show(_checked(saved, reading))
             except InputError as error:  # the rest of the page does not depend on the rule
-                st.error(plain(str(error)), icon=":material/error:")
+                actions.show_error(error)
 
 
 def _checked(saved: OpenFile, reading: Reading) -> Check:

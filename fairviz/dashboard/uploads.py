@@ -12,7 +12,6 @@ import streamlit as st
 from fairviz.dashboard import actions, controls, navigation, open_files, url, waiting
 from fairviz.dashboard.open_files import OpenFile
 from fairviz.dashboard.settings import AMOUNTS, CENSUS_FILE, OWN_FILE, TableSource
-from fairviz.dashboard.text import plain
 from fairviz.datasets.census_file import is_person_table
 from fairviz.datasets.example import example_file
 from fairviz.errors import InputError
@@ -100,7 +99,7 @@ def settled_on_data_page() -> Iterator[None]:
     except navigation.NeedsInputError as ending:
         navigation.end_page(partial(prompt, ending.prompt))
     except InputError as error:
-        navigation.end_page(partial(prompt, partial(st.error, plain(str(error)), icon=":material/error:")))
+        navigation.end_page(partial(prompt, partial(actions.show_error, error)))
 
 
 def choose_reading(file: OpenFile) -> Reading:

@@ -74,12 +74,12 @@ class Link:
 
     def back(self, measured: Floats) -> Floats:
         scores = _FUNCTIONS[self.name][1](measured)
-        return np.clip(scores * self._width - self.offset, *self.domain) if self.offset else scores
+        return np.clip(scores * self.width - self.offset, *self.domain) if self.offset else scores
 
     def squeezed(self, means: Floats) -> Floats:
         """Scores or outcomes with the offset in them. The change is linear, so totals are kept."""
-        return (means + self.offset) / self._width if self.offset else means
+        return (means + self.offset) / self.width if self.offset else means
 
     @property
-    def _width(self) -> float:
+    def width(self) -> float:
         return 1 + 2 * self.offset if self.name == "logit" else 1.0

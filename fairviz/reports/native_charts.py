@@ -14,7 +14,7 @@ from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Length, Pt
 
 from fairviz.numerics.curves import Floats
-from fairviz.plotting.chart import Chart, Trace
+from fairviz.plotting.chart import Chart, Trace, is_data
 
 Box = tuple[Length, Length, Length, Length]  # left, top, width and height
 
@@ -59,7 +59,7 @@ def add_lines(shapes: Any, chart: Chart, box: Box) -> Any:
     traces = [
         trace
         for trace in chart.traces
-        if np.isfinite(trace["x"]).any() and (trace.get("showlegend") or trace.get("hoverinfo") != "skip")
+        if np.isfinite(trace["x"]).any() and (trace.get("showlegend") or is_data(trace))
     ]
     # A group's symbols only repeat its line.
     lines = {trace["name"] for trace in traces if trace["mode"] == "lines"}

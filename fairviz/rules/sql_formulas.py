@@ -21,7 +21,7 @@ def takes(link: Link, score: str, dialect: Dialect) -> str:
 
 def forward(link: Link, score: str, dialect: Dialect) -> str:
     if link.offset:
-        score = f"(({score} + {dialect.number(link.offset)}) / {dialect.number(_width(link))})"
+        score = f"(({score} + {dialect.number(link.offset)}) / {dialect.number(link.width)})"
     return _function(link.name, score, dialect)
 
 
@@ -30,7 +30,7 @@ def back(link: Link, measured: str, dialect: Dialect) -> str:
     score = _function(inverse, measured, dialect)
     if not link.offset:
         return score
-    width, offset, highest = map(dialect.number, (_width(link), link.offset, min(link.domain[1], FAR)))
+    width, offset, highest = map(dialect.number, (link.width, link.offset, min(link.domain[1], FAR)))
     return clip(f"{score} * {width} - {offset}", "0", highest)
 
 
@@ -50,10 +50,6 @@ def limited(limits: ChangeLimits, result: str, score: str, dialect: Dialect) -> 
         if limits.direction == only or room:
             result = f"{function}({result}, {score if limits.direction == only else limit})"
     return result
-
-
-def _width(link: Link) -> float:
-    return 1 + 2 * link.offset if link.name == "logit" else 1.0
 
 
 def _function(name: str, value: str, dialect: Dialect) -> str:
