@@ -11,6 +11,7 @@ import pandas as pd
 from fairviz.datasets.dataset import Scored
 from fairviz.errors import InputError
 from fairviz.evaluation.paired import PairedErrors
+from fairviz.evaluation.phrases import level
 from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.result import Evaluation
@@ -91,14 +92,14 @@ class Comparison(Presentable):
 
         return {name: at_common_gap(fit) for name, fit in self.fits.items()}
 
-    @property
+    @cached_property
     def in_reach(self) -> list[str]:
         """The models that can meet the tolerance. Only they compete."""
         return [
             n for n, fit in self.fits.items() if fit.calibration.least_epsilon * (1 - 1e-9) <= self.epsilon
         ]
 
-    @property
+    @cached_property
     def leader(self) -> str:
         """The model of least error on these rows: on those that the intervals cover, if there are any."""
         found = self.differences
@@ -151,7 +152,7 @@ class Comparison(Presentable):
     @property
     def sentence(self) -> str:
         leader, *others = (f"“{name}”" for name in self.contenders)
-        sure = f"{100 * self.first.sweep.confidence:g}% confidence"
+        sure = f"{level(self.first.sweep.confidence)} confidence"
         if not self.in_reach:
             return "No model can reach this gap within the limits."
         if len(self.in_reach) == 1:

@@ -10,6 +10,7 @@ from fairviz.datasets.dataset import About
 from fairviz.errors import InputError, count
 from fairviz.evaluation.drift import Drift, drifts
 from fairviz.evaluation.intervals import Uncertainty, listed
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.pipeline import evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import Rows
@@ -192,8 +193,7 @@ def _judged(found: Check, uncertainty: Uncertainty) -> Check:
 
     limit = "the rule's tolerance" if found.against == "tolerance" else "the limit"
     allowing = ", allowing for the noise of the original fit" if found.against == "tolerance" else ""
-    ranks = " to ".join(f"{100 * rank:.10g}" for rank in uncertainty.ranks)
-    surely = f"With {100 * found.confidence:g}% confidence, the gap over percentiles {ranks} is"
+    surely = f"With {level(found.confidence)} confidence, the gap over {covered_ranks(found)} is"
     passing = found.limit + min(allowance, MOST_EXCUSED * source.baseline_gap)
     if low > found.limit + allowance:
         return replace(found, verdict="breached", reason=f"{surely} above {limit}{allowing}.")

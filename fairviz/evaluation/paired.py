@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats, SortedGroup, sort_groups
 from fairviz.numerics.resampling import (
@@ -35,13 +34,8 @@ class PairedErrors:
         self._size = min(people_in(group, rows.clusters) for group in groups)
         tail = unseen_share(self._size)
         self.ranks = (tail, 1 - tail)
-        self.shortage = Uncertainty(samples[0], confidence).shortage
         resampler = Resampler(groups, rows.clusters, confidence, samples[0].calibration.options.random_state)
         self._means = CentralMeans(groups, np.concatenate(resampler.buckets), tail, resampler)
-
-    def errors(self, rules: Sequence[Rule | None]) -> Floats:
-        """Each model's error under its rule. No rule means the raw model."""
-        return np.array(list(map(self._means.seen, self._row_errors(rules))))
 
     def differences(self, rules: Sequence[Rule | None]) -> Floats:
         """At [k, j]: model k's error less model j's, and its low and high ends. All hold together."""

@@ -56,6 +56,8 @@ class Evaluation(Presentable):
         The audit.
     total_change, relative_total_change : float
         What the rule adds to the sum of the scores, as an amount and as a share.
+    median_change : float
+        Of the sizes of everyone's changes.
     adjuster : FairAdjuster or BlindAdjuster
         The fitted rule at this tolerance.
 
@@ -217,6 +219,10 @@ class Evaluation(Presentable):
         return self._number(
             "audit", lambda: self.sweep.audit(self.rule), None if self.exact else self.sweep.audit_taus
         )
+
+    @property
+    def median_change(self) -> float:
+        return self.audit.median_change
 
     @property
     def total_change(self) -> float:

@@ -6,13 +6,14 @@ from datetime import date
 import pandas as pd
 
 from fairviz.evaluation.monitoring import Check
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.plotting.audit_table import audit_table
 from fairviz.plotting.cards import Card, accuracy_card
 from fairviz.plotting.figures import chart_of
 from fairviz.plotting.live.scene import still
 from fairviz.plotting.sentences import caveats
 from fairviz.plotting.units import Quantity, units_of
-from fairviz.plotting.wording import covered_ranks, level, norm_name
+from fairviz.plotting.wording import norm_name
 from fairviz.reports.html_page import render
 from fairviz.rules.json_format import rule_digest
 

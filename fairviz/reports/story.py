@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairviz.evaluation.comparison import Comparison
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
@@ -18,7 +19,7 @@ from fairviz.plotting.glossary import LIMITS
 from fairviz.plotting.segment_chart import segment_sentence
 from fairviz.plotting.sentences import caveats, method_words, setting_sentence, squeeze_sentence
 from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import covered_ranks, is_blind, is_within_segments, level
+from fairviz.plotting.wording import is_blind, is_within_segments
 from fairviz.rules.json_format import rule_digest
 
 DIGEST_LENGTH = 12
