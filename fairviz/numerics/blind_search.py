@@ -15,6 +15,7 @@ from fairviz.numerics.blind_step import STAND_INS, Narrowing, StandIns, cell_dif
 from fairviz.numerics.curves import Floats, SortedGroup, curves_of, shares_of
 from fairviz.numerics.losses import Loss
 from fairviz.numerics.pair_grid import PairGrid
+from fairviz.system.progress import Progress, silent
 
 KNOT_RANKS = np.array([0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1])
 N_STEPS = 64  # from the whole gap to none
@@ -70,12 +71,12 @@ class BlindSearch:
         gaps = grid.gaps([g.scores[at] for g, at in zip(groups, grid.rows, strict=True)], self.norm)
         return Trial(shifts, groups, gaps, cost)
 
-    def chain(self) -> tuple[Floats, Floats]:
+    def chain(self, progress: Progress = silent) -> tuple[Floats, Floats]:
         """Shifts of ever smaller gap and greater cost, starting with none, and each one's pair gaps."""
         start = self.trial(np.zeros((len(self.groups), len(self.knots))))
         kept = [(start.shifts, start.pair_gaps, 0.0)]
         least_spread = LEAST_SPREAD * _spread(self.groups)
-        for trial in self._trials(start) if start.pair_gaps.any() else ():
+        for trial in self._trials(start, progress) if start.pair_gaps.any() else ():
             if _spread(trial.groups) < least_spread:
                 break
             if trial.pair_gaps.max() < kept[-1][1].max():
@@ -85,12 +86,13 @@ class BlindSearch:
         shifts, gaps, _ = zip(*kept, strict=True)
         return np.array(shifts), np.array(gaps)
 
-    def _trials(self, trial: Trial) -> Iterator[Trial]:
+    def _trials(self, trial: Trial, progress: Progress) -> Iterator[Trial]:
         narrowing = Narrowing(self._cost_matrix(), len(self.groups), self.norm)
         own, likely = self._stand_ins()
         shifts, baseline = trial.shifts.ravel(), trial.pair_gaps.max()
         # W∞ hangs on single rows, and the last steps serve the calibration gap alone.
-        for step in range(1, N_STEPS + EXTRA_STEPS + 1):
+        for step in range(1, (last := N_STEPS + EXTRA_STEPS) + 1):
+            progress((step - 1) / last, f"Searching for blind rules: step {step} of at most {last}")
             smooth = self.norm != np.inf and step <= N_STEPS + 2
             moved = [rows.moved(shifts) for rows in (likely if smooth else own)]
             curves, responses = zip(*moved, strict=True)

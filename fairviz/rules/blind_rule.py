@@ -16,6 +16,7 @@ from fairviz.rules.base import Calibration, Rule, bracket
 from fairviz.rules.fitting import prepare
 from fairviz.rules.options import Options
 from fairviz.rules.provenance import ScoreWords
+from fairviz.system.progress import Progress, silent
 
 MOST_BLIND_GROUPS = 10
 ROUNDING = 0.005  # per column: probabilities saved with two decimals need not sum to exactly 1
@@ -30,6 +31,7 @@ def calibrate_blind(
     members: Members | None = None,
     columns: FileColumns | None = None,
     words: ScoreWords | None = None,
+    progress: Progress = silent,
 ) -> "BlindCalibration":
     """As ``calibrate``, for rows with a column of probabilities for each of their groups."""
     groups, common = prepare(rows, options, "blind", members, columns, words)
@@ -42,7 +44,7 @@ def calibrate_blind(
     search = BlindSearch(
         groups, [probabilities[group.places] for group in groups], options.norm, loss_named(options.loss)
     )
-    chain, chain_pairs = search.chain()
+    chain, chain_pairs = search.chain(progress)
     return BlindCalibration(
         **common,
         knots=search.knots,
