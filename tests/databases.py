@@ -13,6 +13,9 @@ import numpy as np
 
 
 class Database:
+    def rows(self, query):
+        return self.connection.execute(query).fetchall()
+
     def results(self, query, column="adjusted_score"):
         """In the order of the table's column ``n``."""
         rows = self.rows(f"SELECT {column} FROM ({query}) AS found ORDER BY n")
@@ -34,9 +37,6 @@ class DuckDB(Database):
         self.connection.execute("DROP TABLE IF EXISTS scores")
         self.connection.read_csv(str(path), header=True, **given).create("scores")
 
-    def rows(self, query):
-        return self.connection.execute(query).fetchall()
-
 
 class PostgreSQL(Database):
     dialect = "postgres"
@@ -53,9 +53,6 @@ class PostgreSQL(Database):
         with self.connection.cursor().copy("COPY scores FROM STDIN (FORMAT csv, HEADER)") as copy:
             copy.write(Path(path).read_bytes())
         self.connection.execute("ANALYZE scores")
-
-    def rows(self, query):
-        return self.connection.execute(query).fetchall()
 
 
 class Spark(Database):

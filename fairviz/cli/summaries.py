@@ -1,19 +1,20 @@
 """What ``fit`` and ``check`` print. It is ASCII apart from the user's labels and unit, for any console."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairviz.errors import count
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
 from fairviz.inputs.groups import group_name
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.formats import MISSING
 from fairviz.plotting.sentences import squeeze_sentence
 from fairviz.plotting.units import Quantity, units_of
-from fairviz.plotting.wording import covered_ranks, level
 from fairviz.rules.json_format import rule_digest
 
 if TYPE_CHECKING:
@@ -31,13 +32,13 @@ def fit_lines(fit: Evaluation) -> list[str]:
         f"{name} ({len(own):,})" for name, own in zip(fit.names, fit.sample.groups, strict=True)
     )
     norm = f"Norm: W{options.norm:g}".replace("inf", "-infinity")
-    pairs = fit.by_pair.sort_values("gap_before", ascending=False).itertuples()
-    by_pair = [f"{p.first} and {p.second}: {_change(gap, p.gap_before, p.gap)}" for p in pairs]
+    pairs = fit.by_pair.sort_values("gap_before", ascending=False)
+    by_pair = (f"{p.first} and {p.second}: {_change(gap, p.gap_before, p.gap)}" for p in pairs.itertuples())
     assert about.account is not None
     return [
         f"Fitted on {count(len(fit.sample.scores))} in {len(fit.names)} groups: {sizes}",
         *[f"The file has {about.account.sentence}"] * bool(about.account.left_out),
-        f"Weighted by {about.weighted_by!r}." if about.weighted_by else "Not weighted.",
+        _weighting(fit),
         f"{norm}, between {_LINKED_SCALES[options.link]}" if options.link != "identity" else norm,
         f"Tolerance (epsilon): {_spelt(gap, rule.epsilon)}"
         + f", or {rule.epsilon:.6g} on that scale" * (options.link in ("log", "logit"))
@@ -46,7 +47,7 @@ def fit_lines(fit: Evaluation) -> list[str]:
         * bool(fit.calibration.least_tau),
         f"Calibration gap: {_change(gap, fit.gap_before, fit.gap)}"
         + ", in the widest segment" * bool(fit.calibration.segment_index),
-        *_listed(by_pair if len(by_pair) > 1 else [], "narrower pair"),
+        *(_listed(by_pair, len(pairs), "narrower pair") if len(pairs) > 1 else ()),
         *_segments(fit),
         *_amounts(fit.everyone),
         *filter(None, [squeeze_sentence(fit)]),
@@ -70,7 +71,7 @@ def check_lines(found: "Check") -> list[str]:
     gap, most = units_of(result).gap, found.limit + found.allowance
     allowance = f", or {_spelt(gap, most)} allowing for the noise of the original fit" * bool(found.allowance)
     lines += [
-        f"Weighted by {result.about.weighted_by!r}." if result.about.weighted_by else "Not weighted.",
+        _weighting(result),
         f"{limit}: {_spelt(gap, found.limit)}{allowance}",
         f"Gap: {_change(gap, result.gap_before, result.gap)}"
         + ", in the widest segment" * bool(result.calibration.segment_index),
@@ -87,9 +88,13 @@ def check_lines(found: "Check") -> list[str]:
     if found.drifts:
         lines += [
             f"Drifted since the fit:{' no group, beyond noise' * (not drifted)}",
-            *_listed(drifted, "other"),
+            *_listed(drifted, len(drifted), "other"),
         ]
     return [*lines, *_segments(result), *(_accuracy(found.accuracy) if found.accuracy else ())]
+
+
+def _weighting(result: Evaluation) -> str:
+    return f"Weighted by {result.about.weighted_by!r}." if result.about.weighted_by else "Not weighted."
 
 
 def _segments(result: Evaluation) -> Iterator[str]:
@@ -102,10 +107,11 @@ def _segments(result: Evaluation) -> Iterator[str]:
     compared = compared.iloc[np.lexsort([-compared.gap_before, -rounded])]
     yield f"Gap in each of {count(len(table), 'segment')}{'' if is_held else ' (shown, not held)'}:"
     yield from _listed(
-        [
+        (
             f"{group_name(row.Index)}: {_change(gap, row.gap_before, row.gap_after)}"
             for row in compared.itertuples()
-        ],
+        ),
+        len(compared),
         "narrower segment",
     )
     if widened := int((compared.gap_after > 1.01 * compared.gap_before).sum()):
@@ -124,18 +130,19 @@ def _amounts(result: Evaluation) -> Iterator[str]:
     audit, groups, units = result.audit, result.by_group.itertuples(), units_of(result)
     yield "Mean by group:"
     yield from _listed(
-        [
+        (
             f"{name}: {_change(units.amount, row.mean_before, row.mean_after)}; "
             f"{row.raised:.1%} raised, {row.lowered:.1%} lowered"
             for name, row in zip(result.names, groups, strict=True)
-        ],
+        ),
+        len(result.names),
         "other group",
     )
     share = "" if np.isnan(audit.relative_total_change) else f" ({audit.relative_total_change:+z.2%})"
     total = replace(units.total, abridged=max(abs(audit.total_before), abs(audit.total_after)) >= 1e9)
     change = _spelt(total, audit.total_change, audit.total_raised or None, signed=True)
     yield f"Total: {_change(total, audit.total_before, audit.total_after)}, a change of {change}{share}"
-    changes = (audit.median_change, audit.largest_raise, audit.largest_cut)
+    changes = (result.median_change, audit.largest_raise, audit.largest_cut)
     median, rise, cut = (_spelt(units.change, change) for change in changes)
     yield f"Change per row: median {median}, largest raise {rise}, largest cut {cut}"
 
@@ -154,9 +161,9 @@ def _accuracy(result: Evaluation) -> Iterator[str]:
         yield f"{accuracy.label.replace('²', '-squared')} on these rows: {_change(Quantity(), *values)}"
 
 
-def _listed(lines: Sequence[str], noun: str) -> list[str]:
-    rest = [f"and {count(len(lines) - MOST_LISTED, noun)}"] if len(lines) > MOST_LISTED else []
-    return [f"  {line}" for line in (*lines[:MOST_LISTED], *rest)]
+def _listed(lines: Iterable[str], total: int, noun: str) -> list[str]:
+    rest = [f"and {count(total - MOST_LISTED, noun)}"] if total > MOST_LISTED else []
+    return [f"  {line}" for line in (*islice(lines, MOST_LISTED), *rest)]
 
 
 def _spelt(quantity: Quantity, value: float, like: float | None = None, signed: bool = False) -> str:
