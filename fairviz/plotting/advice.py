@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.recommendation import Recommendation
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import total_card
 from fairviz.plotting.formats import percent, share_of_total, tau_text
 from fairviz.plotting.units import SHARE, Quantity, units_of
-from fairviz.plotting.wording import all_rows, covered_ranks, level, measured_rows
+from fairviz.plotting.wording import all_rows, measured_rows
 
 
 @dataclass(frozen=True)

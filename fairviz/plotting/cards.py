@@ -87,9 +87,9 @@ def accuracy_card(evaluation: Evaluation) -> Card:
 
 
 def change_card(evaluation: Evaluation) -> Card:
-    audit, change = evaluation.everyone.audit, units_of(evaluation).change
-    median = change(audit.median_change, audit.median_change or audit.largest_change)
-    return Card("Median change", median, f"The largest is {change(audit.largest_change)}.")
+    everyone, change = evaluation.everyone, units_of(evaluation).change
+    median, largest = everyone.median_change, everyone.audit.largest_change
+    return Card("Median change", change(median, median or largest), f"The largest is {change(largest)}.")
 
 
 def losers_card(evaluation: Evaluation) -> Card:

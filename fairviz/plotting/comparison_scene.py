@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairviz.evaluation.comparison import Comparison
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.inputs.groups import shortened
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import gap_card, metric_card
@@ -14,7 +15,7 @@ from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.live.scene import Look, Position, Scene, Words
 from fairviz.plotting.live.track import Track
 from fairviz.plotting.text_table import Entry, TextTable
-from fairviz.plotting.wording import covered_ranks, level, measured_rows, on_rows, subject_of
+from fairviz.plotting.wording import measured_rows, on_rows, subject_of
 
 _HINT = "One gap for every model. τ is its share of the widest model's."
 

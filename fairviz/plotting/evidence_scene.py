@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats
 from fairviz.plotting.accuracy import accuracy_of
@@ -17,7 +18,7 @@ from fairviz.plotting.live.track import Track
 from fairviz.plotting.pair_chart import pair_chart
 from fairviz.plotting.sentences import binding_sentence, rows_sentence
 from fairviz.plotting.units import SHARE, Quantity, units_of
-from fairviz.plotting.wording import covered_ranks, level, norm_name, on_rows, subject_of
+from fairviz.plotting.wording import norm_name, on_rows, subject_of
 
 
 def interval_cards(evaluation: Evaluation) -> list[Card]:

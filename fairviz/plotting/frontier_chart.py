@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats
 from fairviz.plotting.accuracy import accuracy_of
@@ -25,7 +26,7 @@ from fairviz.plotting.chart import (
     ticks,
 )
 from fairviz.plotting.units import Quantity, units_of
-from fairviz.plotting.wording import covered_ranks, is_blind, level, norm_name, on_rows
+from fairviz.plotting.wording import is_blind, norm_name, on_rows
 
 TIES_NAMES = {"keep": "Ties kept", "split": "Ties split by lottery"}
 _OTHER = OTHER_COLOURS[2]

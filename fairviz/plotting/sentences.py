@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
@@ -11,10 +12,8 @@ from fairviz.plotting.glossary import PROXY_WARNING
 from fairviz.plotting.units import SHARE, Quantity, units_for, units_of
 from fairviz.plotting.wording import (
     all_rows,
-    covered_ranks,
     is_blind,
     is_within_segments,
-    level,
     measured_rows,
     norm_name,
     selected,
@@ -80,10 +79,11 @@ def cost_sentence(evaluation: Evaluation) -> str:
         overall = f"the total changes by {total.value}"
         if audit.columns["mean_before"].min() > 0:
             overall += f" ({share_of_total(audit.relative_total_change)})"
-    median = f"The median change is {units.change(audit.median_change)}"
+    middle = evaluation.everyone.median_change
+    median = f"The median change is {units.change(middle)}" if middle else "Most are unchanged"
     return (
         f"Over {all_rows(evaluation)}, {overall}: {percent(audit.raised)} of people are raised and "
-        f"{percent(audit.lowered)} lowered. {median if audit.median_change else 'Most are unchanged'}, "
+        f"{percent(audit.lowered)} lowered. {median}, "
         f"and the largest change is {units.change(audit.largest_change)}."
     )
 

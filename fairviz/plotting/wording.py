@@ -1,14 +1,7 @@
 """The small phrases that say which rows, ranks and measure a number comes from."""
 
-from typing import Protocol
-
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.formats import NORM_NAMES, sentence_case
-
-
-class Claim(Protocol):
-    @property
-    def ranks(self) -> tuple[float, float] | None: ...
 
 
 def norm_name(evaluation: Evaluation) -> str:
@@ -47,18 +40,6 @@ def measured_rows(evaluation: Evaluation) -> str:
 def all_rows(evaluation: Evaluation) -> str:
     """The rows of ``evaluation.everyone``: "all 34,425 rows"."""
     return f"all {len(evaluation.sweep.of_everyone.sample.scores):,} rows"
-
-
-def covered_ranks(claim: Claim) -> str:
-    """Those that intervals and recommendations speak of: "percentiles 1 to 99"."""
-    low, high = claim.ranks or (0, 1)
-    low_text = f"{100 * low:.2g}"
-    places = len(low_text.partition(".")[2])
-    return f"percentiles {low_text} to {100 * high:.{places}f}"
-
-
-def level(confidence: float) -> str:
-    return f"{100 * confidence:g}%"
 
 
 def subject_of(evaluation: Evaluation) -> str:

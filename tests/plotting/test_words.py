@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fairviz
+from fairviz.evaluation.phrases import covered_ranks
 from fairviz.plotting.advice import budget_advice, error_advice, gap_advice
 from fairviz.plotting.audit_table import audit_table
 from fairviz.plotting.cards import headline, losers_card
@@ -11,7 +12,6 @@ from fairviz.plotting.display_tables import pair_table, segment_table
 from fairviz.plotting.evidence_scene import interval_cards
 from fairviz.plotting.formats import percent
 from fairviz.plotting.sentences import cost_sentence, method_words, trade_sentence, verdict_sentence
-from fairviz.plotting.wording import covered_ranks
 from tests.plotting.samples import fitted, payroll, sample
 
 
