@@ -5,54 +5,74 @@ import pandas as pd
 
 from fairviz.evaluation.audit import real_moves
 from fairviz.evaluation.sample import Sample
-from fairviz.numerics.curves import SortedGroup
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.run_sums import run_sums
 from fairviz.rules.base import Rule
 
 BANDS = ("lowest fifth", "second fifth", "middle fifth", "fourth fifth", "highest fifth")
 WHOLE_GROUP = "all"
+_EDGES = np.linspace(0, 1, len(BANDS) + 1)
 
 
-def impact(sample: Sample, rule: Rule, log_money: bool = False) -> pd.DataFrame:
+def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
     """Mean changes for each group as a whole and for each fifth of its ranks.
 
     Predictions are on the outcome's scale. With ``log_money``, the mean amount and its change are also given
     in money, and that change as a percentage.
     """
-    adjusted = np.concatenate(sample.adjust(rule))
-    moves, before = real_moves(sample, adjusted), sample.predictions(sample.scores)
-    columns = {
-        "before": before,
-        "change": np.where(moves == 0, 0.0, sample.predictions(adjusted) - before),
-        "share_raised": moves > 0,
-        "share_lowered": moves < 0,
-    }
-    # A row's share of an AUC says nothing about that person.
-    if sample.has_outcomes and sample.error != "rank_error":
-        raw, errors = (np.concatenate(sample.row_errors([s])) for s in (sample.scores, sample.scores + moves))
-        columns |= {"error_before": raw, "error_change": errors - raw}
-    if log_money:
-        columns |= {
-            "money_before": np.exp(before),
-            "money_change": np.exp(before) * np.expm1(columns["change"]),
-        }
+    adjusted = sample.results(rule)
+    moves, (cuts, overlaps) = real_moves(sample, adjusted), zip(*map(_bands, sample.groups), strict=True)
+    starts = np.cumsum([0, *map(len, sample.groups)])
+    order = None
+    if sample.by_segment:
+        parts = np.split(sample.scores, starts[1:-1])
+        order = np.concatenate(
+            [s + np.argsort(p, kind="stable") for s, p in zip(starts, parts, strict=False)]
+        )
 
-    tables, start = [], 0
-    for name, group in zip(sample.names, sample.groups, strict=True):
-        # A group's cells follow each other, each in order.
-        order = start + np.argsort(sample.scores[start : start + len(group)], kind="stable")
-        start += len(group)
-        weights = None if sample.weights is None else sample.weights[order]
-        ranked = SortedGroup(group.scores, weights=weights)
-        means = {
-            c: ranked.cell_means(values[order].astype(float), len(BANDS)) for c, values in columns.items()
-        }
-        figures = {column: np.append(found.mean(), found) for column, found in means.items()}
-        tables.append(pd.DataFrame({"group": name, "ranks": [WHOLE_GROUP, *BANDS], **figures}))
-    table = pd.concat(tables, ignore_index=True)
-    # Running sums leave a last digit where nobody moves.
+    def figures(block: slice) -> dict[str, np.ndarray]:
+        rows = block if order is None else order[block]
+        scores, moved = sample.scores[rows], moves(rows)
+        before = sample.predictions(scores)
+        change = (
+            moved
+            if before is scores
+            else np.where(moved == 0, 0.0, sample.predictions(adjusted[rows]) - before)
+        )
+        found = {"before": before, "change": change, "share_raised": moved > 0, "share_lowered": moved < 0}
+        # A row's share of an AUC says nothing about that person.
+        if sample.outcomes is not None and sample.error != "rank_error":
+            raw, errors = (sample.errors_of(s, sample.outcomes[rows], None) for s in (scores, scores + moved))
+            found |= {"error_before": raw, "error_change": errors - raw}
+        if log_money:
+            found |= {"money_before": (money := np.exp(before)), "money_change": money * np.expm1(change)}
+        return found
+
+    edges = np.concatenate([[0], *(start + own[1:] for start, own in zip(starts, cuts, strict=False))])
+    weights = sample.weights if order is None or sample.weights is None else sample.weights[order]
+    sums = run_sums(figures, edges, weights)
+    by_group = np.split(np.transpose(list(sums.values())), np.cumsum([len(own) - 1 for own in cuts[:-1]]))
+    table = pd.DataFrame(np.vstack(list(map(np.matmul, overlaps, by_group))), columns=list(sums))
+    table.insert(0, "group", np.repeat(sample.names, 1 + len(BANDS)))
+    table.insert(1, "ranks", [WHOLE_GROUP, *BANDS] * len(sample.names))
+    # Sums leave a last digit where nobody moves.
     table[["share_raised", "share_lowered"]] = table[["share_raised", "share_lowered"]].round(12)
     still = (table.share_raised == 0) & (table.share_lowered == 0)
     table.loc[still, [column for column in table if column.endswith("change")]] = 0.0
     if log_money:
         table["percent_change"] = 100 * table.money_change / table.money_before
     return table
+
+
+def _bands(group: SortedGroup) -> tuple[Indices, Floats]:
+    """Cuts into runs of rows, and what takes the runs' sums to the group's mean and then each band's.
+
+    Equal scores at a band's edge are one run, which the bands on either side share.
+    """
+    at_edges = group.scores[group.rows_reaching(_EDGES[1:-1])]
+    ties = [group.scores.searchsorted(at_edges, side) for side in ("left", "right")]
+    cuts = np.unique(np.concatenate([[0, len(group)], *ties]))
+    ranks = np.append(0, cuts[1:] if group.weights is None else group.cumulative[cuts[1:] - 1]) / group.total
+    below = ((_EDGES[:, None] - ranks[:-1]) / np.maximum(np.diff(ranks), 1e-300)).clip(0, 1)
+    below[-1] = 1
+    return cuts, np.vstack([below[-1], np.diff(below, axis=0) * len(BANDS)]) / group.total

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.errors import count
-from fairviz.evaluation.sample import OVERALL, Cell, Sample
+from fairviz.evaluation.cell_rows import Cell
+from fairviz.evaluation.sample import OVERALL, Sample
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import gap
 from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values, graded_ranks

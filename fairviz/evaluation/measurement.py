@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fairviz.evaluation.sample import Rules, Sample
+from fairviz.evaluation.cell_rows import Rules
+from fairviz.evaluation.sample import Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import CLASSIFYING
@@ -54,7 +55,7 @@ class Meter:
         found = {name: float(value) for name, value in self._square_metrics(moved, squared_errors).items()}
         rates = np.zeros(0)
         if self._needs_rows:
-            more, rates = self._row_metrics(np.concatenate(self.sample.adjust(rule)))
+            more, rates = self._row_metrics(self.sample.results(rule))
             found |= more
         return Measurement(
             source.baseline_gap if rule is None else rule.epsilon,
@@ -89,9 +90,7 @@ class Meter:
             columns["central_gap"] = central
         columns |= self._square_metrics(*self._squares(rules))
         if self._needs_rows:
-            found, rates = zip(
-                *map(self._row_metrics, np.atleast_2d(np.hstack(sample.adjust(rules)))), strict=True
-            )
+            found, rates = zip(*map(self._row_metrics, np.atleast_2d(sample.results(rules))), strict=True)
             columns |= {name: [one[name] for one in found] for name in found[0]}
             columns |= {
                 f"selection_rate[{n}]": r for n, r in zip(sample.names, np.transpose(rates), strict=False)
@@ -128,9 +127,15 @@ class Meter:
                 totals[group].T[...] += np.transpose(sums.totals(rules.map_for(cell.segment, cell.group)))
             moved, errors = np.moveaxis(totals, 0, -1)
         else:
-            adjusted, outcomes = np.concatenate(sample.adjust(rules)), sample.outcomes
-            moved = sample.group_sums((adjusted - sample.scores) ** 2)
-            errors = 0 * moved if outcomes is None else sample.group_sums((adjusted - outcomes) ** 2)
+            adjusted, scores, outcomes = sample.results(rules), sample.scores, sample.outcomes
+            moved, errors = sample.group_sums(
+                lambda rows: {
+                    "moved": (adjusted[rows] - scores[rows]) ** 2,
+                    "errors": 0 * scores[rows]
+                    if outcomes is None
+                    else (adjusted[rows] - outcomes[rows]) ** 2,
+                }
+            ).values()
         return moved / sample.group_totals, errors / sample.group_totals
 
     def _square_metrics(self, moved: Floats, errors: Floats) -> dict[str, Any]:
@@ -147,22 +152,31 @@ class Meter:
     def _row_metrics(self, scores: Floats) -> tuple[dict[str, float], Floats]:
         """The metrics, and each group's selection rate."""
         sample, outcomes, weights = self.sample, self.sample.outcomes, self.sample.weights
+        classifies = sample.scale in CLASSIFYING
 
-        def mean(values: np.ndarray) -> float:
-            return float(np.average(values, weights=weights))
+        def figures(rows: slice) -> dict[str, np.ndarray]:
+            predicted = sample.predictions(scores[rows])
+            found: dict[str, np.ndarray] = {}
+            if classifies:
+                found["selected"] = metrics.selected(predicted, self.threshold)
+            if outcomes is not None:
+                found["mse"] = (predicted - outcomes[rows]) ** 2
+                if sample.error in ("log_loss", "deviance"):
+                    found[sample.error] = sample.errors_of(scores[rows], outcomes[rows], None)
+                if classifies:
+                    found["accuracy"] = found["selected"] == outcomes[rows]
+            return found
 
-        predicted, classifies = sample.predictions(scores), sample.scale in CLASSIFYING
-        selected = metrics.selected(predicted, self.threshold)
-        rates = sample.group_sums(selected) / sample.group_totals if classifies else np.zeros(0)
+        sums = sample.group_sums(figures)
+        rates = sums.pop("selected") / sample.group_totals if classifies else np.zeros(0)
         if outcomes is None:
             return {}, rates
-        found = self._accuracy(mean((predicted - outcomes) ** 2))
-        if sample.error in ("log_loss", "deviance"):
-            found[sample.error] = mean(sample.errors_of(scores, outcomes, weights))
+        means = {name: float(totals.sum() / sample.group_totals.sum()) for name, totals in sums.items()}
         if classifies:
-            found["accuracy"] = mean(selected == outcomes)
-            found["auc"] = mean(metrics.auc_contributions(scores, outcomes, weights))
-        return found, rates
+            means["auc"] = float(
+                np.average(metrics.auc_contributions(scores, outcomes, weights), weights=weights)
+            )
+        return self._accuracy(means["mse"]) | means, rates
 
     @cached_property
     def _sums(self) -> list[PieceSums]:

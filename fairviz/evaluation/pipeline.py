@@ -42,7 +42,7 @@ def fit_and_evaluate(
     calibration: Calibration
     if scope == "blind":
         calibration = calibrate_blind(
-            replace(rows, segments=None), options, scored.members, about.columns, words
+            replace(rows, segments=None), options, scored.members, about.columns, words, progress
         )
     else:
         calibration = calibrate(rows, options, scored.members, about.columns, scope == "within", words)

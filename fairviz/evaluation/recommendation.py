@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import amounts
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.refusals import why_gap_stays
 from fairviz.evaluation.sweep import Sweep
@@ -97,9 +96,9 @@ def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) ->
 def _tightest_within_budget(everyone: Sweep, budget: float) -> Recommendation:
     sample = everyone.sample
 
+    @cache
     def total(rule: Rule | None) -> float:
-        values = amounts(sample, np.concatenate(sample.adjust(rule)), everyone.about.log_money)
-        return float(sample.cell_sums(values).sum())
+        return float(sample.totals(rule).sum())
 
     if not (before := total(None)):
         return Recommendation(

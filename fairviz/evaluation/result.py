@@ -88,9 +88,7 @@ class Evaluation(Presentable):
 
     def sketch(self, tau: float) -> "Evaluation":
         """A quick stand-in for ``at``, for a drag. A τ out of reach gives the tightest rule that there is."""
-        is_solved = tau in self.calibration.sketch_taus
-        found = self.sweep.sketched.setdefault(tau, {}) if is_solved else {}
-        return Evaluation(self.sweep, tau, None, self.chosen, found)
+        return Evaluation(self.sweep, tau, None, self.chosen, self.sweep.sketched.get(tau, {}))
 
     def as_chosen(self, chosen: bool = True) -> "Evaluation":
         return replace(self, chosen=chosen)
@@ -216,13 +214,11 @@ class Evaluation(Presentable):
 
     @property
     def audit(self) -> Audit:
-        return self._number(
-            "audit", lambda: self.sweep.audit(self.rule), None if self.exact else self.sweep.audit_taus
-        )
+        return self._audited("audit", self.sweep.audit)
 
     @property
     def median_change(self) -> float:
-        return self.audit.median_change
+        return self._audited("median_change", self.sweep.audit.median_change)
 
     @property
     def total_change(self) -> float:
@@ -239,12 +235,15 @@ class Evaluation(Presentable):
         if sweep is self.sweep:
             return self
         if not self.exact:
-            return self._get("everyone", lambda: replace(self, sweep=sweep).sketch(self.tau))
+            return self._get(
+                "everyone", lambda: Evaluation(sweep, self.tau, None, self.chosen).sketch(self.tau)
+            )
         return self._get("everyone", lambda: Evaluation(sweep, self.tau, self.rule))
 
     @property
     def segment_figures(self) -> SegmentFigures:
-        return self._number("segment_figures", lambda: self.sweep.segment_auditor.figures(self.rule))
+        figures = self.sweep.segment_auditor.figures
+        return self._number("segment_figures", lambda: figures(self.rule, not self.exact))
 
     @property
     def reordered(self) -> float:
@@ -279,14 +278,14 @@ class Evaluation(Presentable):
                 "second": names[second],
                 "calibration_gap": self.after.calibration_pairs[self._pairs],
                 "gap": self.after.pairs,
-                "binds": self.rule.binds[self._pairs],
+                "binds": self._binds[self._pairs],
                 "gap_before": self.before.pairs,
             }
         )
 
     @property
     def binding_pairs(self) -> list[list[int]]:
-        return np.transpose(pairs(len(self.names)))[self.rule.binds[self._pairs]].tolist()
+        return np.transpose(pairs(len(self.names)))[self._binds[self._pairs]].tolist()
 
     @property
     def widest_pair(self) -> tuple[int, int]:
@@ -353,14 +352,29 @@ class Evaluation(Presentable):
 
     def _number(self, name: str, compute: Callable[[], T], taus: Floats | None = None) -> T:
         """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
-        if self.exact or name in self._found:
-            return self._get(name, compute)
-        solved = self.calibration.sketch_taus if taus is None else taus
-        if self.tau in solved:
-            return self._get(name, compute)
-        place, share = bracket(solved, self.tau)
-        low, high = map(self.sketch, solved[place : place + 2].tolist())
-        return self._get(name, lambda: blend(getattr(low, name), getattr(high, name), share))
+        found = self._found
+        if name not in found:
+            solved = None if self.exact else self.calibration.sketch_taus if taus is None else taus
+            if solved is None or self.tau in solved.tolist():
+                found[name] = compute()
+            else:
+                place, share = bracket(solved, self.tau)
+                low, high = (getattr(self.sketch(tau), name) for tau in solved[place : place + 2].tolist())
+                found[name] = blend(low, high, float(share))
+        return found[name]
+
+    def _audited(self, name: str, find: Callable[[Rule, bool], T]) -> T:
+        taus = None if self.exact else self.sweep.audit_taus
+        return self._number(name, lambda: find(self.rule, not self.exact), taus)
+
+    @property
+    def _binds(self) -> np.ndarray:
+        """Between solved sketches, the pairs that bind at the tighter and are still at the tolerance."""
+        if self.exact or self.tau in self.sweep.sketched:
+            return self._get("binds", lambda: self.rule.binds)
+        solved, now = self.calibration.sketch_taus, self.after
+        tighter = self.sketch(float(solved[bracket(solved, self.tau)[0]]))
+        return tighter._binds & (now.calibration_pairs >= now.epsilon * (1 - 1e-3))
 
     @property
     def _pairs(self) -> np.ndarray:

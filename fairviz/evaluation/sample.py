@@ -7,29 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.errors import InputError
+from fairviz.evaluation.cell_rows import Cell, CellRows, Rules
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
-from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import pair_places
 from fairviz.numerics.metrics import ERRORS, Error, Scale
 from fairviz.numerics.pair_grid import PairGrid
-from fairviz.rules.base import Calibration, Rule, RuleStack
+from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.fitting import FEWEST_ROWS
 
 CURVE_RANKS = 1_000
 OVERALL = -1  # in place of a segment's code
-Rules = Rule | RuleStack | None  # a stack gives every result a leading axis; None is the raw model
-_UNLINKED: dict[Scale, Scale] = {"logit": "probability", "log_mean": "mean", "log_value": "value"}
-
-
-@dataclass(frozen=True, eq=False)
-class Cell:
-    """One group's rows, in one segment or overall, on the measured scale."""
-
-    segment: int
-    group: int  # its code in the rule
-    rows: SortedGroup
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +32,7 @@ class Stratum:
     probes: list[SortedGroup]  # the rows that the grid reads
 
 
-class Sample:
+class Sample(CellRows):
     """``rows`` have the calibration's codes.
 
     Groups are compared within segments if the rule holds there, or if ``by_segment`` says so.
@@ -54,10 +43,11 @@ class Sample:
         rows: Rows,
         calibration: Calibration,
         scale: Scale,
+        log_money: bool,
         n_ranks: int | None = None,
         by_segment: bool = False,
     ) -> None:
-        self.rows, self.calibration, self.scale, self.n_ranks = rows, calibration, scale, n_ranks
+        self.rows, self.calibration, self.n_ranks = rows, calibration, n_ranks
         options = calibration.options
         self.norm = options.norm
         draws = calibration.draws(self._measured_rows) if options.ties == "split" else None
@@ -66,17 +56,17 @@ class Sample:
         self.groups = [groups[code] for code in self.present]
         self.by_segment = by_segment or calibration.segment_index is not None
         if self.by_segment:
-            self.cells = [
+            cells = [
                 Cell(segment, code, part)
                 for code in self.present
                 for segment, part in enumerate(rows.by_segment(groups[code]))
                 if len(part)
             ]
         else:
-            self.cells = [Cell(OVERALL, code, groups[code]) for code in self.present]
-        self.cell_totals = np.array([cell.rows.total for cell in self.cells])
-        self.cell_groups = np.searchsorted(self.present, [cell.group for cell in self.cells])
-        self.group_totals = self.over_cells(self.cell_totals)
+            cells = [Cell(OVERALL, code, groups[code]) for code in self.present]
+        super().__init__(cells, calibration, scale, log_money)
+        self.cell_totals = np.array([cell.rows.total for cell in cells])
+        self.group_totals = np.bincount(self.cell_groups, self.cell_totals).astype(float)
         self.shares = self.group_totals / self.group_totals.sum()
         self.has_outcomes = rows.outcomes is not None
         self.error: Error = ERRORS[scale] if self.has_outcomes else "mean_square_move"
@@ -105,17 +95,10 @@ class Sample:
         return strata
 
     def adjust(self, rule: Rules) -> list[Floats]:
-        """Each cell's results, in the order of its rows."""
         if not isinstance(rule, Rule) or self.calibration.keeps_order:
-            return [self.adjust_some(rule, cell, cell.rows) for cell in self.cells]
+            return super().adjust(rule)
         adjusted = rule.adjust(self._measured_rows)
         return [adjusted[cell.rows.places] for cell in self.cells]
-
-    def adjust_some(self, rule: Rules, cell: Cell, rows: SortedGroup) -> Floats:
-        """Results for some of a cell's rows, under a rule that keeps order."""
-        return (
-            rows.scores if rule is None else rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws)
-        )
 
     def adjusted_cells(self, rule: Rule | None) -> list[SortedGroup]:
         """Each cell with its results as its scores, and in their order."""
@@ -126,7 +109,7 @@ class Sample:
         """The same for whole groups, across segments. Only scores and weights are kept."""
         if rule is None or not self.by_segment:
             return self.groups if rule is None else self.adjusted_cells(rule)
-        merged = SortedGroup(np.concatenate(self.adjust(rule)), weights=self.weights)
+        merged = SortedGroup(self.results(rule), weights=self.weights)
         ends = np.cumsum([len(group) for group in self.groups])
         groups = (merged.take(slice(end - len(g), end)) for g, end in zip(self.groups, ends, strict=True))
         return [group.take(np.argsort(group.scores)) for group in groups]
@@ -182,63 +165,16 @@ class Sample:
         others = np.append(self.scores[is_inside], self.calibration.span)
         return others.min() - np.log(2), others.max() + np.log(2)
 
-    def row_errors(self, adjusted: Sequence[Floats]) -> list[Floats]:
-        """Per cell, each row's error or, without outcomes, its squared move."""
-        if self.outcomes is None:
-            return [(new - cell.rows.scores) ** 2 for new, cell in zip(adjusted, self.cells, strict=True)]
-        errors = self.errors_of(np.concatenate(adjusted), self.outcomes, self.weights)
-        return np.split(errors, self._starts[1:])
-
-    def errors_of(self, scores: Floats, outcomes: Floats, weights: Floats | None) -> Floats:
-        """Each row's error, for scores on the measured scale."""
-        if self.calibration.link.offset:
-            return metrics.row_errors(self.predictions(scores), outcomes, weights, _UNLINKED[self.scale])
-        return metrics.row_errors(scores, outcomes, weights, self.scale)
-
-    def predictions(self, scores: Floats) -> Floats:
-        """From the measured scale to the outcome's."""
-        link = self.calibration.link
-        return link.back(scores) if link.offset else metrics.predictions(scores, self.scale)
-
-    def cell_sums(self, values: np.ndarray) -> Floats:
-        """Weighted sums of a value per row, given cell after cell."""
-        return np.add.reduceat(
-            values if self.weights is None else values * self.weights, self._starts, dtype=float
-        )
-
-    def group_sums(self, values: np.ndarray) -> Floats:
-        return self.over_cells(self.cell_sums(values))
-
-    def over_cells(self, values: Floats) -> Floats:
-        """Each group's sum of a value per cell."""
-        return np.bincount(self.cell_groups, values).astype(float, copy=False)
-
-    @cached_property
-    def scores(self) -> Floats:
-        """Cell after cell, as are the outcomes and weights."""
-        return np.concatenate([cell.rows.scores for cell in self.cells])
-
-    @cached_property
-    def outcomes(self) -> Floats | None:
-        return _joined([cell.rows.outcomes for cell in self.cells])
-
-    @cached_property
-    def weights(self) -> Floats | None:
-        return _joined([cell.rows.weights for cell in self.cells])
-
     @cached_property
     def variance(self) -> float:
         assert self.outcomes is not None
-        centred = self.outcomes - np.average(self.outcomes, weights=self.weights)
-        return float(np.average(centred**2, weights=self.weights))
+        outcomes, mean = self.outcomes, np.average(self.outcomes, weights=self.weights)
+        squares = self.group_sums(lambda rows: {"squares": (outcomes[rows] - mean) ** 2})["squares"]
+        return float(squares.sum() / self.group_totals.sum())
 
     @cached_property
     def _measured_rows(self) -> Rows:
         return self.calibration.measured(self.rows)
-
-    @cached_property
-    def _starts(self) -> Indices:
-        return np.cumsum([0, *(len(cell.rows) for cell in self.cells[:-1])])
 
     @cached_property
     def _curve_rows(self) -> list[SortedGroup]:
@@ -251,8 +187,3 @@ class Sample:
         return Stratum(
             segment, cells, pairs, grid, [g.take(at) for g, at in zip(groups, grid.rows, strict=True)]
         )
-
-
-def _joined(parts: list[Floats | None]) -> Floats | None:
-    given = [part for part in parts if part is not None]
-    return np.concatenate(given) if given else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.audit import amounts, label_index
+from fairviz.evaluation.audit import label_index
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats
 from fairviz.rules.base import Rule
@@ -37,12 +37,13 @@ class SegmentFigures:
 class SegmentAuditor:
     """``sample`` is split by segment. Differences are between the groups whose means are furthest apart."""
 
-    def __init__(self, sample: Sample, log_money: bool) -> None:
+    def __init__(self, sample: Sample) -> None:
         assert sample.rows.segments is not None
-        self.sample, self.log_money, self.segments = sample, log_money, sample.rows.segments
+        self.sample, self.segments = sample, sample.rows.segments
         self.rows = self._by_cell([len(cell.rows) for cell in sample.cells]).astype(int)
         self.weights = self._by_cell(sample.cell_totals)
-        means = self._totals(None).sum(axis=0) / sample.group_totals
+        self._raw = sample.totals(None)
+        means = self._by_cell(self._raw).sum(axis=0) / sample.group_totals
         order = np.argsort(means, kind="stable")
         self.lower, self.higher = int(order[0]), int(order[-1])  # places among the sample's groups
         compared = np.zeros(len(sample.cells))
@@ -52,12 +53,12 @@ class SegmentAuditor:
         self.left_alone = (self.rows * (1 - self._by_cell(adjusts))).sum(axis=1).astype(int)
         self.before = self.figures(None)
 
-    def figures(self, rule: Rule | None) -> SegmentFigures:
+    def figures(self, rule: Rule | None, rough: bool = False) -> SegmentFigures:
         sample, pair = self.sample, [self.lower, self.higher]
         gaps = np.full(len(self.rows), np.nan)
         for stratum, found in zip(sample.strata, sample.gaps(rule), strict=True):
             gaps[stratum.segment] = found.max()
-        totals, weights = self._totals(rule)[:, pair], self.weights[:, pair]
+        totals, weights = self._by_cell(self._totals(rule, rough))[:, pair], self.weights[:, pair]
         both = (weights > 0).all(axis=1)
         means = np.divide(totals, weights, out=np.full(totals.shape, np.nan), where=weights > 0)
         lower, higher = totals.sum(axis=0) / weights.sum(axis=0)
@@ -81,9 +82,10 @@ class SegmentAuditor:
         table.attrs["difference"] = f"{self.sample.names[self.lower]} less {self.sample.names[self.higher]}"
         return table[table.rows > 0]
 
-    def _totals(self, rule: Rule | None) -> Floats:
-        values = amounts(self.sample, np.concatenate(self.sample.adjust(rule)), self.log_money)
-        return self._by_cell(self.sample.cell_sums(values))
+    def _totals(self, rule: Rule | None, rough: bool) -> Floats:
+        if not rough or (few := self.sample.thinned) is self.sample:
+            return self.sample.totals(rule)
+        return self._raw + (few.totals(rule) - few.totals(None))
 
     def _by_cell(self, values: list | Floats) -> Floats:
         """A row per segment and a column per group."""

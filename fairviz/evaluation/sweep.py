@@ -1,7 +1,7 @@
 """What the evaluations of one fit on one sample share, whatever their tolerance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from fairviz.rules.kinds import scale_of
 
 T = TypeVar("T")
 
+_NUMBERS = (float, np.ndarray, int)
 MANY_ROWS = 200_000
 IN_SAMPLE = "These rows were used to fit the rule, so they cannot say how it does on new people."
 
@@ -36,12 +37,10 @@ class Sweep:
     in_sample: bool = False  # the rule was fitted on these rows
     scored: Scored | None = None  # where the rows came from, if that is known
     n_ranks: int | None = None  # for the gaps; by default each pair's own
-    # What has been worked out for the sketch at each solved τ.
-    sketched: dict[float, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out what can be worked out again."""
-        return {one.name: getattr(self, one.name) for one in fields(self)} | {"sketched": {}}
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     @cached_property
     def solve(self) -> Callable[[float | None, float | None], tuple[Rule, dict[str, Any]]]:
@@ -50,9 +49,14 @@ class Sweep:
         return lru_cache(maxsize=16)(lambda tau, epsilon: (source.rule(tau, epsilon), {}))
 
     @cached_property
+    def sketched(self) -> dict[float, dict[str, Any]]:
+        """What has been worked out for the sketch at each solved τ."""
+        return {tau: {} for tau in self.calibration.sketch_taus.tolist()}
+
+    @cached_property
     def sample(self) -> Sample:
         scale = scale_of(self.about.kind, self.calibration.options.link)
-        return Sample(self.rows, self.calibration, scale, self.n_ranks)
+        return Sample(self.rows, self.calibration, scale, self.about.log_money, self.n_ranks)
 
     @cached_property
     def anchor_taus(self) -> Floats:
@@ -60,7 +64,7 @@ class Sweep:
 
     @cached_property
     def audit_taus(self) -> Floats:
-        """An audit reads every row, so a drag over many blends fewer: the anchors, and those by each end."""
+        """A drag over many rows blends fewer audits: the anchors, and those by each end."""
         solved = self.calibration.sketch_taus
         return solved if len(self.rows.scores) < MANY_ROWS else np.union1d(self.anchor_taus, solved[[1, -2]])
 
@@ -70,7 +74,7 @@ class Sweep:
 
     @cached_property
     def audit(self) -> Auditor:
-        return Auditor(self.sample, self.about.log_money, self.threshold)
+        return Auditor(self.sample, self.threshold)
 
     @cached_property
     def raw(self) -> Measurement:
@@ -98,8 +102,10 @@ class Sweep:
         if self.rows.segments is None:
             raise InputError("There are no segments. Give control_features, or within= to explore.")
         if not sample.by_segment:
-            sample = Sample(self.rows, self.calibration, sample.scale, self.n_ranks, by_segment=True)
-        return SegmentAuditor(sample, self.about.log_money)
+            sample = Sample(
+                self.rows, self.calibration, sample.scale, sample.log_money, self.n_ranks, by_segment=True
+            )
+        return SegmentAuditor(sample)
 
     @cached_property
     def proxy_auc(self) -> float | None:
@@ -117,8 +123,8 @@ def blend(one: T, other: T, share: float) -> T:
     """Numbers, or dictionaries and dataclasses of them, ``share`` of the way from one to the other."""
     first: Any = one
     second: Any = other
-    if isinstance(first, float | int | np.ndarray):
+    if isinstance(first, _NUMBERS):
         return first + share * (second - first)
     if isinstance(first, dict):
-        return {name: blend(first[name], second[name], share) for name in first}  # type: ignore[return-value]
-    return type(one)(*(blend(value, getattr(second, name), share) for name, value in vars(first).items()))
+        return {name: blend(value, second[name], share) for name, value in first.items()}  # type: ignore[return-value]
+    return type(one)(**blend(vars(first), vars(second), share))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairviz.datasets.account import RowAccount
-from fairviz.datasets.dataset import CALIBRATION, LEFT_OUT, TEST, Dataset
+from fairviz.datasets.dataset import CALIBRATION, LEFT_OUT, TEST, TRAINING, Dataset
 from fairviz.errors import count
 from fairviz.inputs.checks import check_seed
 from fairviz.inputs.groups import FileColumns, Groups, Members
@@ -41,14 +41,18 @@ def partition_rows(
     earlier = dataset.about.account or RowAccount(len(dataset.groups.codes))
     account, counted = earlier.without(_unmeasurable(dataset), dataset.groups.codes >= 0)
     groups = replace(dataset.groups, codes=np.where(counted, dataset.groups.codes, -1))
+    has_training = dataset.features is not None and (keep_training or dataset.is_simulated)
     if dataset.is_calibration is not None:
         parts = np.where(dataset.is_calibration, np.int8(CALIBRATION), np.int8(TEST))
-    else:
-        has_training = dataset.features is not None and (keep_training or dataset.is_simulated)
+    elif has_training or hold_out is not False:
         shares = WITH_TRAINING if has_training else WITHOUT_TRAINING
         parts = stratified_parts(groups, shares, seed, dataset.clusters)
+    else:
+        parts = np.full(len(counted), CALIBRATION, np.int8)
 
-    pooling, notes = pool_small_groups(groups, parts, small_groups, tested=True), []
+    notes = []
+    if hold_out is not False:
+        pooling = pool_small_groups(groups, parts, small_groups, tested=True)
     if hold_out is None:
         hold_out = not _split_costs_groups(pooling, is_users_split=dataset.is_calibration is not None)
         notes += [] if hold_out else [_in_sample_note(pooling)]
@@ -59,7 +63,9 @@ def partition_rows(
     groups = pooling.regrouped(dataset.groups)
     account, counted = account.without({"in groups that are too small": groups.codes < 0}, counted)
     parts[~counted] = LEFT_OUT
-    training, calibration, held_out, _ = np.bincount(parts, minlength=LEFT_OUT + 1).tolist()
+    training, calibration, held_out = (
+        int(np.count_nonzero(parts == p)) for p in (TRAINING, CALIBRATION, TEST)
+    )
     account = replace(
         account, training=training, calibration=calibration, held_out=held_out, pooled=pooling.pooled
     )
@@ -77,7 +83,8 @@ def partition_rows(
 
 def measurable_groups(dataset: Dataset) -> Groups:
     """The groups of the rows that have an outcome and a weight above zero, where there are any."""
-    return dataset.groups.take(~np.logical_or.reduce(list(_unmeasurable(dataset).values())))
+    lost = np.logical_or(*_unmeasurable(dataset).values())
+    return dataset.groups.take(~lost) if lost.any() else dataset.groups
 
 
 def _unmeasurable(dataset: Dataset) -> dict[str, NDArray[np.bool_]]:
@@ -90,7 +97,7 @@ def _unmeasurable(dataset: Dataset) -> dict[str, NDArray[np.bool_]]:
 
 
 def _split_costs_groups(pooling: Pooling, is_users_split: bool) -> bool:
-    sizes = pooling.groups.sizes()
+    sizes = pooling.sizes
     small = sizes[pooling.small]
     lost = small[small >= MIN_CALIBRATION_ROWS].sum()
     on_their_own = np.count_nonzero(sizes) - len(small)
@@ -104,7 +111,7 @@ def _split_costs_groups(pooling: Pooling, is_users_split: bool) -> bool:
 
 
 def _in_sample_note(pooling: Pooling) -> str:
-    sizes = pooling.groups.sizes()
+    sizes = pooling.sizes
     code = max(pooling.small, key=sizes.__getitem__, default=0)
     return (
         f"No rows are held out, as {pooling.groups.names[code]} ({count(sizes[code])}) is too small "

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.datasets.dataset import CALIBRATION, TEST
+from fairviz.datasets.dataset import CALIBRATION, PARTS, TEST
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import Groups, Members, fold
 from fairviz.rules.fitting import FEWEST_ROWS
@@ -22,6 +22,7 @@ class Pooling:
     groups: Groups
     kept: list[list[int]]  # the members of each group after pooling
     small: list[int]
+    sizes: NDArray[np.intp]
     calibration: NDArray[np.intp]
     test: NDArray[np.intp] | None  # None when no rows are held out
     choice: SmallGroups
@@ -40,7 +41,7 @@ class Pooling:
             return ()
         fate = "Too few even when pooled" if self.choice == "pool" else "Too small"
         fate = f"Pooled as “{self._pool_name}”" if self.pooled else fate
-        sizes, names = self.groups.sizes(), self.groups.names
+        sizes, names = self.sizes, self.groups.names
         listed = ", ".join(
             f"{names[code]} ({count(sizes[code])}, {self.calibration[code]:,} for calibration)"
             for code in self.small
@@ -58,7 +59,7 @@ class Pooling:
         return Groups(recode[groups.codes], labels, groups.columns)
 
     def _too_few(self) -> InputError:
-        sizes, names = self.groups.sizes(), self.groups.names
+        sizes, names = self.sizes, self.groups.names
         largest = [code for code in np.argsort(-sizes, kind="stable")[:4] if sizes[code]]
         if len(largest) == 1:
             return InputError(
@@ -88,15 +89,19 @@ def pool_small_groups(groups: Groups, parts: NDArray[np.int8], choice: SmallGrou
     """Find the groups that have enough calibration rows and, if ``tested``, a test row."""
     if choice not in get_args(SmallGroups):
         raise InputError(f"Small groups can be handled by 'pool' or 'drop', not {choice!r}.")
-    calibration, test = (groups.take(parts == part).sizes() for part in (CALIBRATION, TEST))
+    # One count for each group and part, after those for the rows with no group.
+    slots = np.multiply(groups.codes + 1, len(PARTS), dtype=np.intp)
+    slots += parts
+    counts = np.bincount(slots, minlength=(len(groups.labels) + 1) * len(PARTS)).reshape(-1, len(PARTS))[1:]
+    sizes, calibration, test = counts.sum(axis=1), counts[:, CALIBRATION], counts[:, TEST]
     fewest = MIN_CALIBRATION_ROWS if tested else FEWEST_ROWS
 
     def is_usable(codes: list[int]) -> bool:
         return calibration[codes].sum() >= fewest and test[codes].sum() >= tested
 
-    present = np.flatnonzero(groups.sizes()).tolist()
+    present = np.flatnonzero(sizes).tolist()
     small = [code for code in present if not is_usable([code])]
     kept = [[code] for code in present if code not in small]
     if small and choice == "pool" and is_usable(small):
         kept.append(small)
-    return Pooling(groups, kept, small, calibration, test if tested else None, choice)
+    return Pooling(groups, kept, small, sizes, calibration, test if tested else None, choice)

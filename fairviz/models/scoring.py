@@ -152,12 +152,12 @@ def with_group_probabilities(scored: Scored, dataset: Dataset, seed: int = 42) -
 
 def _divided(about: About, rows: Rows, parts: NDArray[np.int8], members: Members, holds_out: bool) -> Scored:
     def where(marked: NDArray[np.bool_]) -> Rows:
-        return rows if marked.all() else rows.take(marked)
+        return rows if marked.all() else rows.take(np.flatnonzero(marked))
 
     calibration = where(parts == CALIBRATION)
     test = where(parts == TEST) if holds_out else calibration
     adjusted = (rows.groups.codes >= 0) & (True if rows.weights is None else rows.weights > 0)
-    everyone = calibration if adjusted.sum() == len(calibration.scores) else where(adjusted)
+    everyone = calibration if np.count_nonzero(adjusted) == len(calibration.scores) else where(adjusted)
     if everyone.outcomes is not None and np.isnan(everyone.outcomes).any():
         everyone = replace(everyone, outcomes=None)
     return Scored(about, calibration, test, members, rows, parts, everyone)

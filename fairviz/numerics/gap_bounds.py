@@ -13,6 +13,7 @@ import numpy as np
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap, largest_gap, pair_gaps, pairs
 from fairviz.numerics.resampling import Resampler, far_quantile, quantile, rows_at_ranks
+from fairviz.numerics.run_sums import BLOCK
 
 MOST_RANKS = 1_200
 MOST_COLUMNS, FEWEST_COLUMNS = 80, 20  # the ranks that one resample reads, in each cell
@@ -137,9 +138,9 @@ class _ComparedSet:
     def resampled_gaps(self, values: Sequence[Floats]) -> Floats:
         """Shape (pairs, resamples). The resamples read fewer ranks, so they give only the change."""
         combed = _sizes(self.curves(values)[:, self._combs] * self._scales, self._norm)
-        return (
-            self.sizes(self._resampled(values)) + (self.pair_gaps(values)[:, None] - combed)[:, self._comb_of]
-        )
+        gaps = self.sizes(self._resampled(values))
+        gaps += (self.pair_gaps(values) - combed.T)[self._comb_of].T
+        return gaps
 
     def noise(self, values: Sequence[Floats]) -> Floats:
         resampled = self._resampled(values)
@@ -252,11 +253,18 @@ def _sizes(curves: Floats, norm: float) -> Floats:
     """``pair_gaps`` for shape (cells, resamples, ranks). For many cells, inner products are quicker."""
     if norm != 2 or len(curves) < 4:
         return pair_gaps(curves, norm)
-    centred, (first, second) = (curves - curves[0]).swapaxes(0, 1), pairs(len(curves))
-    products = (centred @ centred.swapaxes(1, 2).copy()).reshape(len(centred), -1)
-    own = products[:, :: len(curves) + 1].T.copy()
-    squares = own[first] + own[second] - 2 * products.take(first * len(curves) + second, axis=1).T
-    return np.sqrt(np.maximum(squares, 0) / curves.shape[-1])
+    n_cells, n_resamples, n_ranks = curves.shape
+    places = np.ravel_multi_index(pairs(n_cells), (n_cells, n_cells))
+    squares, step = np.empty((n_resamples, len(places))), max(BLOCK // (n_cells * max(n_cells, n_ranks)), 1)
+    for start in range(0, n_resamples, step):
+        some = slice(start, start + step)
+        centred = (curves[:, some] - curves[0, some]).swapaxes(0, 1)
+        products = centred @ np.multiply(centred.swapaxes(1, 2), -2 / n_ranks, order="C")
+        own = products.diagonal(0, 1, 2) / 2
+        products -= own[:, None]
+        products -= own[..., None]
+        products.reshape(len(products), -1).take(places, axis=1, out=squares[some], mode="clip")
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares).T
 
 
 def _joint_quantiles(sizes: Floats, confidence: float) -> Floats:

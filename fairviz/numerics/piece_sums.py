@@ -19,21 +19,24 @@ class PieceSums:
         place = np.interp(inner.scores, knots.scores, np.arange(n_knots))
         if inner.draws is not None:
             place = np.where(inner.draws < 0, place, inner.draws)
-        piece = place.astype(np.intp)
-        right = place - piece
+        piece = place.astype(np.int32)
+        is_first = np.ones(len(piece), bool)
+        is_first[1:] = piece[1:] != piece[:-1]
+        starts = np.flatnonzero(is_first)
+
+        def per_piece(values: Floats) -> Floats:
+            weighted = values if inner.weights is None else values * inner.weights
+            return np.bincount(piece[starts], np.add.reduceat(weighted, starts), n_knots).astype(float)
+
+        def per_knot(on_left: Floats, on_right: Floats) -> Floats:
+            return per_piece(on_left) + np.append(0, per_piece(on_right)[:-1])
+
+        right = np.subtract(place, piece, out=place)
         left = 1 - right
-        weighted_left, weighted_right = (
-            (left, right) if inner.weights is None else (left * inner.weights, right * inner.weights)
-        )
-        following = piece + 1
-
-        def per_knot(on_left: np.ndarray, on_right: np.ndarray) -> np.ndarray:
-            return np.bincount(piece, on_left, n_knots) + np.bincount(following, on_right, n_knots + 1)[:-1]
-
-        self._squares = per_knot(weighted_left * left, weighted_right * right)
-        self._products = np.bincount(piece, weighted_left * right, n_knots)[:-1]
+        self._squares = per_knot(left * left, right * right)
+        self._products = per_piece(left * right)[:-1]
         residuals = np.zeros(len(inner)) if inner.outcomes is None else inner.scores - inner.outcomes
-        self._residuals = per_knot(weighted_left * residuals, weighted_right * residuals)
+        self._residuals = per_knot(left * residuals, right * residuals)
         self._raw_error = inner.total_of(residuals * residuals)
 
     def totals(self, rule: GroupMap) -> tuple[Floats, Floats]:

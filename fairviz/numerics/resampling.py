@@ -112,50 +112,65 @@ class CentralMeans:
         self, groups: Sequence[SortedGroup], buckets: Indices, tail: float, resampler: Resampler
     ) -> None:
         self._resampler, self._buckets = resampler, buckets
-        self._weights = np.concatenate([np.ones(len(g)) if g.weights is None else g.weights for g in groups])
-        self.weights = self._weights * np.concatenate([_central_parts(group, tail) for group in groups])
+        given = [group.weights for group in groups if group.weights is not None]
+        self._weights = np.concatenate(given) if given else None
+        self.weights = np.ones(len(buckets)) if self._weights is None else self._weights.copy()
 
         # For each group, where its two cuts fall among all rows: as seen, and then in each resample.
         cuts, scales, start = [], [], 0
+        ends = np.array([tail, 1 - tail])
         for group in groups:
-            own = buckets[start : start + len(group)]
-            ends = np.array([tail, 1 - tail])
-            ranks = np.vstack([ends, ends + _outer_shortfall(group, own, tail, resampler)]).clip(0, 1)
+            own = slice(start, start + len(group))
+            _keep_central(self.weights[own], group, ends)
+            totals = resampler.sums(buckets[own], group.weights)
+            # A cut moves outward where a resample gives the outer rows too little weight.
+            shortfall = tail - _outer_sums(group, buckets[own], tail, resampler) / totals[:, None]
+            ranks = np.vstack([ends, ends + shortfall * [1, -1]]).clip(0, 1)
             rows = rows_at_ranks(group, ranks)
-            cuts.append((rows + start, group.cumulative[rows] - ranks * group.total))
-            scales.append(resampler.sums(own, group.weights) / group.total)
+            cuts.append((rows + start, _weight_through(group, rows) - ranks * group.total))
+            scales.append(totals / group.total)
             start += len(group)
         self._cut_rows, self._cut_excess = (np.array(part) for part in zip(*cuts, strict=True))
-        self._scales = np.array(scales)
+        self._runs = np.union1d(0, self._cut_rows)
+        self._cut_runs = self._runs.searchsorted(self._cut_rows)
+        self._scales, self._total = np.array(scales), self.weights.sum()
         self._totals = self._sums(np.ones(len(buckets)))
 
     def seen(self, values: Floats) -> float:
-        return float(values @ self.weights / self.weights.sum())
+        return float(values @ self.weights / self._total)
 
     def resampled(self, values: Floats) -> Floats:
         return self._sums(values) / self._totals
 
     def _sums(self, values: Floats) -> Floats:
-        rows = self._cut_rows
-        below = np.cumsum(values * self._weights)[rows] - values[rows] * self._cut_excess
+        rows, weighted = self._cut_rows, values if self._weights is None else values * self._weights
+        before = np.append(0, np.add.reduceat(weighted, self._runs).cumsum())[self._cut_runs]
+        below = before + weighted[rows] - values[rows] * self._cut_excess
         between = below[..., 1] - below[..., 0]
         taken_in = ((between[:, 1:] - between[:, :1]) * self._scales).sum(axis=0)
         return self._resampler.sums(self._buckets, values * self.weights) + taken_in
 
 
-def _central_parts(group: SortedGroup, tail: float) -> Floats:
-    """The part of each row that lies within the central ranks. Equal scores share theirs."""
-    ends = group.scores[rows_at_ranks(group, np.array([tail, 1 - tail]))]
-    parts = ((group.scores > ends[0]) & (group.scores < ends[1])).astype(float)
-    for score, below, through in zip(ends, *group.rank_span(ends), strict=True):
-        parts[group.scores == score] = max(min(through, 1 - tail) - max(below, tail), 0) / (through - below)
-    return parts
+def _weight_through(group: SortedGroup, rows: Indices) -> Floats:
+    """The weight up to and including each of the rows. The row -1 has none."""
+    return (rows + 1).astype(float) if group.weights is None else np.where(rows < 0, 0, group.cumulative[rows])
 
 
-def _outer_shortfall(group: SortedGroup, buckets: Indices, tail: float, resampler: Resampler) -> Floats:
-    """How far each resample moves the two cuts: outward where it gives the outer rows too little weight."""
-    ends = np.array([tail, 1 - tail])
-    weights = np.ones(len(group)) if group.weights is None else group.weights
-    below = [np.clip(end * group.total - (group.cumulative - weights), 0, weights) for end in ends]
-    resampled = np.transpose([resampler.sums(buckets, part) for part in below])
-    return ends - resampled / resampler.sums(buckets, weights)[:, None]
+def _keep_central(weights: Floats, group: SortedGroup, ends: Floats) -> None:
+    """Cut each row's weight to the part that lies between the ranks ``ends``. Equal scores share theirs."""
+    scores = np.unique(group.scores[rows_at_ranks(group, ends)])
+    spans = np.transpose([group.scores.searchsorted(scores, side) for side in ("left", "right")])
+    weights[: spans[0, 0]] = weights[spans[-1, 1] :] = 0
+    for span in spans:
+        below, through = _weight_through(group, span - 1) / group.total
+        weights[slice(*span)] *= max(min(through, ends[1]) - max(below, ends[0]), 0) / (through - below)
+
+
+def _outer_sums(group: SortedGroup, buckets: Indices, tail: float, resampler: Resampler) -> Floats:
+    """Each resample's weight in the lowest ``tail`` of the sample's ranks, and in the highest."""
+    low, high = rows_at_ranks(group, np.array([tail, 1 - tail]))
+    sums = []
+    for rows, ranks in ((np.arange(low + 1), (0, tail)), (np.arange(high, len(group)), (1 - tail, 1))):
+        edges = _weight_through(group, np.append(rows[0] - 1, rows))
+        sums.append(resampler.sums(buckets[rows], np.diff(edges.clip(*np.multiply(ranks, group.total)))))
+    return np.transpose(sums)

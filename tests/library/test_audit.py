@@ -41,7 +41,7 @@ def test_amounts_by_group(options, within):
     assert result.metrics["r2"] == pytest.approx(r2_score(new.paid, new.after, sample_weight=new.w))
     assert result.audit.largest_cut == pytest.approx((new.pay - new.after).max())
     sizes = (new.after - new.pay).abs()
-    assert result.audit.median_change == pytest.approx(
+    assert result.median_change == pytest.approx(
         np.quantile(sizes, 0.5, weights=new.w, method="inverted_cdf"), abs=2
     )
 
