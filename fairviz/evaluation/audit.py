@@ -29,7 +29,6 @@ class Audit:
     total_lowered: float  # and of the cuts, as a positive amount
     raised: float  # the share of people
     lowered: float
-    median_change: float  # of the sizes of everyone's changes
     largest_raise: float
     largest_cut: float  # as a positive amount
 
@@ -103,7 +102,6 @@ class Auditor:
             (gross - net) / 2,
             float(sample.shares @ columns["raised"]),
             float(sample.shares @ columns["lowered"]),
-            self.median_change(rule, rough),
             float(max(extremes)),
             abs(float(min(extremes))),
         )
