@@ -1,5 +1,6 @@
 """Rows held cell after cell, with their results and sums."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -84,17 +85,21 @@ class CellRows:
         cells = [replace(cell, rows=self._merged(cell.rows)) for cell in self.cells]
         return CellRows(cells, self.calibration, self.scale, self.log_money)
 
-    @cached_property
+    @property
     def scores(self) -> Floats:
-        return np.concatenate([cell.rows.scores for cell in self.cells])
+        return self._flat.scores
 
-    @cached_property
+    @property
     def outcomes(self) -> Floats | None:
-        return _joined([cell.rows.outcomes for cell in self.cells])
+        return self._flat.outcomes
+
+    @property
+    def weights(self) -> Floats | None:
+        return self._flat.weights
 
     @cached_property
-    def weights(self) -> Floats | None:
-        return _joined([cell.rows.weights for cell in self.cells])
+    def _flat(self) -> SortedGroup:
+        return joined([cell.rows for cell in self.cells])
 
     @cached_property
     def _group_edges(self) -> Indices:
@@ -116,6 +121,12 @@ class CellRows:
         return SortedGroup(scores, outcomes, weights, draws)
 
 
-def _joined(parts: list[Floats | None]) -> Floats | None:
-    given = [part for part in parts if part is not None]
-    return np.concatenate(given) if given else None
+def joined(groups: Sequence[SortedGroup]) -> SortedGroup:
+    """Their scores, outcomes and weights end to end, and so not in order."""
+
+    def column(parts: list[Floats | None]) -> Floats | None:
+        given = [part for part in parts if part is not None]
+        return np.concatenate(given) if given else None
+
+    scores = np.concatenate([group.scores for group in groups])
+    return SortedGroup(scores, column([g.outcomes for g in groups]), column([g.weights for g in groups]))

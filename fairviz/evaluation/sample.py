@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.errors import InputError
-from fairviz.evaluation.cell_rows import Cell, CellRows, Rules
+from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, joined
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
@@ -35,7 +35,8 @@ class Stratum:
 class Sample(CellRows):
     """``rows`` have the calibration's codes.
 
-    Groups are compared within segments if the rule holds there, or if ``by_segment`` says so.
+    Groups are compared within segments if the rule holds there, or if ``by_segment`` says so. ``halves``
+    are the same rows in two parts, each sorted already.
     """
 
     def __init__(
@@ -46,12 +47,13 @@ class Sample(CellRows):
         log_money: bool,
         n_ranks: int | None = None,
         by_segment: bool = False,
+        halves: Sequence[Rows] = (),
     ) -> None:
         self.rows, self.calibration, self.n_ranks = rows, calibration, n_ranks
         options = calibration.options
         self.norm = options.norm
         draws = calibration.draws(self._measured_rows) if options.ties == "split" else None
-        groups = calibration.measured_groups(rows.sorted_groups if draws is None else rows.sort(draws))
+        groups = calibration.measured_groups(_sorted(rows, halves) if draws is None else rows.sort(draws))
         self.present = present_groups(groups)  # the codes of the groups that have rows here
         self.groups = [groups[code] for code in self.present]
         self.by_segment = by_segment or calibration.segment_index is not None
@@ -187,3 +189,11 @@ class Sample(CellRows):
         return Stratum(
             segment, cells, pairs, grid, [g.take(at) for g, at in zip(groups, grid.rows, strict=True)]
         )
+
+
+def _sorted(rows: Rows, halves: Sequence[Rows]) -> Sequence[SortedGroup]:
+    """Merging is three times quicker than sorting again, but loses the rows' places."""
+    if not halves or halves[0].sorted_groups[0].places is not None:
+        return rows.sorted_groups
+    both = (joined(parts) for parts in zip(*(half.sorted_groups for half in halves), strict=True))
+    return [group.take(np.argsort(group.scores, kind="stable")) for group in both]

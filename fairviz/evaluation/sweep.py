@@ -37,6 +37,7 @@ class Sweep:
     in_sample: bool = False  # the rule was fitted on these rows
     scored: Scored | None = None  # where the rows came from, if that is known
     n_ranks: int | None = None  # for the gaps; by default each pair's own
+    halves: tuple[Rows, ...] = ()  # the same rows, where they are just the calibration and test rows
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out what can be worked out again."""
@@ -56,7 +57,9 @@ class Sweep:
     @cached_property
     def sample(self) -> Sample:
         scale = scale_of(self.about.kind, self.calibration.options.link)
-        return Sample(self.rows, self.calibration, scale, self.about.log_money, self.n_ranks)
+        return Sample(
+            self.rows, self.calibration, scale, self.about.log_money, self.n_ranks, halves=self.halves
+        )
 
     @cached_property
     def anchor_taus(self) -> Floats:
@@ -116,7 +119,10 @@ class Sweep:
         """The same on every row that gets an adjusted score, held out or not."""
         if self.scored is None or self.scored.test is self.scored.calibration:
             return self
-        return replace(self, rows=self.calibration.matched(self.scored.everyone), scored=None, in_sample=True)
+        everyone, fitted = map(self.calibration.matched, (self.scored.everyone, self.scored.calibration))
+        is_halved = len(fitted.scores) + len(self.rows.scores) == len(everyone.scores)
+        halves = (fitted, self.rows) if is_halved else ()
+        return replace(self, rows=everyone, scored=None, in_sample=True, halves=halves)
 
 
 def blend(one: T, other: T, share: float) -> T:

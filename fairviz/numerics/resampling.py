@@ -153,7 +153,9 @@ class CentralMeans:
 
 def _weight_through(group: SortedGroup, rows: Indices) -> Floats:
     """The weight up to and including each of the rows. The row -1 has none."""
-    return (rows + 1).astype(float) if group.weights is None else np.where(rows < 0, 0, group.cumulative[rows])
+    return (
+        (rows + 1).astype(float) if group.weights is None else np.where(rows < 0, 0, group.cumulative[rows])
+    )
 
 
 def _keep_central(weights: Floats, group: SortedGroup, ends: Floats) -> None:

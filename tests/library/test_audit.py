@@ -8,7 +8,8 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from scipy.special import expit, logit
 from sklearn.metrics import log_loss, r2_score, root_mean_squared_error
 
-from fairviz import FairAdjuster, wasserstein_gap
+from fairviz import FairAdjuster, explore, wasserstein_gap
+from fairviz.evaluation.result import Evaluation
 from tests.library.samples import NORMS, payroll, sample
 
 
@@ -193,3 +194,45 @@ def test_one_exact_zero_that_the_fit_never_met_does_not_make_the_gap(norm):
     assert (found.gap_before, found.gap) == pytest.approx(
         (clean.gap_before, clean.gap), abs=0.2 * clean.gap_before
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"within": "job"}, {"kind": "log_money", "direction": "up"}])
+def test_many_rows_are_audited_exactly_and_sketched_closely(options):
+    random, n_rows = np.random.default_rng(0), 120_000
+    sex, job = random.integers(2, size=n_rows), random.integers(2, size=n_rows)
+    pay = (10 + 0.2 * sex + random.normal(size=n_rows) * (0.3 + 0.2 * sex)).round(3)
+    table = pd.DataFrame({"pay": pay, "sex": sex, "job": job, "w": random.lognormal(size=n_rows)})
+    table["paid"] = pay + random.normal(0, 0.2, n_rows)
+    result = explore(table, "pay", "sex", "paid", weight="w", tau=0.25, **options).everyone
+    segments = table.job if "within" in options else None
+    table["after"] = result.adjuster.transform(table.pay, sensitive_features=sex, control_features=segments)
+    money = np.exp if "kind" in options else np.asarray
+    for code, own in table.groupby("sex"):
+        found = result.by_group.loc[code]
+        assert found.total_after == pytest.approx(money(own.after) @ own.w, rel=1e-10)
+        assert found.rmse_after == pytest.approx(
+            root_mean_squared_error(money(own.paid), money(own.after), sample_weight=own.w), rel=1e-10
+        )
+        levels = own.assign(after=own.after * own.w).groupby("pay").sum()
+        in_lowest = np.diff((levels.w.cumsum() / own.w.sum()).clip(upper=0.2), prepend=0)
+        assert result.by_rank.change[6 * code + 1] == pytest.approx(
+            np.average(levels.after / levels.w - levels.index, weights=in_lowest), abs=1e-5
+        )
+
+    sketch = result.sketch(0.25)
+    assert len(sketch.sample.thinned) < n_rows / 20
+    exact = Evaluation.of(result.sweep, sketch.rule)
+    pd.testing.assert_frame_equal(sketch.by_group, exact.by_group, rtol=1e-3, atol=3e-3)
+    assert sketch.total_change == pytest.approx(exact.total_change, abs=1e-3 * exact.audit.total_raised)
+    assert sketch.median_change == pytest.approx(exact.median_change, rel=0.02)
+    assert result.sketch(1).total_change == 0
+
+
+def test_a_sketch_names_the_pairs_that_bind():
+    random = np.random.default_rng(0)
+    groups = np.repeat([0, 1, 2], 2_000)
+    scores = random.normal(size=6_000) + np.array([0, 0.5, 1])[groups]
+    result = FairAdjuster().fit(scores, sensitive_features=groups).evaluate(scores, sensitive_features=groups)
+    for tau in (0, 0.33, 0.71, 0.99):
+        assert result.sketch(tau).binding_pairs == result.at(tau).binding_pairs != []
+    assert result.sketch(1).binding_pairs == []
