@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fairviz.cli import terminal
-from fairviz.cli.flags import EXISTING, WRITTEN, reading_flags, result_flag, rule_column_flags
+from fairviz.cli.flags import EXISTING, WRITTEN, reading_flags, reading_of, result_flag, rule_column_flags
 from fairviz.errors import count
 from fairviz.system.storage import check_writable
 
@@ -34,7 +34,6 @@ def apply(rule: Path, file: Path, out: Path, allow_unseen: bool, allow_outside: 
     """Copy FILE with an adjusted_score column, in bounded memory."""
     check_writable(out, rule, file)
     with terminal.progress_bar() as progress:
-        from fairviz.cli.opening import reading_of
         from fairviz.cli.saved_rule import open_rule
         from fairviz.tables.applying import Applier
         from fairviz.tables.streaming import apply_to_file

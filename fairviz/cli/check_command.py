@@ -1,6 +1,5 @@
 """``fairviz check``."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +48,8 @@ def check(
         check_writable(out, rule, file)
         check_suffix(out, "a check's report", ".html", ".htm")
     with terminal.progress_bar() as progress:
+        import json
+
         from fairviz.cli.opening import held_gap, open_table, segment_columns
         from fairviz.cli.saved_rule import open_rule
         from fairviz.cli.summaries import check_lines

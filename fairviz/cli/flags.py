@@ -1,6 +1,6 @@
 """Flags that several subcommands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,10 @@ def _declared(option: Option) -> Decorator:
         show_default=True,
         help=option.help,
     )
+
+
+def reading_of(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: flags[name] for name in ("sheet", "header", "decimal")}
 
 
 reading_flags = together(

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from fairviz.cli.flags import reading_of
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
 from fairviz.plotting.units import units_for
@@ -20,10 +21,6 @@ Flags = Mapping[str, Any]
 def open_table(file: Path, columns: Columns, flags: Flags, progress: Progress) -> Table:
     progress(0, "Reading the file")
     return read_table(file, wanted=(columns.score, *columns.groups), **reading_of(flags))
-
-
-def reading_of(flags: Flags) -> dict[str, Any]:
-    return {name: flags[name] for name in ("sheet", "header", "decimal")}
 
 
 def segment_columns(within: tuple[str, ...], by: tuple[str, ...]) -> tuple[str, ...]:

@@ -36,22 +36,20 @@ def is_person_table(columns: Iterable[str]) -> bool:
 def read_census_file(source: Path | bytes, name: str) -> pd.DataFrame:
     """A table, or a zip of CSV files, as float columns under their Census names. ``name`` is for messages."""
     wanted = (*census_features(), *RENAMED.values(), "RAC1P", INCOME, OVER_50K, WEIGHT, INCOME_FACTOR)
-    needs, frames, n_rows = cache(lambda header: _census_name(header) in wanted), [], 0
+    needs, parts, n_rows = cache(lambda header: _census_name(header) in wanted), [], 0
     for content in _person_files(source, name):
-        for table, _ in read_batches(content, [], name, needs=needs):
+        for table, _ in read_batches(content, [], name, wanted=[INCOME], needs=needs):
             n_rows += table.n_rows
             limits.check_limit(name, n_rows, MAX_ROWS, "rows")
             names = list(map(_census_name, table.cells.column_names))
             if repeated := [column for column in wanted if names.count(column) > 1]:
                 raise InputError(f"{name} has more than one column named {repeated[0]}.")
-            frames.append(
-                pd.DataFrame({column: table.numbers(column) for column in wanted if column in names})
-            )
-    if not frames or not is_person_table(frames[0]):
+            parts.append(pa.table({column: table.numbers(column) for column in wanted if column in names}))
+    if not parts or not is_person_table(parts[0].column_names):
         raise InputError(
             f"{name} has no Census person records: it needs rows with {INCOME}, and RAC1P or SEX."
         )
-    return pd.concat(frames, ignore_index=True)
+    return pa.concat_tables(parts, promote_options="default").to_pandas()
 
 
 def read_census_table(source: Path | bytes, name: str) -> Table:

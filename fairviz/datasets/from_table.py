@@ -11,7 +11,7 @@ from fairviz.datasets.account import RowAccount
 from fairviz.datasets.dataset import MODEL_SCORE, About, Dataset
 from fairviz.datasets.probability_columns import columns_by_group, probability_matrix
 from fairviz.errors import InputError, count
-from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, FileColumns, Groups, fold
+from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, FileColumns, Groups, fold, group_name
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.rules.kinds import ScoreKind, score_kind
 from fairviz.rules.rule_columns import RESULT
@@ -64,10 +64,11 @@ def dataset_of(table: Table, columns: Columns) -> Dataset:
         raise InputError(f"Every weight in column {columns.weight!r} is zero.")
     if split is not None:
         _check_split(table, columns, np.where(kept, split, np.nan), clusters)
-    emptied = (groups.take(~causes["of totals"]).sizes() > 0) & (groups.take(kept).sizes() == 0)
-    if names := list(compress(groups.names, emptied)):
+    left_out, groups = groups.take(~(kept | causes["of totals"])), groups.take(kept).without_empty()
+    lost = compress(left_out.labels, left_out.sizes())
+    if names := [group_name(label) for label in lost if label not in groups.labels]:
         notes.append(f"No rows are left in {count(len(names), 'group')}: {', '.join(names[:10])}.")
-    groups = _check_label_count(groups.take(kept).without_empty(), "group")
+    _check_label_count(groups, "group")
     by_group = columns_by_group(columns.probabilities, groups, notes) if probabilities else ()
 
     currency = column_currency(table, columns.score or columns.outcome or "")

@@ -5,6 +5,7 @@ import numpy as np
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups
 from fairviz.numerics.curves import Floats
+from fairviz.tables.applying import with_remainder
 from fairviz.tables.suggesting import name_words
 
 _ROUNDING = 0.02
@@ -39,8 +40,7 @@ def probability_matrix(names: tuple[str | None, ...], columns: dict[str, Floats]
         if values.min() < 0 or values.max() > 1:
             outside = values.min() if values.min() < 0 else values.max()
             raise InputError(f"Column {name!r} holds {outside:g}, but a probability lies from 0 to 1.")
-    rest = (1 - np.sum(list(columns.values()), axis=0)).clip(min=0)
-    matrix = np.column_stack([columns[name] if name else rest for name in names])
+    matrix = with_remainder(names, columns)
     totals = matrix.sum(axis=1, keepdims=True)
     if abs((worst := totals.flat[np.abs(totals - 1).argmax()]) - 1) > _ROUNDING:
         raise InputError(f"Group probabilities must add up to 1, but one row's come to {worst:.3g}.")

@@ -192,6 +192,7 @@ class BlindAdjuster(BaseAdjuster):
             control_features=control_features,
             clusters=clusters,
         )
+        # Recoded here, or the rule would take the probabilities to follow the rows' own labels.
         rows = replace(
             rows,
             groups=Groups(index.match(rows.groups), index.labels, index.columns),

@@ -1,12 +1,9 @@
 """Where files live, and how they are written."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import platformdirs
 
 from fairviz.errors import InputError
 
@@ -17,6 +14,8 @@ SITE = _PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent
 
 def cache_folder() -> Path:
     """The folder for Census tables and study results. It may not exist yet."""
+    import platformdirs  # not needed for the commands' help
+
     return Path(os.environ.get("FAIRVIZ_DATA_DIR") or platformdirs.user_cache_dir("fairviz"))
 
 
@@ -49,7 +48,7 @@ def atomic_path(destination: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a private path to write, which becomes ``destination`` only if the block finishes."""
     check_writable(destination)
     final = Path(destination).resolve()
-    partial = final.with_name(f".fairviz-{uuid.uuid4().hex[:12]}.partial")
+    partial = final.with_name(f".fairviz-{os.urandom(6).hex()}.partial")
     try:
         partial.touch()
         # Replacing a private file must not make it readable by others.

@@ -110,7 +110,10 @@ class Applier:
 
 
 def read_probabilities(table: Table, names: Sequence[str]) -> Floats:
+    return with_remainder(names, {name: table.numbers(name) for name in names if name})
+
+
+def with_remainder(names: Sequence[str | None], probabilities: dict[str, Floats]) -> Floats:
     """A column for each name. The group whose name is blank gets what the others leave."""
-    given = {name: table.numbers(name) for name in names if name}
-    rest = (1 - np.sum(list(given.values()), axis=0)).clip(min=0)
-    return np.column_stack([given.get(name, rest) for name in names])
+    rest = (1 - np.sum(list(probabilities.values()), axis=0)).clip(min=0)
+    return np.column_stack([probabilities[name] if name else rest for name in names])

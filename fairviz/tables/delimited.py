@@ -25,6 +25,7 @@ from fairviz.tables.text_file import BLOCK_SIZE, TextFile, not_a_table, survey_t
 _SEPARATORS = "\t;|,"  # ties go to the earlier, since commas also occur inside numbers
 _HEAD_SIZE = 1 << 19
 _MOST_BLOCKS = 4
+_PIECES = 8  # of a block. Python decodes text several times faster in pieces that fit the cache.
 
 
 def open_delimited(content: Content, name: str, reading: Reading, *, gzipped: bool, limited: bool) -> Source:
@@ -81,8 +82,8 @@ class _Layout:
         blocks = min(self.width // len(self.places), _MOST_BLOCKS)  # few columns leave room for more rows
         with reading_as(self.name, "a table"), self.file.open() as text:
             line = sum(1 for _ in islice(text, self.lines_before_data))
-            while block := text.read(blocks * BLOCK_SIZE) + text.readline():
-                batch = self._parse_quickly(block, blocks)
+            for block, has_quotes in _whole_lines(text, blocks):
+                batch = self._parse_quickly(block, has_quotes, blocks)
                 if batch is None:
                     batch, line = self._parse_strictly(block, text, line)
                     breaks = (pc.match_substring_regex(column, "[\r\n]") for column in batch.columns)
@@ -100,21 +101,21 @@ class _Layout:
             notes.append(f"Line breaks inside quotes were kept in {count(multiline_cells, 'cell')}.")
         notes += empty_row_notes(empty_rows)
 
-    def _parse_quickly(self, block: str, parts: int) -> pa.Table | None:
+    def _parse_quickly(self, block: pa.Buffer, has_quotes: bool, parts: int) -> pa.Table | None:
         """Arrow's reading of a block in which each line is one full row; otherwise None."""
-        # Arrow's threads abort the interpreter if they hold a Python object at exit. Hence this copy,
-        # and hence neither its streaming reader nor its callback for bad rows.
-        copy = pa.scalar(block, pa.large_string()).as_buffer()
-        names, has_quotes = [str(place) for place in range(self.width)], '"' in block
+        names = [str(place) for place in range(self.width)]
         parsed = names if has_quotes else [names[place] for place in self.places]
         try:
             batch = pyarrow.csv.read_csv(
-                copy,
+                block,
                 pyarrow.csv.ReadOptions(
-                    use_threads=parts > 1, block_size=copy.size // parts + 1, column_names=names
+                    use_threads=parts > 1, block_size=block.size // parts + 1, column_names=names
                 ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
+                    delimiter=self.separator,
+                    quote_char=has_quotes and '"',
+                    newlines_in_values=has_quotes,
+                    ignore_empty_lines=False,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(parsed, pa.string()), include_columns=parsed
@@ -126,14 +127,14 @@ class _Layout:
             return batch
         # Arrow lets an unclosed quote swallow the rows below it, and drops the quotes of `"Big" Joe`.
         text_after_quote = rf'(?m)(?:^|[{self.separator}])"(?:[^"]|"")*" *[^"\r\n {self.separator}]'
-        doubtful = self.separator != " " and pc.match_substring_regex(block, text_after_quote).as_py()
+        doubtful = self.separator != " " and pc.match_substring_regex(bytes(block), text_after_quote).as_py()
         if doubtful or any(holds_any(column, "\r\n") for column in batch.columns):
             return None
         return batch.select(self.places)
 
-    def _parse_strictly(self, block: str, rest: TextIO, line: int) -> tuple[pa.Table, int]:
+    def _parse_strictly(self, block: pa.Buffer, rest: TextIO, line: int) -> tuple[pa.Table, int]:
         """Read the block, and on into ``rest`` if it ends inside quotes. Also returns the line reached."""
-        lines = io.StringIO(block, newline="").readlines()
+        lines = io.StringIO(str(block, "utf-8"), newline="").readlines()
         reader = csv.reader(chain(lines, iter(rest.readline, "")), delimiter=self.separator, strict=True)
         rows = []
         while reader.line_num < len(lines):
@@ -161,6 +162,21 @@ class _Layout:
             f"Look for a missing cell, a stray quote, or an unquoted {self.separator!r} inside a value. "
             f"If another row is the header, say which with {how_to_set('header')}."
         )
+
+
+def _whole_lines(text: TextIO, blocks: int) -> Iterator[tuple[pa.Buffer, bool]]:
+    """So many blocks at a time and on to the line's end, as UTF-8, and whether they hold a quote."""
+    # Arrow's threads abort the interpreter if they hold a Python object at exit. Hence this copy,
+    # and hence neither its streaming reader nor its callback for bad rows.
+    while True:
+        copy, has_quotes = pa.BufferOutputStream(), False
+        for left in range(blocks * _PIECES, -1, -1):
+            piece = text.read(BLOCK_SIZE // _PIECES) if left else text.readline()
+            copy.write(piece.encode())
+            has_quotes |= '"' in piece
+        if not copy.tell():
+            return
+        yield copy.getvalue(), has_quotes
 
 
 def _head_rows(head: str, separator: str) -> tuple[list[list[str]], list[int]]:

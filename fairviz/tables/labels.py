@@ -15,9 +15,10 @@ from fairviz.tables.cells import as_text
 
 def column_groups(column: pa.ChunkedArray, *, tidy: bool) -> tuple[Groups, list[str]]:
     """``tidy`` makes labels text, whatever their case or spacing. Also returns those merged by case."""
+    is_plain_number = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
     if pa.types.is_dictionary(column.type):  # the chunks' joint dictionary may outgrow narrow indices
         column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
-    elif not pa.types.is_floating(column.type) and (tidy or not pa.types.is_primitive(column.type)):
+    elif not is_plain_number and (tidy or not pa.types.is_primitive(column.type)):
         column = as_text(column)
     encoded = pc.dictionary_encode(column).combine_chunks()
     values = [*encoded.dictionary.to_pylist(), None]

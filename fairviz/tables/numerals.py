@@ -17,7 +17,7 @@ MISSING_MARKERS = frozenset(
 )
 _MISSING = pa.array(sorted(MISSING_MARKERS))
 CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK|PLN|kr|zł|Kč)"
-_MINUS = "-−–"
+MINUS = "-−–"
 
 
 def number_pattern(mark: Mark) -> str:
@@ -26,22 +26,22 @@ def number_pattern(mark: Mark) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:{other}\d{{3}})+|(?:[\p{{Zs}}'’]\d{{3}})+)"
     if mark == ".":
         whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
-    digits = rf"(?:(?:{whole})(?:[{mark}](?:\d*|[{_MINUS}]+))?|[{mark}]\d+)"  # 5.– has no cents
-    gap, sign = r"\p{Zs}*", f"[{_MINUS}+]"
+    digits = rf"(?:(?:{whole})(?:[{mark}](?:\d*|[{MINUS}]+))?|[{mark}]\d+)"  # 5.– has no cents
+    gap, sign = r"\p{Zs}*", f"[{MINUS}+]"
     amount = rf"(?:{CURRENCY}{gap}{digits}|{digits}(?:{gap}(?:{CURRENCY}|%))?)"
     forms = (
         rf"{sign}?{digits}[eE][-+]?\d+",
         rf"{sign}?{gap}{amount}",
         rf"{CURRENCY}{gap}(?:{sign}{digits}|\({digits}\))",
         rf"\({amount}\)",
-        rf"{amount}[{_MINUS}]",
+        rf"{amount}[{MINUS}]",
     )
     return f"^(?:{'|'.join(forms)})$"
 
 
 def accounting_zeros(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Which cells hold the dash that Excel's accounting format shows for zero: padded, or with a currency."""
-    dash, gap = f"[{_MINUS}]", r"\p{Zs}"
+    dash, gap = f"[{MINUS}]", r"\p{Zs}"
     return pc.match_substring_regex(
         text, f"^{gap}*(?:{gap}{dash}{gap}|{CURRENCY}{gap}*{dash}|{dash}{gap}*{CURRENCY}){gap}*$"
     )
@@ -49,6 +49,8 @@ def accounting_zeros(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def without_missing(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trimmed text, with nulls in place of the markers for a missing number."""
+    if pc.all(pc.ascii_is_decimal(text)).as_py():  # codes and counts
+        return text
     text = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(pc.ascii_lower(text), _MISSING), None, text)
 
@@ -69,7 +71,7 @@ def parse_numerals(text: pa.ChunkedArray, mark: Mark) -> pa.ChunkedArray:
     # As an exponent, so that 12.3% is the very float that 0.123 is.
     bare = pc.if_else(pc.match_substring(text, "%"), pc.binary_join_element_wise(bare, "e-2", ""), bare)
     size = bare.cast(pa.float64())
-    negative = pc.match_substring_regex(text, rf"^\D*[{_MINUS}(]|[^{_MINUS}.,][{_MINUS}]$")
+    negative = pc.match_substring_regex(text, rf"^\D*[{MINUS}(]|[^{MINUS}.,][{MINUS}]$")
     return pc.if_else(negative, pc.negate(size), size)
 
 

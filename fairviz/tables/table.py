@@ -17,7 +17,7 @@ from fairviz.tables.cells import as_text, holds_any, is_number_type, stored_numb
 from fairviz.tables.header import column_names
 from fairviz.tables.labels import column_groups
 from fairviz.tables.marks import DecimalMarks
-from fairviz.tables.numerals import Mark, accounting_zeros, is_numeral, parse_numerals, without_missing
+from fairviz.tables.numerals import MINUS, Mark, accounting_zeros, is_numeral, parse_numerals, without_missing
 from fairviz.tables.questions import how_to_set
 from fairviz.tables.source import SheetOrigin
 
@@ -99,11 +99,13 @@ class Table:
             typed, text = text, without_missing(text)
             mark = (holds_any(text, ".,") and self.mark(name)) or "."
             parsed = parse_numerals(text, mark)
-            if parsed.null_count and (zeros := pc.sum(found := accounting_zeros(typed)).as_py()):
+            may_have_dashes = parsed.null_count and holds_any(typed, MINUS)
+            if may_have_dashes and (zeros := pc.sum(found := accounting_zeros(typed)).as_py()):
                 parsed = pc.if_else(found, 0.0, parsed)
                 if notes is not None:
                     notes.append(f"In {name!r}, the accounting dash counts as 0 in {count(zeros)}.")
-            if (row := pc.index(pc.and_(parsed.is_null(), text.is_valid()), True).as_py()) >= 0:
+            if pc.any(unread := pc.and_(parsed.is_null(), text.is_valid())).as_py():
+                row = pc.index(unread, True).as_py()
                 if is_numeral(text[row : row + 1])[0].as_py():
                     raise self._bad_cell(name, row, f"does not fit the column's decimal mark {mark!r}")
                 raise self._bad_cell(name, row, "is not a number")
