@@ -52,13 +52,18 @@ def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
     weights = sample.weights if order is None or sample.weights is None else sample.weights[order]
     sums = run_sums(figures, edges, weights)
     by_group = np.split(np.transpose(list(sums.values())), np.cumsum([len(own) - 1 for own in cuts[:-1]]))
-    table = pd.DataFrame(np.vstack(list(map(np.matmul, overlaps, by_group))), columns=list(sums))
-    table.insert(0, "group", np.repeat(sample.names, 1 + len(BANDS)))
-    table.insert(1, "ranks", [WHOLE_GROUP, *BANDS] * len(sample.names))
+    means = dict(zip(sums, np.vstack(list(map(np.matmul, overlaps, by_group))).T, strict=True))
     # Sums leave a last digit where nobody moves.
-    table[["share_raised", "share_lowered"]] = table[["share_raised", "share_lowered"]].round(12)
-    still = (table.share_raised == 0) & (table.share_lowered == 0)
-    table.loc[still, [column for column in table if column.endswith("change")]] = 0.0
+    means |= {name: means[name].round(12) for name in ("share_raised", "share_lowered")}
+    still = (means["share_raised"] == 0) & (means["share_lowered"] == 0)
+    means |= {name: np.where(still, 0.0, means[name]) for name in means if name.endswith("change")}
+    table = pd.DataFrame(
+        {
+            "group": [name for name in sample.names for _ in range(1 + len(BANDS))],
+            "ranks": [WHOLE_GROUP, *BANDS] * len(sample.names),
+            **means,
+        }
+    )
     if log_money:
         table["percent_change"] = 100 * table.money_change / table.money_before
     return table

@@ -61,26 +61,26 @@ def recommend(
     if max_total_change is not None:
         if max_total_change > 1:
             raise InputError(f"max_total_change is a share, such as 0.02 for 2%, not {max_total_change!r}.")
-        return _tightest_within_budget(sweep.of_everyone, *given)
+        return _tightest_within_budget(sweep, *given)
     if max_extra_error is not None and not sweep.sample.has_outcomes:
         raise InputError("max_extra_error needs the outcomes y.")
     if sweep.shortage:
         return Recommendation(None, sweep.shortage)
     find = _least_gap_within_error if max_gap is None else _loosest_within_gap
-    return find(sweep.uncertainty_at(confidence), *given)
+    return find(sweep, sweep.uncertainty_at(confidence), *given)
 
 
-def _loosest_within_gap(uncertainty: Uncertainty, max_gap: float) -> Recommendation:
-    search = _Search(uncertainty.sample.calibration, uncertainty.gap_ceiling, loosest_first=True)
+def _loosest_within_gap(sweep: Sweep, uncertainty: Uncertainty, max_gap: float) -> Recommendation:
+    search = _Search(sweep, uncertainty.gap_ceiling, loosest_first=True)
     tau = search.nearest(max_gap)
     rule, bound = search.rule(tau), search.exact(tau)
     reason = "" if bound <= max_gap else why_gap_stays(uncertainty, rule, max_gap)
     return _answer(tau, reason, uncertainty.gap(rule), bound, uncertainty.ranks, uncertainty.left_out)
 
 
-def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) -> Recommendation:
-    calibration = uncertainty.sample.calibration
-    search = _Search(calibration, lambda rule: uncertainty.extra_error(rule)[1])
+def _least_gap_within_error(sweep: Sweep, uncertainty: Uncertainty, max_extra_error: float) -> Recommendation:
+    calibration = sweep.calibration
+    search = _Search(sweep, lambda rule: uncertainty.extra_error(rule)[1])
     tau, reason = search.nearest(max_extra_error), ""
     if search.exact(tau) <= max_extra_error:
         # Near parity, a tighter rule can overfit and widen the held-out gap again.
@@ -93,8 +93,8 @@ def _least_gap_within_error(uncertainty: Uncertainty, max_extra_error: float) ->
     return _answer(tau, reason, seen, bound, uncertainty.ranks)
 
 
-def _tightest_within_budget(everyone: Sweep, budget: float) -> Recommendation:
-    sample = everyone.sample
+def _tightest_within_budget(sweep: Sweep, budget: float) -> Recommendation:
+    sample = sweep.of_everyone.sample
 
     @cache
     def total(rule: Rule | None) -> float:
@@ -104,7 +104,7 @@ def _tightest_within_budget(everyone: Sweep, budget: float) -> Recommendation:
         return Recommendation(
             None, "The scores add up to zero, so a change in their total is no share of it."
         )
-    search = _Search(sample.calibration, lambda rule: abs(total(rule) / before - 1))
+    search = _Search(sweep, lambda rule: abs(total(rule) / before - 1))
     tau = search.nearest(budget + ROUNDING)
     reason = "" if search.exact(tau) <= budget + ROUNDING else _moves_even_when_loose(sample.calibration)
     return _answer(tau, reason, (total(search.rule(tau)) - before) / abs(before), search.exact(tau))
@@ -130,13 +130,12 @@ def _answer(
 class _Search:
     """Over the steps of τ that are in reach. Sketches find the place. Only an exact rule is the answer."""
 
-    def __init__(
-        self, calibration: Calibration, measure: Callable[[Rule], float], loosest_first: bool = False
-    ) -> None:
+    def __init__(self, sweep: Sweep, measure: Callable[[Rule], float], loosest_first: bool = False) -> None:
+        calibration = sweep.calibration
         least = calibration.least_tau
         rising = [step / STEPS for step in range(STEPS + 1) if step / STEPS >= least * (1 - 1e-12)] or [least]
         self.taus = rising[::-1] if loosest_first else rising
-        self.rule = cache(calibration.rule)
+        self.rule = cache(lambda tau: sweep.solve(tau, None)[0])
         self.exact = cache(lambda tau: measure(self.rule(tau)))
         self._rough = cache(lambda tau: measure(calibration.sketch(min(tau, 1.0))))
         self._strides = [*range(0, len(self.taus) - 1, STRIDE), len(self.taus) - 1]
