@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fairviz.cli.opening import held_gap, open_table, segment_columns
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.datasets.from_table import dataset_of
 from fairviz.errors import InputError
-from fairviz.evaluation.comparison import Comparison, fit_and_compare
 from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.result import Evaluation
 from fairviz.rules.declared import DECLARED, Scope
@@ -17,6 +16,9 @@ from fairviz.rules.options import Options
 from fairviz.rules.support import check_supported
 from fairviz.system.progress import Progress, portion
 from fairviz.tables.roles import Columns
+
+if TYPE_CHECKING:
+    from fairviz.evaluation.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class FitRequest:
         return cls(dataset, options, scope, threshold=flags.get("threshold"), **tolerances)
 
     def evaluate(self, scored: Scored, progress: Progress) -> Evaluation:
+        progress(0.5, "Fitting the rule")
         found = fit_and_evaluate(
             scored,
             self.options,
@@ -82,7 +85,9 @@ class FitRequest:
             return None
         return fit_and_evaluate(scored, self.options, threshold=self.threshold)
 
-    def compare(self, models: dict[str, Scored], progress: Progress) -> Comparison:
+    def compare(self, models: dict[str, Scored], progress: Progress) -> "Comparison":
+        from fairviz.evaluation.comparison import fit_and_compare  # `fit` does without
+
         return fit_and_compare(
             models,
             self.options,

@@ -10,7 +10,7 @@ from fairviz.errors import InputError
 from fairviz.plotting.units import units_for
 from fairviz.rules.kinds import implied_kind
 from fairviz.rules.options import Options
-from fairviz.system.progress import Progress
+from fairviz.system.progress import Progress, portion
 from fairviz.tables.reading import read_table
 from fairviz.tables.roles import Columns
 from fairviz.tables.table import Table
@@ -20,7 +20,8 @@ Flags = Mapping[str, Any]
 
 def open_table(file: Path, columns: Columns, flags: Flags, progress: Progress) -> Table:
     progress(0, "Reading the file")
-    return read_table(file, wanted=(columns.score, *columns.groups), **reading_of(flags))
+    wanted = (columns.score, *columns.groups)
+    return read_table(file, progress=portion(progress, 0, 0.35), wanted=wanted, **reading_of(flags))
 
 
 def segment_columns(within: tuple[str, ...], by: tuple[str, ...]) -> tuple[str, ...]:

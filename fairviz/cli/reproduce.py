@@ -34,9 +34,10 @@ def reproduce(
     from fairviz.studies.runner import CensusTable, Request, run_study
 
     out.mkdir(parents=True, exist_ok=True)
-    request = Request(
-        quick, CensusTable(census.name, read_census_file(census, census.name)) if census else None
-    )
+    with progress_bar() as progress:
+        progress(0, "Reading the Census file")
+        people = CensusTable(census.name, read_census_file(census, census.name)) if census else None
+    request = Request(quick, people)
     for key in [study] if study else STUDIES:
         note([STUDIES[key].title])
         with progress_bar() as progress:

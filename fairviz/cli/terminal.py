@@ -30,12 +30,13 @@ def progress_bar() -> Iterator[Progress]:
     """A bar that appears once the work has taken two seconds, and whose clock runs on during a long step."""
     from tqdm import tqdm
 
+    tqdm.set_lock(threading.RLock())  # its own would load multiprocessing
     layout, finished = "{percentage:3.0f}% {bar:25} {elapsed} {desc}", threading.Event()
     with tqdm(total=1, desc="Starting", delay=2, miniters=0, leave=False, bar_format=layout) as bar:
 
         def report(share: float, step: str) -> None:
             bar.set_description_str(step, refresh=False)
-            bar.n = share
+            bar.n = max(bar.n, share)
 
         def tick() -> None:
             while not finished.wait(_SECONDS_PER_TICK):

@@ -17,7 +17,6 @@ from fairviz.inputs.groups import fold
 from fairviz.system.progress import Progress, silent
 from fairviz.tables.cells import MIXED, as_text, stored_numbers
 from fairviz.tables.csv_writing import count_guarded, write_csv
-from fairviz.tables.excel_writing import check_excel_rows, excel_bytes
 from fairviz.tables.numerals import Mark
 from fairviz.tables.sheet_details import SheetDetails, read_details
 from fairviz.tables.table import Table
@@ -122,6 +121,8 @@ class TableWriter:
 
     def _write_excel(self, tables: Iterator[Table], details: SheetDetails) -> None:
         """A sheet is small enough to gather, which lets a whole column decide between text and numbers."""
+        from fairviz.tables.excel_writing import check_excel_rows, excel_bytes  # slow to import
+
         gathered = []
         for table in tables:
             check_excel_rows(table.rows_before + table.n_rows)

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from fairviz.errors import InputError
+from fairviz.system.progress import Progress, silent
 from fairviz.tables import limits
 from fairviz.tables.delimited import open_delimited
 from fairviz.tables.header import repeated_header_notes
@@ -21,7 +22,9 @@ from fairviz.tables.workbook import load_workbook, open_workbook
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_table(source: Content, name: str | None = None, **reading: Any) -> Table:
+def read_table(
+    source: Content, name: str | None = None, progress: Progress = silent, **reading: Any
+) -> Table:
     """Read a whole CSV, TSV (both perhaps gzipped), Excel or Parquet file. ``Reading`` has the keywords."""
     opened = _open(source, name, given := Reading(**reading), limited=True)
     notes: list[str] = []
@@ -30,6 +33,7 @@ def read_table(source: Content, name: str | None = None, **reading: Any) -> Tabl
         rows, size = rows + len(batch), size + batch.get_total_buffer_size()
         limits.check_size(opened.name, rows=rows, unpacked_bytes=size)
         batches.append(batch)
+        progress(min(rows / max(opened.expected_rows, 1), 1), "Reading the file")
     cells = pa.concat_tables(batches)
     marks = DecimalMarks(partial(iter, [cells]), opened.separator, given.decimal)
     return Table(opened.name, cells, tuple(notes), marks, origin=opened.origin)

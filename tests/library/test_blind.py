@@ -14,6 +14,8 @@ from sklearn.exceptions import NotFittedError
 from fairviz import BlindAdjuster, FairAdjuster, wasserstein_gap
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Groups, Rows
+from fairviz.rules.blind_rule import calibrate_blind
+from fairviz.rules.options import Options
 
 
 def people(n_rows=3000, n_groups=2, seed=0):
@@ -209,3 +211,9 @@ def test_memory_grows_no_faster_than_the_rows():
         return most
 
     assert peak(100_000) < 10 * peak(10_000)
+
+
+def test_a_fit_reports_its_steps():
+    rows, shares = Rows(SCORES, Groups(GROUPS, (0, 1)), group_probabilities=CHANCES), []
+    calibrate_blind(rows, Options.checked(), progress=lambda share, _: shares.append(share))
+    assert len(shares) > 10 and (np.diff(shares) > 0).all() and 0 <= shares[0] < shares[-1] < 1

@@ -288,3 +288,10 @@ def test_an_amount_with_a_currency_marks_the_first_row_of_data():
         "group",
         "score",
     )
+
+
+def test_reading_reports_the_share_of_rows(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 400)
+    shares = []
+    read_table(b"g,s\n" + b"a,1\n" * 999, progress=lambda share, _: shares.append(share))
+    assert shares == pytest.approx(np.linspace(0.1, 1, 10), abs=0.01)
