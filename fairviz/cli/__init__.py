@@ -1,5 +1,6 @@
 """The ``fairviz`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import gc
 import signal
 import sys
 
@@ -27,6 +28,8 @@ def command(context: click.Context) -> None:
     """Explore the trade between fairness and accuracy. With no command, open the dashboard."""
     if context.invoked_subcommand is None:
         context.invoke(serve)
+    elif context.invoked_subcommand != "serve":
+        gc.set_threshold(20_000)  # imports make many objects and no garbage
 
 
 def main() -> None:
@@ -36,7 +39,9 @@ def main() -> None:
             stop.name in ("SIGTERM", "SIGHUP", "SIGQUIT") and signal.getsignal(stop) != signal.SIG_IGN
         ):  # nohup
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search every library for garbage as it exits
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
