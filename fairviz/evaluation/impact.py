@@ -21,24 +21,18 @@ def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
     in money, and that change as a percentage.
     """
     adjusted = sample.results(rule)
-    moves, (cuts, overlaps) = real_moves(sample, adjusted), zip(*map(_bands, sample.groups), strict=True)
-    starts = np.cumsum([0, *map(len, sample.groups)])
-    order = None
-    if sample.by_segment:
-        parts = np.split(sample.scores, starts[1:-1])
-        order = np.concatenate(
-            [s + np.argsort(p, kind="stable") for s, p in zip(starts, parts, strict=False)]
-        )
+    moves, order = real_moves(sample, adjusted), None
+    cuts, overlaps = zip(*map(_bands, sample.groups), strict=True)
+    starts = np.cumsum([0, *map(len, sample.groups[:-1])])
+    if sample.by_segment:  # a group's cells follow each other, each in order
+        parts = zip(starts, np.split(sample.scores, starts[1:]), strict=True)
+        order = np.concatenate([start + np.argsort(part, kind="stable") for start, part in parts])
 
     def figures(block: slice) -> dict[str, np.ndarray]:
         rows = block if order is None else order[block]
         scores, moved = sample.scores[rows], moves(rows)
-        before = sample.predictions(scores)
-        change = (
-            moved
-            if before is scores
-            else np.where(moved == 0, 0.0, sample.predictions(adjusted[rows]) - before)
-        )
+        before, after = sample.predictions(scores), sample.predictions(adjusted[rows])
+        change = moved if before is scores else np.where(moved == 0, 0.0, after - before)
         found = {"before": before, "change": change, "share_raised": moved > 0, "share_lowered": moved < 0}
         # A row's share of an AUC says nothing about that person.
         if sample.outcomes is not None and sample.error != "rank_error":
@@ -48,7 +42,7 @@ def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
             found |= {"money_before": (money := np.exp(before)), "money_change": money * np.expm1(change)}
         return found
 
-    edges = np.concatenate([[0], *(start + own[1:] for start, own in zip(starts, cuts, strict=False))])
+    edges = np.concatenate([[0], *(start + own[1:] for start, own in zip(starts, cuts, strict=True))])
     weights = sample.weights if order is None or sample.weights is None else sample.weights[order]
     sums = run_sums(figures, edges, weights)
     by_group = np.split(np.transpose(list(sums.values())), np.cumsum([len(own) - 1 for own in cuts[:-1]]))
