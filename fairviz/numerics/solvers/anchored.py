@@ -4,13 +4,14 @@ They start from fixed anchors, never from the last call, so the answer for one Î
 else was solved, and threads may share them.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.problem import Feasible, Problem
@@ -37,7 +38,13 @@ def interior_point_for(problem: Problem) -> "InteriorPoint":
 
 def _one_thread() -> AbstractContextManager[object]:
     """The matrices are small, so BLAS's threads spend longer waiting on each other than they save."""
-    return threadpool_limits(1, user_api="blas")
+    return _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools(has_scipy: bool) -> ThreadpoolController:
+    """Finding them takes longer than many a solve. SciPy brings a BLAS of its own."""
+    return ThreadpoolController()
 
 
 def batches(items: Indices, size: int) -> Iterator[Indices]:

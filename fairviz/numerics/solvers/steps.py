@@ -1,0 +1,98 @@
+"""The two kinds of first-order step. Each has one part for the values and one for the tolerance."""
+
+import numpy as np
+
+from fairviz.numerics.curves import Floats
+from fairviz.numerics.losses import SQUARED
+from fairviz.numerics.problem import Problem
+from fairviz.numerics.solvers import balls
+from fairviz.numerics.solvers.rounds import Round
+
+
+class DouglasRachford(Round):
+    """Squared plug-in cost without ties or limits: one K × K solve gives the values at every rank.
+
+    A state is the differences plus multipliers ÷ penalty.
+    """
+
+    @staticmethod
+    def suits(problem: Problem) -> bool:
+        return problem.is_plain and not problem.blocks.has_ties and problem.norm != np.inf
+
+    def _begin(self, curvature: Floats, boost: float) -> None:
+        blocks, differences, start = self.problem.blocks, self.differences, self.start
+        self.penalty *= np.sqrt(boost) * (blocks.n_groups / 3) ** 0.4  # by trial
+        pulls = (self.penalty * differences.incidence).mT
+        self.response = np.linalg.solve(np.diag(blocks.shares) + pulls @ differences.incidence, pulls)
+        self.unmoved = differences.of(np.broadcast_to(self.problem.free, start.values.shape))
+        state = differences.of(start.values) + start.multipliers / self.penalty
+        self.state = state.reshape(len(state), -1)
+        self.scale = np.sqrt(self.penalty * differences.masses).reshape(self.state.shape)
+
+    def _step(self, state: Floats) -> tuple[Floats, Floats, Floats]:
+        problem, wanted = self.problem, state.reshape(self.unmoved.shape)
+        scaled, self.guess = balls.overhang(
+            wanted, self.radius, problem.norm, self.differences.masses, None, self.guess
+        )
+        needed = wanted - scaled
+        needed -= self.unmoved
+        moves = (self.response @ (needed - scaled)).reshape(len(state), -1)
+        change = self.differences.of(moves)
+        change -= needed
+        return moves + problem.free, scaled, change.reshape(state.shape)
+
+
+class ChambollePock(Round):
+    """Any problem. A state is the values, then multipliers ÷ penalty."""
+
+    def _begin(self, curvature: Floats, boost: float) -> None:
+        blocks, values = self.problem.blocks, self.start.values
+        if self.windowed:
+            curves = blocks.curves(values)
+            values = np.hstack([values, (curves.max(axis=1) + curves.min(axis=1)) / 2])
+        self.n_blocks, self.n_values = len(blocks), values.shape[1]
+        self.penalty *= boost
+        self.metric = None
+        if self.problem.loss is not SQUARED:
+            by_column = (
+                blocks.shares @ blocks.curves(curvature) / np.vecdot(curvature, blocks.weights)[:, None]
+            )
+            self.metric = self.differences.from_columns(by_column)
+            self.penalty = self.penalty * self.metric
+        # The method converges if the damping exceeds the constraints' Laplacian, as twice its diagonal does.
+        self.damping = 2 * self.differences.degrees(self.penalty)
+        self.state = self._joined(values, self.start.multipliers / self.penalty)
+        inertia = self.damping.copy()
+        inertia[:, : self.n_blocks] += blocks.weights * curvature
+        self.scale = np.sqrt(self._joined(inertia, self.penalty * self.differences.masses))
+
+    @staticmethod
+    def _joined(values: Floats, multipliers: Floats) -> Floats:
+        return np.concatenate([values, multipliers.reshape(len(values), -1)], axis=1)
+
+    def _step(self, state: Floats) -> tuple[Floats, Floats, Floats]:
+        problem, weights, n_blocks = self.problem, self.problem.blocks.weights, self.n_blocks
+        old = state[:, : self.n_values]
+        scaled = state[:, self.n_values :].reshape(*self.penalty.shape[:2], -1)
+        slopes = self.differences.slopes(scaled * self.penalty)
+        # One Newton step stands for the loss's proximal map, and is exact under squared loss.
+        own, squared = old[:, :n_blocks], problem.loss is SQUARED
+        means = problem.loss.mean(own if squared else own.clip(*problem.box))
+        curvature = self.damping[:, :n_blocks] + (
+            weights if squared else weights * problem.loss.curvature(means)
+        )
+        values = own - (slopes[:, :n_blocks] + weights * (means - problem.targets)) / curvature
+        if not problem.is_plain:
+            values = problem.nearest(values, curvature, problem.box)
+        if self.windowed:
+            values = np.hstack(
+                [values, old[:, n_blocks:] - slopes[:, n_blocks:] / self.damping[:, n_blocks:]]
+            )
+        wanted = self.differences.of(2 * values - old)
+        wanted += scaled
+        scaled, self.guess = balls.overhang(
+            wanted, self.radius, problem.norm, self.differences.masses, self.metric, self.guess
+        )
+        change = self._joined(values, scaled)
+        change -= state
+        return values[:, :n_blocks], scaled, change
