@@ -38,15 +38,26 @@ def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floa
 
 def pair_gaps(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:
     """Distances for every pair: shape (groups, ..., ranks) gives (pairs, ...)."""
+    if norm == 2 and len(curves) > 6:
+        return _from_inner_products(curves, masses)
     if len(curves) > 12:
         from scipy.spatial.distance import pdist  # slow to import, so it pays only with many pairs
 
         length = curves.shape[-1]
         scaled = curves * (1 / length if masses is None else masses) ** (1 / norm)
-        metric = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}[norm]
+        metric = {1: "cityblock", np.inf: "chebyshev"}[norm]
         found = [pdist(points, metric) for points in scaled.reshape(len(curves), -1, length).swapaxes(0, 1)]
         return np.transpose(found).reshape(-1, *curves.shape[1:-1])
     return np.concatenate([size(curves[k] - curves[k + 1 :], norm, masses) for k in range(len(curves) - 1)])
+
+
+def _from_inner_products(curves: Floats, masses: Floats | None) -> Floats:
+    """W2 for many pairs. Taking one curve from all keeps rounding small beside the widest gap."""
+    points = np.moveaxis(curves - curves[0], 0, -2)
+    points *= np.sqrt(1 / curves.shape[-1] if masses is None else masses)
+    products, (first, second) = points @ points.mT, pairs(len(curves))
+    squares = products[..., first, first] + products[..., second, second] - 2 * products[..., first, second]
+    return np.moveaxis(np.sqrt(np.maximum(squares, 0)), -1, 0)
 
 
 def largest_gap(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:

@@ -16,8 +16,9 @@ from fairviz.numerics.solvers.differences import differences_for
 from fairviz.numerics.solvers.iterate import Iterate, Mask
 from fairviz.numerics.solvers.pair_choice import FEW_GROUPS
 
-RELAXATION, PENALTY = 1.6, 1.2
+RELAXATION, PENALTY = 1.8, 1.2
 FIRST_CHECK, STEPS_PER_CHECK = 3, 5
+STEPS_PER_EXTRAPOLATION = 3  # one costs as much as a step, and more often gains little
 
 
 class Round(ABC):
@@ -74,6 +75,9 @@ class Round(ABC):
                     self._keep(~done)
                     if history:
                         history.keep(~done)
+            if step % STEPS_PER_EXTRAPOLATION:
+                state = plain
+                continue
             change *= self.scale
             if history is None:
                 state, history = plain, Anderson(plain, change)
