@@ -56,8 +56,8 @@ def budget_advice(evaluation: Evaluation, max_total_change: float, confidence: f
     budget = SHARE.as_typed(max_total_change)
     if found.tau is None:
         return _refusal(f"changes the total by at most {budget}", found, SHARE)
-    now = evaluation.at(found.tau)
-    share = share_of_total(now.everyone.relative_total_change)
+    assert found.seen is not None
+    now, share = evaluation.at(found.tau), share_of_total(found.seen)
     spent = f"{total_card(now).value} ({share})" if units_of(now).is_money else share
     return Advice(
         found.tau,

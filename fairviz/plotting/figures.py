@@ -1,8 +1,7 @@
 """One chart at a time, as a ``Chart`` or as a plain Plotly figure."""
 
 from dataclasses import replace
-
-import plotly.graph_objects as go
+from typing import TYPE_CHECKING
 
 from fairviz.errors import InputError
 from fairviz.evaluation.comparison import Comparison
@@ -12,6 +11,9 @@ from fairviz.plotting.comparison_scene import comparison_chart
 from fairviz.plotting.explore_scene import ExploreCharts, Focus
 from fairviz.plotting.formats import tau_text
 from fairviz.plotting.wording import subject_of
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 TITLES = {
     "curves": "Quantile curves",
@@ -29,16 +31,18 @@ def chart_of(evaluation: Evaluation, chart: str, highlighted: tuple[int, ...] = 
     return replace(found, subject=subject_of(evaluation))
 
 
-def figure_of(evaluation: Evaluation, chart: str) -> go.Figure:
+def figure_of(evaluation: Evaluation, chart: str) -> "go.Figure":
     return _plain(chart_of(evaluation, chart), evaluation.tau)
 
 
-def comparison_figure(comparison: Comparison) -> go.Figure:
+def comparison_figure(comparison: Comparison) -> "go.Figure":
     return _plain(comparison_chart(comparison), comparison.tau)
 
 
-def _plain(chart: Chart, tau: float) -> go.Figure:
+def _plain(chart: Chart, tau: float) -> "go.Figure":
     """With the title and legend that a scene would write in HTML, and free to zoom."""
+    import plotly.graph_objects as go  # a report needs only ``chart_of``
+
     title = {
         "text": as_text(f"{chart.title} at τ = {tau_text(tau)}"),
         "subtitle": {"text": as_text(chart.subject)},
