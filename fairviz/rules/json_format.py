@@ -63,21 +63,30 @@ def save_rule(rule: Rule, path: str | os.PathLike[str], note: str | None = None)
 
 
 def load_rule(path: str | os.PathLike[str]) -> Rule:
-    with Path(path).open("rb") as stream:
-        return read_rule(stream.read(MOST_BYTES + 1), Path(path).name)
+    with (file := Path(path)).open("rb") as stream:
+        _check_size(file.stat().st_size, file.name)
+        return read_rule(stream.read(MOST_BYTES + 1), file.name)  # a pipe has no size
 
 
 def read_rule(content: bytes, name: str) -> Rule:
+    _check_size(len(content), name)
     try:
-        if len(content) > MOST_BYTES:
-            raise InputError(f"it is larger than {MOST_BYTES // 10**6} MB.")
         return rule_in(parsed(content.decode("utf-8-sig")))
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc'])) or 'the text'}: {first['msg']}."
     except (InputError, UnicodeDecodeError) as error:
         cause = str(error)
-    raise InputError(f"{name} is not a usable fairviz rule: {cause}")
+    raise _unusable(name, cause)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MOST_BYTES:
+        raise _unusable(name, f"it is larger than {MOST_BYTES // 10**6} MB.")
+
+
+def _unusable(name: str, cause: str) -> InputError:
+    return InputError(f"{name} is not a usable fairviz rule: {cause}")
 
 
 def _file(rule: Rule) -> RuleFile:
