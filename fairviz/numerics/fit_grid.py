@@ -5,7 +5,7 @@ import numpy as np
 from fairviz.numerics.curves import MOST_RANKS, Floats, Indices
 from fairviz.numerics.outlines import Outline, by_size, even_edges
 
-# The solver's time grows with ranks times groups, so many groups share wider cells in the centre.
+# The solver's time grows with ranks, groups and segments, so many of those share wider cells in the centre.
 MOST_POINTS = 4_000
 FEWEST_CELLS = 400
 OUTER_ROWS = 6  # of a small group, at each end, that get ranks of their own
@@ -16,13 +16,14 @@ SPACING = 0.03  # such ranks are kept about this far apart in log-odds
 class FitGrid:
     """The ranks are those of the finest pair, with a few more in the tails."""
 
-    def __init__(self, outlines: list[Outline], shares: Floats, norm: float) -> None:
+    def __init__(self, outlines: list[Outline], shares: Floats, norm: float, n_segments: int = 1) -> None:
         self.outlines, self.shares = outlines, shares
         *smaller, second, _ = by_size(outlines)
         base = outlines[second]
         self.cell_edges = even_edges(min(base.rows or 0, MOST_RANKS)) if base.is_large else base.edges
-        most_cells = max(FEWEST_CELLS, MOST_POINTS // len(outlines))
-        if is_thinned := base.rows is not None and len(self.cell_edges) > most_cells + 1:
+        most_cells = max(FEWEST_CELLS, MOST_POINTS // (len(outlines) * (n_segments if base.is_large else 1)))
+        # Under W∞, one rank that the solver did not see would tighten the rule for everyone.
+        if is_thinned := base.rows is not None and norm != np.inf and len(self.cell_edges) > most_cells + 1:
             self.cell_edges = _thinned(self.cell_edges, most_cells)
         self.ranks = (self.cell_edges[:-1] + self.cell_edges[1:]) / 2
         self.cells = np.arange(len(self.ranks))  # the cell that each rank lies in

@@ -25,6 +25,8 @@ ROUGH_BAND = -0.02, 0.02
 NOISE = 1e-9
 
 MOST_ROUNDS = 8
+LOWEST_STEP = 0.5  # of the first try
+WORTH_EASING = 1.05  # times the first try's cost
 TRIAL_STEPS = np.array([1, 2, 4, 8]) / 32
 WORTH_THE_SLACK = 2 / 3  # exact parity gives way to near parity that costs less than this share of it
 
@@ -68,7 +70,67 @@ class KnotPath:
 
     def _meeting(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
         """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
-        values, gaps = self._search(epsilons, rough, progress)
+        results, steps = self._results, self._aims(epsilons, rough)[1]
+        values, gaps = self._with_gaps(self._at(steps, rough, progress))
+        rows = np.flatnonzero(gaps.max(axis=1) > epsilons + NOISE * self._scale)
+        ideal = results.cost(values[rows])
+        values = self._search(epsilons, values, gaps, rough)
+        # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
+        rows = rows[results.cost(values[rows]) > WORTH_EASING * ideal]
+        if len(rows) and len(rows := rows[steps[rows] < self._easing_reach]):
+            epsilons, plain = epsilons[rows], values[rows]
+            start = self._with_gaps(self._at(steps[rows], rough, eases=True))
+            rival = self._search(epsilons, *start, rough, to_beat=results.cost(plain))
+            values[rows] = self._closed(epsilons, *self._with_gaps(results.cheapest_blend(plain, rival)))
+        return values
+
+    def _aims(self, epsilons: Floats, rough: bool) -> tuple[Floats, Floats]:
+        """The gaps to aim at, and the steps that would give those if the solver saw what is measured."""
+        aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * (self.free_gap - epsilons)
+        steps = (aims - self._least_gap) / max(self.free_gap - self._least_gap, 1e-300)
+        return aims, np.fmax(np.fmin(steps, 1), 0)
+
+    def _search(
+        self, epsilons: Floats, values: Floats, gaps: Floats, rough: bool, to_beat: Floats | None = None
+    ) -> Floats:
+        """From a first try to results that meet the tolerances, by false position on the solver's own.
+
+        Given costs ``to_beat``, it searches with easing, and only while it may still beat them.
+        """
+        below, above = (side * self._scale for side in (ROUGH_BAND if rough else SEARCH_BAND))
+        (aims, steps), is_limited = self._aims(epsilons, rough), self._results.limits is not None
+        # Far smaller steps are slow to solve, and where they are needed easing does better.
+        lowest = steps * (0 if is_limited or to_beat is not None else LOWEST_STEP)
+        brackets = np.empty((2, len(steps), 2))  # the tight and the loose end: a step, and the gap there
+        brackets[0], brackets[1] = (0, self._least_gap), (1, self.free_gap)
+        for done in range(MOST_ROUNDS):
+            reached = gaps.max(axis=1)
+            misses = reached - epsilons
+            # Close to parity everyone moves, so the last blend does no harm.
+            far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
+            if not far.any():
+                break
+            if not done and is_limited:
+                # Nothing eases the way here, so the search can get no closer than this.
+                step, (_, narrowest) = self._narrowest
+                brackets[0] = step, narrowest.max()
+            may_tighten = steps > np.maximum(brackets[0, :, 0], lowest)
+            if to_beat is not None:
+                may_tighten &= self._results.cost(values) < to_beat
+            if not len(rows := np.flatnonzero(far & ((misses < 0) | may_tighten))):
+                break
+            brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
+            tight, width = brackets[0, rows], brackets[1, rows] - brackets[0, rows]
+            share = (aims[rows] - tight[:, 1]) / np.maximum(width[:, 1], 1e-300)
+            steps[rows] = tight[:, 0] + width[:, 0] * share.clip(*((0, 1) if done < 2 else (0.2, 0.8)))
+            np.maximum(steps, lowest, out=steps)
+            values[rows], gaps[rows] = self._with_gaps(
+                self._at(steps[rows], rough, eases=to_beat is not None)
+            )
+        return self._closed(epsilons, values, gaps)
+
+    def _closed(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
+        """The results, blended the rest of the way to their tolerances."""
         misses = gaps.max(axis=1) - epsilons
         # A gap is convex in the results, so a blend with the loosest or the tightest cannot overshoot.
         if (under := misses < -NOISE * self._scale).any():
@@ -84,40 +146,10 @@ class KnotPath:
             values[over] = np.where(is_cheaper[:, None], direct, pulled)
         return values
 
-    def _search(self, epsilons: Floats, rough: bool, progress: Progress) -> tuple[Floats, Floats]:
-        """Results whose gaps are near the tolerances, by false position on the solver's own tolerance."""
-        least = float(self._tightest[1].max()) if self._caps_forbid_parity else 0.0
-        below, above = (side * self._scale for side in (ROUGH_BAND if rough else SEARCH_BAND))
-        aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * (self.free_gap - epsilons)
-        steps = np.fmax(np.fmin((aims - least) / max(self.free_gap - least, 1e-300), 1), 0)
-        values = self._at(steps, rough, progress)
-        gaps = self._results.gaps(values)
-        brackets = np.empty((2, len(steps), 2))  # the tight and the loose end: a step, and the gap there
-        brackets[0], brackets[1] = (0, least), (1, self.free_gap)
-        for done in range(MOST_ROUNDS):
-            reached = gaps.max(axis=1)
-            misses = reached - epsilons
-            # Close to parity everyone moves, so the last blend does no harm.
-            far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
-            if not done and far.any() and self._results.limits is not None:
-                # Nothing eases the way here, so the search can get no closer than this.
-                step, (_, narrowest) = self._narrowest
-                brackets[0] = step, narrowest.max()
-            far &= (misses < 0) | (steps > brackets[0, :, 0])
-            if not len(rows := np.flatnonzero(far)):
-                break
-            brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
-            tight, width = brackets[0, rows], brackets[1, rows] - brackets[0, rows]
-            share = (aims[rows] - tight[:, 1]) / np.maximum(width[:, 1], 1e-300)
-            steps[rows] = tight[:, 0] + width[:, 0] * share.clip(*((0, 1) if done < 2 else (0.2, 0.8)))
-            values[rows] = self._at(steps[rows], rough)
-            gaps[rows] = self._results.gaps(values[rows])
-        return values, gaps
-
-    def _at(self, steps: Floats, rough: bool, progress: Progress = silent) -> Floats:
+    def _at(self, steps: Floats, rough: bool, progress: Progress = silent, eases: bool = False) -> Floats:
         """Results at steps from the solver's least tolerance (0) to the one that binds nobody (1)."""
         results = self._results
-        fading = (1 - steps / self._easing_reach).clip(0) if self._easing_reach else 0 * steps
+        fading = (1 - steps / self._easing_reach).clip(0) if eases else 0 * steps
         if self._is_straight:
             ends = [self._parity, results.scores]
             if fading.any():
@@ -136,6 +168,10 @@ class KnotPath:
 
     def _with_gaps(self, values: Floats) -> tuple[Floats, Floats]:
         return values, self._results.gaps(values)
+
+    @property
+    def _least_gap(self) -> float:
+        return float(self._tightest[1].max()) if self._caps_forbid_parity else 0.0
 
     @cached_property
     def _scale(self) -> float:

@@ -69,6 +69,11 @@ class KnotResults:
         """The mean squared distance from those."""
         return np.square(values - self.free) @ self._weights
 
+    def cheapest_blend(self, values: Floats, others: Floats) -> Floats:
+        way = others - values
+        shares = ((self.free - values) * way) @ self._weights / np.maximum(way**2 @ self._weights, 1e-300)
+        return values + shares.clip(0, 1)[:, None] * way
+
     def is_far_dearer(self, values: Floats, others: Floats) -> bool:
         """Whether the mean move exceeds that of the others by the scores' standard deviation."""
         variance = np.square(self.scores - self.scores @ self._weights) @ self._weights

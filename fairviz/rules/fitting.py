@@ -70,14 +70,15 @@ def prepare(
     }
 
 
-def _overall(groups: Sequence[SortedGroup], common: Common) -> QuantileCalibration:
+def _overall(groups: Sequence[SortedGroup], common: Common, n_segments: int = 1) -> QuantileCalibration:
     options = common["options"]
     if (options.n_quantiles or 0) * len(groups) > MOST_KNOTS:
         raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
     outlines = [outline_of(group, options.n_quantiles)[0] for group in groups]
     shares, targets, chances = shares_of(groups), None, None
     if options.cost != "plugin":
-        grid, link = FitGrid(outlines, shares, options.norm), Link(options.link, common["link_offset"])
+        grid = FitGrid(outlines, shares, options.norm, n_segments)
+        link = Link(options.link, common["link_offset"])
         targets = link.squeezed(np.array([_targets(g, grid.cell_edges, options)[grid.cells] for g in groups]))
     if options.ties == "split":
         chances = [lottery_chances(g, one.scores, one.edges) for g, one in zip(groups, outlines, strict=True)]
@@ -92,13 +93,15 @@ def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) 
         raise InputError(
             f"n_quantiles times the numbers of groups and segments must be at most {MOST_KNOTS:,}."
         )
-    for code, cells in enumerate(zip(*map(rows.by_segment, groups), strict=True)):
-        kept = tuple(group for group, cell in enumerate(cells) if len(cell) >= FEWEST_ROWS)
-        if len(kept) > 1:
-            own = [cells[k] for k in kept]
-            segments[code] = Segment(
-                kept, _overall(own, common | {"group_index": group_index.take(kept), "span": _span(own)})
-            )
+    sizeable = (
+        {group: cell for group, cell in enumerate(cells) if len(cell) >= FEWEST_ROWS}
+        for cells in zip(*map(rows.by_segment, groups), strict=True)
+    )
+    adjusted = {code: cells for code, cells in enumerate(sizeable) if len(cells) > 1}
+    for code, cells in adjusted.items():
+        kept, own = tuple(cells), list(cells.values())
+        fields = common | {"group_index": group_index.take(kept), "span": _span(own)}
+        segments[code] = Segment(kept, _overall(own, fields, len(adjusted)))
     if not segments:
         raise InputError(
             f"No segment in control_features has two groups of {FEWEST_ROWS} rows or more. "

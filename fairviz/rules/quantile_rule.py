@@ -34,6 +34,7 @@ class QuantileCalibration(Calibration):
     targets: Floats | None = None  # from outcomes, at the grid's ranks; None with plug-in cost
     chances: list[Floats] | None = None  # with ties="split"
     gap_among_segments: float | None = None  # the widest segment's, when this is one of several
+    n_segments: int = 1
 
     @property
     def widest_gap(self) -> float:
@@ -46,7 +47,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def grid(self) -> FitGrid:
-        return FitGrid(self.outlines, self.shares, self.options.norm)
+        return FitGrid(self.outlines, self.shares, self.options.norm, self.n_segments)
 
     @property
     def curves(self) -> Floats:

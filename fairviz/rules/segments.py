@@ -26,10 +26,12 @@ class Segment:
 
 
 def side_by_side(segments: dict[int, Segment]) -> dict[int, Segment]:
-    """The segments, each told the widest gap among them, which sets how near to parity is near enough."""
+    """The segments, each told their number and their widest gap, which set how finely it is solved."""
     widest = max(one.calibration.baseline_gap for one in segments.values())
     return {
-        code: Segment(one.groups, replace(one.calibration, gap_among_segments=widest))
+        code: Segment(
+            one.groups, replace(one.calibration, gap_among_segments=widest, n_segments=len(segments))
+        )
         for code, one in segments.items()
     }
 

@@ -42,6 +42,22 @@ def assert_promises(scores, groups, weights, norm, tau, **settings):
     return adjusted
 
 
+@pytest.mark.parametrize(("n_groups", "tau"), [(2, 0.06), (3, 0.1), (9, 0.1), (9, 0.3)])
+@pytest.mark.parametrize("norm", NORMS)
+def test_rounded_pay_costs_about_the_proven_least(n_groups, tau, norm):
+    random = np.random.default_rng(0)
+    groups = random.integers(n_groups, size=5_000 * n_groups)
+    pay = random.lognormal(10.75 + 0.2 * groups / (n_groups - 1), 0.5).round(-3)
+    default = FairAdjuster(norm, tau).fit(pay, sensitive_features=groups)
+    proven = FairAdjuster(norm, epsilon=default.epsilon_, n_quantiles=2_000).fit(
+        pay, sensitive_features=groups
+    )
+    cost, least = (
+        np.mean((one.transform(pay, sensitive_features=groups) - pay) ** 2) for one in (default, proven)
+    )
+    assert cost <= 1.25 * least
+
+
 def table(name):
     random = np.random.default_rng(1)
     sizes = {
