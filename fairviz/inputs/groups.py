@@ -45,7 +45,7 @@ class Groups:
         return tuple(group_name(label) for label in self.labels)
 
     def sizes(self) -> NDArray[np.intp]:
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.labels))
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.labels) + 1)[1:]
 
     def take(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
         return replace(self, codes=self.codes[rows])

@@ -99,6 +99,11 @@ class SortedGroup:
         return means[np.searchsorted(starts, rows, "right") - 1]
 
 
+def narrowed(codes: Indices) -> NDArray[np.signedinteger]:
+    """Codes from -1 up, in 16 bits if they fit, which a stable sort takes in one pass."""
+    return codes.astype(np.int16) if codes.max(initial=0) < 2**15 else codes
+
+
 def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[Indices]:
     if n_groups <= 4:
         return (np.flatnonzero(codes == code) for code in range(n_groups))
@@ -120,7 +125,7 @@ def sort_groups(
         if all(more is None for more in (own.outcomes, own.weights, own.draws, own.places)):
             own.scores.sort()
             return own
-        return own.take(np.argsort(own.scores) if own.draws is None else np.lexsort((own.draws, own.scores)))
+        return own.take(np.argsort(own.scores) if own.draws is None else np.lexsort((narrowed(own.draws), own.scores)))
 
     return tuple(sort(rows) for rows in rows_by_group(codes, n_groups))
 

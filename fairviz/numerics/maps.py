@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairviz.numerics.change_limits import ChangeLimits
-from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.curves import Floats, Indices, SortedGroup, narrowed
 
 RUN = 2**13
 
@@ -37,12 +37,12 @@ class GroupMap:
         if self.is_identity:
             return scores.clip(*self.bounds)
         adjusted = self._between_knots(scores)
-        if len(low := np.flatnonzero(scores < self.scores[0])):
+        if len(low := (scores < self.scores[0]).nonzero()[0]):
             line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
             adjusted[..., low] = np.maximum(
                 np.maximum(line, np.minimum(scores[low], self.span[0])), self.bounds[0]
             )
-        if len(high := np.flatnonzero(scores > self.scores[-1])):
+        if len(high := (scores > self.scores[-1]).nonzero()[0]):
             line = self.values[..., -1:] + self.slope * (scores[high] - self.scores[-1])
             adjusted[..., high] = np.minimum(
                 np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
@@ -98,7 +98,7 @@ class GroupMap:
         levels, firsts, counts = np.unique(self.scores, return_index=True, return_counts=True)
         level = np.searchsorted(levels, scores).clip(max=len(levels) - 1)
         tied = generator.permutation(np.flatnonzero((levels[level] == scores) & (counts[level] > 1)))
-        tied = tied[np.argsort(level[tied], kind="stable")]
+        tied = tied[np.argsort(narrowed(level[tied]), kind="stable")]
         level = level[tied]
         entrants = np.bincount(level, minlength=len(levels))
         # With fewer rows than knots, a fixed offset would leave some knots out of everyone's reach.
