@@ -9,7 +9,7 @@ import numpy as np
 from fairviz.errors import count
 from fairviz.evaluation.cell_rows import Cell
 from fairviz.evaluation.sample import OVERALL, Sample
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.distances import gap
 from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values, graded_ranks
 from fairviz.numerics.resampling import (
@@ -116,7 +116,7 @@ class Uncertainty:
 
     def estimate(self, rule: Rule) -> Estimate:
         adjusted, tail = self.sample.adjust(rule), (1 - self.confidence) / 2
-        bounds, values = self._gaps(adjusted)
+        bounds, values = self._gaps(rule, adjusted)
         low, chance = bounds.lower_bound(values, self.confidence)
         changes = self._errors(adjusted) - self._raw_errors
         change, resampled = self._means.seen(changes), self._means.resampled(changes)
@@ -136,23 +136,23 @@ class Uncertainty:
         )
 
     def gap(self, rule: Rule) -> float:
-        bounds, values = self._gaps(self.sample.adjust(rule))
+        bounds, values = self._gaps(rule)
         return bounds.seen(values)
 
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
-        return self._upper_bounds(rule, *self._gaps(self.sample.adjust(rule)))[1]
+        return self._upper_bounds(rule, *self._gaps(rule))[1]
 
     def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
         """The gap on these rows, and its interval's ends."""
-        bounds, values = self._gaps(self.sample.adjust(rule))
+        bounds, values = self._gaps(rule)
         seen, _, high = self._upper_bounds(rule, bounds, values)
         return seen, max(bounds.lower_bound(values, self.confidence)[0], 0.0), high
 
     def fit_allowance(self, rule: Rule) -> float:
         """How far above the tolerance the gap's lower end may lie while the population is that of the fit."""
         adjusted, inflations = self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people)
-        both = self._gaps(adjusted), self._gaps(adjusted, inflations)
+        both = self._gaps(rule, adjusted), self._gaps(rule, adjusted, inflations)
         alone, with_fit = (bounds.lower_bound(values, self.confidence)[0] for bounds, values in both)
         met = rule.epsilon + RESOLUTION * rule.calibration.baseline_gap
         # The tolerance is for all ranks, and a gap can lie wholly in the central ones.
@@ -188,8 +188,16 @@ class Uncertainty:
         )
         return max(gap(np.array(one), self.sample.norm, masses) for one in adjusted)
 
-    def _gaps(self, adjusted: Sequence[Floats], inflations: Floats | None = None) -> tuple[GapBounds, Values]:
-        if self.sample.calibration.keeps_order:
+    def _gaps(
+        self, rule: Rule, adjusted: Sequence[Floats] | None = None, inflations: Floats | None = None
+    ) -> tuple[GapBounds, Values]:
+        """``adjusted`` has every row's result, if those are at hand."""
+        sample = self.sample
+        if adjusted is None and sample.calibration.keeps_order:
+            read = [[sample.adjust_some(rule, cell, cell.rows) for cell in cells] for cells in self._read]
+            return self._shared_bounds, read
+        adjusted = adjusted or sample.adjust(rule)
+        if sample.calibration.keeps_order:
             bounds = self._shared_bounds if inflations is None else self._bounds(self._cells, inflations)
         else:
             cells = [
@@ -197,7 +205,10 @@ class Uncertainty:
                 for cell, new, order in zip(self._cells, adjusted, map(np.argsort, adjusted), strict=True)
             ]
             bounds, adjusted = self._bounds(cells, inflations), [cell.rows.scores for cell in cells]
-        return bounds, [[adjusted[place] for place in places] for places in self.compared]
+        return bounds, [[adjusted[place][rows] for place, rows in one] for one in self._rows_of(bounds)]
+
+    def _rows_of(self, bounds: GapBounds) -> "list[zip[tuple[int, Indices | slice]]]":
+        return [zip(*one, strict=True) for one in zip(self.compared, bounds.rows, strict=True)]
 
     def _bounds(self, cells: Sequence[SampledCell], inflations: Floats | None = None) -> GapBounds:
         if inflations is not None:
@@ -235,6 +246,15 @@ class Uncertainty:
     @cached_property
     def _shared_bounds(self) -> GapBounds:
         return self._bounds(self._cells)
+
+    @cached_property
+    def _read(self) -> list[list[Cell]]:
+        """The compared cells, with only the rows that the bounds read."""
+        cells = self.sample.cells
+        return [
+            [replace(cells[place], rows=cells[place].rows.take(rows)) for place, rows in one]
+            for one in self._rows_of(self._shared_bounds)
+        ]
 
     @cached_property
     def _fit_curves(self) -> tuple[dict[int, Floats], Floats]:

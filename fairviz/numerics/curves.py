@@ -125,7 +125,9 @@ def sort_groups(
         if all(more is None for more in (own.outcomes, own.weights, own.draws, own.places)):
             own.scores.sort()
             return own
-        return own.take(np.argsort(own.scores) if own.draws is None else np.lexsort((narrowed(own.draws), own.scores)))
+        return own.take(
+            np.argsort(own.scores) if own.draws is None else np.lexsort((narrowed(own.draws), own.scores))
+        )
 
     return tuple(sort(rows) for rows in rows_by_group(codes, n_groups))
 

@@ -5,7 +5,6 @@ Ranks are handled as angles, arcsin √rank. On that scale their noise is the sa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -22,7 +21,7 @@ MANY_CELLS = 12  # whose widest gap varies so little that half the resamples do
 LONGEST_TAIL = 4
 RIGHT_ANGLE = np.pi / 2
 
-Values = Sequence[Sequence[Floats]]  # for each set, each cell's values in order
+Values = Sequence[Sequence[Floats]]  # for each set, each cell's values at ``GapBounds.rows``
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +48,7 @@ class GapBounds:
         n_resamples = resampler.count // (2 if n_cells > MANY_CELLS else 1)
         self._sets = [_ComparedSet(cells, resampler, tail, norm, n_resamples, n_columns) for cells in sets]
         self._norm = norm
+        self.rows = [one.read for one in self._sets]
         # Samples that missed a long tail look both fairer and surer than they are.
         longest = max(_tail_length(cell.rows, tail) for cells in sets for cell in cells)
         self._widening = float((1 + 0.3 / size**0.5) * longest**0.2)
@@ -129,6 +129,16 @@ class _ComparedSet:
         self.extremes = np.max([highest, -lowest, (highest - lowest) / 2**0.5], axis=(0, 2))
         self._bands: dict[float, list[Indices]] = {}
 
+        pool_ranks, pool_masses = graded_ranks(0, len(ranks))
+        totals = np.array([cell.total for cell in self._cells])
+        self._pool_rows = [rows_at_ranks(cell, pool_ranks) for cell in self._cells]
+        self._pool_masses = np.outer(totals / totals.sum(), pool_masses).ravel()
+        # Of a large cell only some rows are ever read, unless by a band, which can reach any.
+        self.read = [
+            _renumbered(len(cell), uses) if norm != np.inf and len(cell) > at.size else slice(None)
+            for cell, *uses in zip(self._cells, self._rows, self._drawn, self._pool_rows, strict=True)
+        ]
+
     def curves(self, values: Sequence[Floats]) -> Floats:
         return np.array([own[rows] for own, rows in zip(values, self._rows, strict=True)])
 
@@ -149,7 +159,7 @@ class _ComparedSet:
 
     def pooled(self, values: Sequence[Floats]) -> Floats:
         """The resamples' curves if every cell came from the mixture of them all."""
-        rows, masses = self._pool
+        rows, masses = self._pool_rows, self._pool_masses
         mixed = np.concatenate([own[at] for own, at in zip(values, rows, strict=True)])
         order = np.argsort(mixed, kind="stable")
         angles = _angle(np.cumsum(masses[order]) - masses[order] / 2)
@@ -190,18 +200,23 @@ class _ComparedSet:
             own.take(self._drawn[place], out=resampled[place], mode="clip")
         return resampled
 
-    @cached_property
-    def _pool(self) -> tuple[list[Indices], Floats]:
-        ranks, masses = graded_ranks(0, len(self._angles))
-        totals = np.array([cell.total for cell in self._cells])
-        rows = [rows_at_ranks(cell, ranks) for cell in self._cells]
-        return rows, np.outer(totals / totals.sum(), masses).ravel()
-
 
 def graded_ranks(tail: float, n_ranks: int) -> tuple[Floats, Floats]:
     """Central ranks, densest at the ends, and the share of them all that each stands for."""
     angles, masses = _grid(tail, n_ranks)
     return np.sin(angles) ** 2, masses
+
+
+def _renumbered(n_rows: int, uses: Sequence[np.ndarray]) -> Indices:
+    """The rows that ``uses`` name. Each is overwritten with places among those."""
+    is_used, places = np.zeros(n_rows, bool), np.empty(n_rows, np.int32)
+    for rows in uses:
+        is_used[rows] = True
+    used = np.flatnonzero(is_used)
+    places[used] = np.arange(len(used))
+    for rows in uses:
+        rows[:] = places[rows]
+    return used
 
 
 def _tail_length(cell: SortedGroup, tail: float) -> float:
