@@ -16,12 +16,13 @@ class Blocks:
         """``opens`` has shape (groups, ranks), and is False where a rank is tied to the one before."""
         self.shares, self.n_groups = shares, len(shares)
         self.has_ties = not opens.all()
-        self._rank_starts, self._rank_masses = np.flatnonzero(opens), masses
+        self._rank_starts, self._rank_masses = opens.ravel().nonzero()[0], masses
         self._rank_opens = opens
-        columns = np.flatnonzero(opens.any(axis=0))
-        self.opens = opens.take(columns, axis=1)
-        self.masses = np.add.reduceat(masses, columns)  # of the columns
-        self.group_starts = np.append(0, np.cumsum(np.count_nonzero(opens, axis=1)))
+        self.opens, self.masses = opens, masses  # of the columns
+        if self.has_ties:
+            columns = np.flatnonzero(opens.any(axis=0))
+            self.opens, self.masses = opens.take(columns, axis=1), np.add.reduceat(masses, columns)
+        self.group_starts = self._rank_starts.searchsorted(np.arange(0, opens.size + 1, len(masses)))
 
     def __len__(self) -> int:
         return len(self._rank_starts)
@@ -33,7 +34,7 @@ class Blocks:
 
     @cached_property
     def group(self) -> Indices:
-        return np.repeat(np.arange(self.n_groups), np.diff(self.group_starts))
+        return self._rank_starts // len(self._rank_masses)
 
     @cached_property
     def first_column(self) -> Indices:
@@ -52,7 +53,7 @@ class Blocks:
     @cached_property
     def weights(self) -> Floats:
         """Each block's share of the rows."""
-        return self.totals(np.outer(self.shares, self.masses))
+        return self.totals(self.shares[:, None] * self.masses)
 
     def curves(self, values: Floats) -> Floats:
         """From (..., blocks) to (..., groups, columns)."""

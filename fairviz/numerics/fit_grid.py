@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairviz.numerics.curves import MOST_RANKS, Floats, Indices
+from fairviz.numerics.curves import MOST_RANKS, Floats
 from fairviz.numerics.outlines import Outline, by_size, even_edges
 
 # The solver's time grows with ranks, groups and segments, so many of those share wider cells in the centre.
@@ -87,17 +87,18 @@ class FitGrid:
         curves = np.array([one.scores[hits] for one, hits in zip(self.outlines, self._hits, strict=True)])
         if not any(self._repeats):
             return curves
-        ends = np.tile(self.ranks[[0, -1]], (len(curves), 1))
+        ends = np.array([(self.ranks[0], self.ranks[-1])] * len(curves))
         for group in np.flatnonzero(self._repeats).tolist():
-            hits = self._hits[group]
-            steps: Indices = hits[np.append(True, hits[1:] > hits[:-1])]
+            steps = np.bincount(self._hits[group]).nonzero()[0]
             anchors = self._anchors(group)[steps]
             curves[group] = np.interp(self.ranks, anchors, self.outlines[group].scores[steps])
-            ends[group] = anchors[[0, -1]]
+            ends[group] = anchors[0], anchors[-1]
         # Past its outermost rows, a curve rises as those do that still have rows there.
-        known = self.shares[:, None] * ((ends[:, :1] <= self.ranks[:-1]) & (self.ranks[1:] <= ends[:, 1:]))
-        rises = (np.diff(curves) * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1e-300)
-        common = np.append(0.0, np.cumsum(rises))
+        known = (ends[:, :1] <= self.ranks[:-1]) & (self.ranks[1:] <= ends[:, 1:])
+        rises = (
+            self.shares @ ((curves[:, 1:] - curves[:, :-1]) * known) / np.maximum(self.shares @ known, 1e-300)
+        )
+        common = np.concatenate([[0.0], rises.cumsum()])
         at_ends = np.interp(ends, self.ranks, common)
         return curves + np.minimum(common - at_ends[:, :1], 0) + np.maximum(common - at_ends[:, 1:], 0)
 

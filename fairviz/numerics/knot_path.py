@@ -72,7 +72,10 @@ class KnotPath:
         """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
         results, steps = self._results, self._aims(epsilons, rough)[1]
         values, gaps = self._with_gaps(self._at(steps, rough, progress))
-        rows = np.flatnonzero(gaps.max(axis=1) > epsilons + NOISE * self._scale)
+        misses = gaps.max(axis=1) - epsilons
+        rows = np.flatnonzero(misses > NOISE * self._scale)
+        if not len(rows) and not (misses < SEARCH_BAND[0] * self._scale).any():
+            return self._closed(epsilons, values, gaps)
         ideal = results.cost(values[rows])
         values = self._search(epsilons, values, gaps, rough)
         # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
@@ -149,21 +152,21 @@ class KnotPath:
     def _at(self, steps: Floats, rough: bool, progress: Progress = silent, eases: bool = False) -> Floats:
         """Results at steps from the solver's least tolerance (0) to the one that binds nobody (1)."""
         results = self._results
-        fading = (1 - steps / self._easing_reach).clip(0) if eases else 0 * steps
+        fading = (1 - steps / self._easing_reach).clip(0)[:, None] if eases else None
         if self._is_straight:
-            ends = [self._parity, results.scores]
-            if fading.any():
-                ends.append(results.read(self._parity_curves + self._easing) - self._parity)
-            return results.finished(np.array([1 - steps, steps, fading][: len(ends)]).T @ np.vstack(ends))
+            values = np.array([1 - steps, steps]).T @ np.array([self._parity[0], results.scores])
+            if fading is not None:
+                values += fading * (results.read(self._parity_curves + self._easing) - self._parity)
+            return results.finished(values)
         path = self.path
         inner = path.least_epsilon + steps * (path.problem.free_gap - path.least_epsilon)
         curves = path.solve_many(inner, rough, progress)
-        if len(rows := np.flatnonzero(fading)):
-            change = fading[rows, None] * self._easing
+        if fading is not None:
+            change = fading * self._easing
             if results.norm == np.inf:  # where rows well within the tolerance stay put
-                harmless = steps[rows, None] * (self.free_gap / 4)
+                harmless = steps[:, None] * (self.free_gap / 4)
                 change -= change.clip(-harmless, harmless)
-            curves[rows] = np.maximum.accumulate(curves[rows] + change[:, None], axis=-1)
+            curves = np.maximum.accumulate(curves + change[:, None], axis=-1)
         return results(curves)
 
     def _with_gaps(self, values: Floats) -> tuple[Floats, Floats]:

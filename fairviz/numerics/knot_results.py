@@ -27,9 +27,7 @@ class KnotResults:
         self.is_unlimited = self._is_plugin and terms.limits is None and self._unmoved is self.scores
         left = self.positions.astype(np.intp)
         self._shares = self.positions - left
-        self._places = left + np.repeat(
-            np.arange(0, grid.curves.size, len(grid.ranks)), np.diff(pair_ranks.starts)
-        )
+        self._places = left + np.arange(0, grid.curves.size, len(grid.ranks)).repeat(pair_ranks.counts)
 
     @cached_property
     def path(self) -> Path:
@@ -93,8 +91,7 @@ class KnotResults:
     def _restore_total(self, values: Floats) -> None:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
         loss = self.terms.loss
-        low, high = loss.mean(np.array(self._box))
-        wanted = loss.mean(self.scores) @ self._weights
+        low, high, wanted = self._means
         drifts, slack = loss.mean(values) @ self._weights - wanted, TOTAL_SLACK * (wanted - low)
         if not len(off := np.flatnonzero(np.abs(drifts) > slack)):
             return
@@ -107,6 +104,12 @@ class KnotResults:
         factors = (drifts.clip(-slack, slack) - drifts)[off] / np.maximum(heights @ self._weights, 1e-300)
         stretched = loss.score((means + factors.clip(-0.5, 1)[:, None] * heights).clip(low, high))
         values[off] = np.where(heights > 0, stretched.clip(*self._box), values[off])
+
+    @cached_property
+    def _means(self) -> tuple[float, float, float]:
+        """On the scale of the total: the lowest score, the highest, and the mean."""
+        means = self.terms.loss.mean(self.scores)
+        return means.min(), means.max(), means @ self._weights
 
     @cached_property
     def _rounding(self) -> float:

@@ -48,8 +48,8 @@ class PairRanks:
 
     def __init__(self, outlines: Sequence[Outline]) -> None:
         self.outlines = list(outlines)
-        self._counts = np.array([len(outline.scores) for outline in outlines])
-        self.starts = np.array([0, *accumulate(self._counts.tolist())])
+        self.counts = np.array([len(outline.scores) for outline in outlines])
+        self.starts = np.array([0, *accumulate(self.counts.tolist())])
         self._has_equal_steps = all(len(one.scores) == one.rows == one.effective_size for one in outlines)
         self._order = by_size(self.outlines)
         self._even = tuple(
@@ -97,7 +97,7 @@ class PairRanks:
     def _steps_at(self, groups: Sequence[int], at: Floats) -> Indices:
         at, chosen = np.maximum(at - RANK_MARGIN, RANK_MARGIN), np.array(groups)[:, None]
         if self._has_equal_steps:
-            return (at * self._counts[chosen]).astype(np.intp) + self.starts[chosen]
+            return (at * self.counts[chosen]).astype(np.intp) + self.starts[chosen]
         # With each group's ranks moved up by its place, one search serves them all.
         return self._upper_edges.searchsorted(at + chosen)
 

@@ -36,12 +36,18 @@ class Problem:
 
     @cached_property
     def has_own_limits(self) -> bool:
-        return np.ndim(self.limits[0]) > 0
+        return isinstance(self.limits[0], np.ndarray)
+
+    @cached_property
+    def has_limits(self) -> bool:
+        return self.has_own_limits or self.limits != (-np.inf, np.inf)
 
     @cached_property
     def starts_free(self) -> bool:
         """Whether the cost is plug-in, and the scores are within the limits."""
-        return self.original is not None and np.array_equal(self.original, self.free)
+        return self.original is not None and (
+            self.free is self.original or np.array_equal(self.original, self.free)
+        )
 
     @cached_property
     def is_plain(self) -> bool:
@@ -67,7 +73,7 @@ class Problem:
         """The optimum with no tolerance to meet."""
         if self.original is None:
             return self._best_for(self.targets, self.limits)
-        return self.original.clip(*self.limits)
+        return self.original.clip(*self.limits) if self.has_limits else self.original
 
     @cached_property
     def free_gap(self) -> float:
@@ -98,8 +104,11 @@ class Problem:
     @cached_property
     def parity(self) -> Floats | None:
         """The optimum at ε = 0, if the limits allow it: one curve, flat across every chain of ties."""
-        blocks, starts = self.blocks, self.blocks.chain_starts
-        means, masses = blocks.shares @ blocks.curves(self.targets), np.add.reduceat(blocks.masses, starts)
+        blocks, means = self.blocks, self.blocks.shares @ self.blocks.curves(self.targets)
+        if self.is_plain and not blocks.has_ties:
+            return np.concatenate([means.clip(*self.box)] * blocks.n_groups)
+        starts = blocks.chain_starts
+        masses = np.add.reduceat(blocks.masses, starts)
         if blocks.has_ties:
             means = np.add.reduceat(means * blocks.masses, starts) / masses
         lower, upper = self.box

@@ -118,7 +118,7 @@ class Path:
         values = self.problem.ordered(values)
         if self._origin:
             values = values + self._origin
-        if self.problem.has_own_limits or self._limits != (-np.inf, np.inf):
+        if self.problem.has_limits:
             values = values.clip(*self._limits)
         return self.problem.blocks.to_ranks(values)
 

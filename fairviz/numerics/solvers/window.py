@@ -1,5 +1,7 @@
 """W∞ with plug-in cost: at each rank, every group is clipped into the cheapest window of width ε."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from fairviz.numerics.blocks import sums_at
@@ -17,6 +19,11 @@ def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Fl
     return np.maximum(reach - epsilon, problem.free.min()).clip(max=upper), upper
 
 
+def _running(rows: np.ndarray) -> np.ndarray:
+    """Sums down the columns. ``np.cumsum`` would take each of those in turn."""
+    return np.array(list(accumulate(rows)))
+
+
 class Window:
     """Squared loss without ties, in closed form.
 
@@ -28,22 +35,20 @@ class Window:
         assert problem.original is not None
         self.problem, blocks = problem, problem.blocks
         self.curves = blocks.curves(problem.original)
-        order = np.argsort(self.curves, axis=0)
-        values, shares = np.take_along_axis(self.curves, order, axis=0), blocks.shares[order]
+        order, columns = self.curves.argsort(axis=0), np.arange(len(blocks.masses))
+        values, shares = self.curves.take(order * len(columns) + columns), blocks.shares.take(order)
         # Row j describes the cut between the j + 1 lowest groups and the rest.
-        below, above = np.cumsum(shares, axis=0)[:-1], np.cumsum(shares[::-1], axis=0)[:-1]
-        steps = np.diff(values, axis=0)
-        lifts, drops = np.cumsum(below * steps, axis=0), np.cumsum(above * steps[::-1], axis=0)
+        below, above, steps = _running(shares[:-1]), _running(shares[:0:-1]), values[1:] - values[:-1]
+        lifts, drops = _running(below * steps), _running(above * steps[::-1])
         # Each edge of the window as a line in the multiplier, for each number of groups on it.
-        floors, ceilings = values[1:] - lifts / below, values[-2::-1] + drops / above
-        joins_floor = np.argsort(np.vstack([lifts[:-1], drops[:-1]]), axis=0, kind="stable") < len(steps) - 1
-        on_floor = np.vstack([np.zeros_like(order[0]), np.cumsum(joins_floor, axis=0)[: len(steps) - 1]])
-        on_ceiling = np.arange(len(steps))[:, None] - on_floor
-        self.floors, self.floor_slopes = floors, 1 / below
-        self.widths = np.take_along_axis(ceilings, on_ceiling, 0) - np.take_along_axis(floors, on_floor, 0)
-        self.multiplier_slopes = 1 / (
-            np.take_along_axis(1 / above, on_ceiling, 0) + np.take_along_axis(1 / below, on_floor, 0)
-        )
+        self.floors, ceilings = values[1:] - lifts / below, values[-2::-1] + drops / above
+        self.floor_slopes = 1 / below
+        joins = np.concatenate([lifts[:-1], drops[:-1]]).argsort(axis=0, kind="stable")[: len(steps) - 1]
+        on_floor = _running(np.concatenate([0 * order[:1], joins < len(steps) - 1]))
+        on_ceiling = (np.arange(len(steps))[:, None] - on_floor) * len(columns) + columns
+        on_floor = on_floor * len(columns) + columns
+        self.widths = ceilings.take(on_ceiling) - self.floors.take(on_floor)
+        self.multiplier_slopes = 1 / (1 / above.take(on_ceiling) + self.floor_slopes.take(on_floor))
 
     def __call__(self, epsilons: Floats) -> Floats:
         width = epsilons[:, None, None]
