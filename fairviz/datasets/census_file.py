@@ -1,11 +1,13 @@
 """Reading the few columns we need from a Census person file, a batch at a time."""
 
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -36,20 +38,25 @@ def is_person_table(columns: Iterable[str]) -> bool:
 def read_census_file(source: Path | bytes, name: str) -> pd.DataFrame:
     """A table, or a zip of CSV files, as float columns under their Census names. ``name`` is for messages."""
     wanted = (*census_features(), *RENAMED.values(), "RAC1P", INCOME, OVER_50K, WEIGHT, INCOME_FACTOR)
-    needs, parts, n_rows = cache(lambda header: _census_name(header) in wanted), [], 0
+    needs, frames, n_rows = cache(lambda header: _census_name(header) in wanted), [], 0
     for content in _person_files(source, name):
+        numbers = defaultdict[str, bytearray](bytearray)  # grown in place, where joining would copy
         for table, _ in read_batches(content, [], name, wanted=[INCOME], needs=needs):
             n_rows += table.n_rows
             limits.check_limit(name, n_rows, MAX_ROWS, "rows")
             names = list(map(_census_name, table.cells.column_names))
             if repeated := [column for column in wanted if names.count(column) > 1]:
                 raise InputError(f"{name} has more than one column named {repeated[0]}.")
-            parts.append(pa.table({column: table.numbers(column) for column in wanted if column in names}))
-    if not parts or not is_person_table(parts[0].column_names):
+            for column in filter(names.count, wanted):
+                numbers[column] += table.numbers(column).data
+        frames.append(
+            pd.DataFrame({column: np.frombuffer(own) for column, own in numbers.items()}, copy=False)
+        )
+    if not frames or not is_person_table(frames[0]):
         raise InputError(
             f"{name} has no Census person records: it needs rows with {INCOME}, and RAC1P or SEX."
         )
-    return pa.concat_tables(parts, promote_options="default").to_pandas()
+    return pd.concat(frames, ignore_index=True)
 
 
 def read_census_table(source: Path | bytes, name: str) -> Table:
