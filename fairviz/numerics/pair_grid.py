@@ -144,16 +144,23 @@ class PairRanks:
         for row, edges in zip(cuts, own, strict=True):
             row[: len(edges)] = edges
 
+        cuts.sort()
+        # The step that follows each cut, of which every group has its first at 0.
+        steps = self._steps_at(large, (cuts + 2 * RANK_MARGIN).clip(max=1))
+        width = cuts.shape[1]
+
         def matches(place: int) -> Matches:
             later = cuts[place + 1 :]
-            edges = np.sort(np.hstack([np.broadcast_to(cuts[place], later.shape), later]))
-            widths = edges[:, 1:] - edges[:, :-1]
-            middles = edges[:, :-1] + widths / 2
+            edges = np.hstack([np.broadcast_to(cuts[place], later.shape), later])
+            order = edges.argsort(kind="stable")
+            widths = np.diff(np.take_along_axis(edges, order, 1))
+            own_cuts = (order[:, :-1] < width).cumsum(axis=1)
+            others = (np.arange(2 * width - 1) - own_cuts).clip(0)
             return Matches(
                 place_of_pair(large[place], np.array(large[place + 1 :]), len(self.outlines)),
-                self._steps_at([large[place]], middles),
-                self._steps_at(large[place + 1 :], middles),
-                widths * (widths < 0.5),  # the one wide step is the centre
+                steps[place].take(own_cuts - 1),
+                np.take_along_axis(steps[place + 1 :], others, 1),
+                widths * ((widths > RANK_MARGIN) & (widths < 0.5)),  # the one wide step is the centre
                 slice(0),
             )
 

@@ -9,6 +9,7 @@ from fairviz.numerics.distances import pairs
 from fairviz.numerics.problem import Problem
 
 MOST_STEPS = 60
+MOST_PIVOTS = 8
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class DualNewton:
         # The weighted mean stays at zero, so pinning it changes nothing but the conditioning.
         inverse = np.linalg.inv(system + multipliers.sum() * self.shares[:, None] * self.shares)
         positions = inverse @ (self.shares[:, None] * points)
-        squares = np.square(positions[self.first] - positions[self.second]).sum(axis=1)
+        products = positions @ positions.T
+        lengths = products.diagonal()
+        squares = (lengths[self.first] + lengths[self.second] - 2 * products[self.first, self.second]).clip(0)
         dual = (self.shares @ np.square(positions - points).sum(axis=1) + multipliers @ (squares - 1)) / 2
         return _Response(multipliers, inverse, positions, np.sqrt(squares), float(dual))
 
@@ -90,11 +93,17 @@ def _bounded_step(hessian: Floats, slope: Floats, current: Floats) -> Floats:
     scale = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
     # Parallel curves make the Hessian singular; a slight ridge picks one of the equal answers.
     scaled = hessian / scale / scale[:, None] + 1e-9 * np.eye(len(scale))
-    step = np.linalg.solve(scaled, slope / scale) / scale
-    if (current + step >= 0).all():
-        return step
-    from scipy.optimize import nnls  # slow to import, and often not needed
+    slope, least = slope / scale, -current * scale
+    is_zero = (current == 0) & (slope < 0)
+    for _ in range(MOST_PIVOTS):
+        step, free = least * is_zero, np.flatnonzero(~is_zero)
+        step[free] = np.linalg.solve(scaled[free][:, free], (slope - scaled @ step)[free])
+        was_zero, is_zero = is_zero, np.where(is_zero, scaled @ step >= slope, step < least)
+        if (is_zero == was_zero).all():
+            return np.where(is_zero, -current, step / scale)
+    # Changing many at once is quick, but can cycle where the Hessian is nearly singular.
+    from scipy.optimize import nnls  # slow to import
 
     root = np.linalg.cholesky(scaled)
-    wanted = np.linalg.solve(root, slope / scale) + root.T @ (current * scale)
+    wanted = np.linalg.solve(root, slope) - root.T @ least
     return nnls(root.T, wanted, maxiter=50 * len(scale))[0] / scale - current
