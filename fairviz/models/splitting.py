@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from fairviz.datasets.dataset import CALIBRATION, LEFT_OUT, TEST, TRAINING
 from fairviz.inputs.groups import Groups
-from fairviz.numerics.curves import Indices
+from fairviz.numerics.curves import Indices, narrowed
 
 Shares = tuple[float, float, float]
 WITH_TRAINING = (0.4, 0.3, 0.3)
@@ -34,8 +34,7 @@ def _deal(
     strata: NDArray[np.signedinteger], sizes: Indices | None, shares: Shares, random: np.random.Generator
 ) -> NDArray[np.int8]:
     """Deal single rows, or clusters of ``sizes`` rows, within each stratum. The stratum -1 is left out."""
-    # NumPy's stable sort of 16-bit integers is a radix sort, so this takes linear time.
-    order = np.argsort(strata.astype(np.int16), kind="stable")
+    order = np.argsort(narrowed(strata), kind="stable")
     parts = np.full(len(strata), LEFT_OUT, dtype=np.int8)
     for units in np.split(order, np.bincount(strata + 1).cumsum()[:-1])[1:]:
         random.shuffle(units)

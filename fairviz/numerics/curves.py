@@ -99,16 +99,15 @@ class SortedGroup:
         return means[np.searchsorted(starts, rows, "right") - 1]
 
 
-def narrowed(codes: Indices) -> NDArray[np.signedinteger]:
-    """Codes from -1 up, in 16 bits if they fit, which a stable sort takes in one pass."""
-    return codes.astype(np.int16) if codes.max(initial=0) < 2**15 else codes
+def narrowed(codes: NDArray[np.signedinteger]) -> NDArray[np.signedinteger]:
+    """Codes from -1 up, in the fewest bytes. A stable sort of one or two bytes takes a pass for each."""
+    return codes.astype(np.min_scalar_type(-1 - int(codes.max(initial=0))), copy=False)
 
 
 def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[Indices]:
     if n_groups <= 4:
         return (np.flatnonzero(codes == code) for code in range(n_groups))
-    # A stable sort of small integers is a radix sort: one pass, however many groups.
-    order = np.argsort(codes.astype(np.int16, copy=False), kind="stable")
+    order = np.argsort(narrowed(codes), kind="stable")
     return iter(np.split(order, np.cumsum(np.bincount(codes, minlength=n_groups))[:-1]))
 
 
