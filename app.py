@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fairviz.dashboard import server
+from fairviz.dashboard import plotly_route, server
 
 # Streamlit imports this file once for the server, and then runs it for each visitor.
 if __name__ == "__main__":
@@ -10,4 +10,5 @@ if __name__ == "__main__":
 
     navigation.run()
 else:
-    app = st.App(__file__, lifespan=server.lifespan)
+    server.skip_component_search()
+    app = st.App(__file__, lifespan=server.lifespan, routes=[plotly_route.ROUTE])

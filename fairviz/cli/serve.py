@@ -1,7 +1,6 @@
 """``fairviz serve``."""
 
 import os
-import socket
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 import click
 
 from fairviz.cli.flags import EXISTING, column, measuring_flags, reading_flags
-from fairviz.cli.terminal import note
+from fairviz.cli.terminal import note, progress_bar
+from fairviz.system.importing import import_for_good
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -33,6 +33,7 @@ def serve(file: Path | None, port: int | None, no_browser: bool, host: str | Non
         raise click.UsageError("Give the FILE that those options describe.")
     # The matrices are small, and visitors already have a thread each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    import_for_good("streamlit.web.cli")
     from streamlit.web import cli
 
     from fairviz.system.storage import SITE
@@ -43,7 +44,9 @@ def serve(file: Path | None, port: int | None, no_browser: bool, host: str | Non
         reading = {name: named.pop(name) for name in ("sheet", "header", "decimal")}
         score, *others = named.pop("scores") or [None]
         roles = {"score": score, "other_scores": tuple(others), "segments": named.pop("by")} | named
-        serve_table(file, {role: names for role, names in roles.items() if names}, **reading)
+        with progress_bar() as progress:
+            progress(0, "Reading the file")
+            serve_table(file, {role: names for role, names in roles.items() if names}, **reading)
         note([f"Everyone who can reach this server can see and download {file.name}."] if host else [])
     flags = [*host_flags(host), "--browser.gatherUsageStats", "false"]
     flags += ["--server.port", str(port)] if port else []
@@ -56,6 +59,8 @@ def host_flags(host: str | None) -> list[str]:
     """Where to listen is one thing, and the names by which visitors may call is another."""
     if host is None:
         return ["--server.address", "127.0.0.1"]
+    import socket
+
     allowed, shown = ("*", socket.gethostname()) if host in _EVERY_ADDRESS else (host, host)
     flags = ["--server.address", host, "--browser.serverAddress", shown]
     return (

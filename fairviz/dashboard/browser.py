@@ -1,23 +1,19 @@
 """The frame's two calls on the browser, at the start and the end of each run. Its side is frame.js."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
-from fairviz.dashboard import url
+from fairviz.dashboard import plotly_route, url
 
 _SCRIPT = (Path(__file__).parent / "frame.js").read_text(encoding="utf-8")
 
 
 def prepare() -> None:
     """Call it before a page's imports, so that the browser reads Plotly's script while Python works."""
-    # Declaring a folder as a component makes Streamlit serve it, so there is no need for a CDN.
-    served = declare_component("plotly", path=str(files("plotly") / "package_data"))
-    _call("hidden_start", {"plotly": f"component/{served.name}/plotly.min.js", "run": uuid4().hex})
+    _call("hidden_start", {"plotly": plotly_route.ADDRESS, "run": uuid4().hex})
     _rerun_on_reconnection()
 
 

@@ -7,24 +7,30 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
 from streamlit import net_util, runtime
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.web.server.server_util import get_url
+
+from fairviz.system.importing import import_for_good
 
 SWEEP_SECONDS = 5
 
 
 def _import_pages() -> None:
     """It takes a second, which can pass while the browser starts."""
-    for name in ("panels", "sidebar", "focus"):
-        import_module(f"fairviz.dashboard.{name}")
+    import_for_good(*(f"fairviz.dashboard.{name}" for name in ("panels", "sidebar", "focus")))
 
 
 _importing = threading.Thread(target=_import_pages, daemon=True)
+
+
+def skip_component_search() -> None:
+    """Streamlit would read every installed package's metadata, for components that these pages never use."""
+    BidiComponentManager.discover_and_register_components = lambda *_, **__: None  # type: ignore[method-assign]
 
 
 @asynccontextmanager
