@@ -23,7 +23,7 @@ if panels.explorer(settings, evaluation, focus, "explorer"):
 
 st.subheader("Each pair of groups", anchor=False)
 st.caption(TERMS["binds"])
-panels.table(pair_table(evaluation))
+panels.brief_table(pair_table(evaluation))
 
 if evaluation.sweep.rows.segments is not None:
     with st.expander("Each segment, in numbers"):
@@ -32,4 +32,4 @@ if evaluation.sweep.rows.segments is not None:
 st.subheader("The data", anchor=False)
 st.caption(plain(evaluation.about.provenance))
 panels.row_account(evaluation.about)
-panels.table(group_table(evaluation))
+panels.brief_table(group_table(evaluation))

@@ -89,6 +89,6 @@ from streamlit.testing.v1 import AppTest
 from fairviz.system.storage import SITE
 app = AppTest.from_file(SITE / "app.py", default_timeout=60).run()
 app.selectbox(key="data").set_value("acs2012").run()
-print(SITE, len(app.error), len(app.dataframe), (SITE / ".streamlit" / "config.toml").exists())
+print(SITE, len(app.error), len(app.subheader), (SITE / ".streamlit" / "config.toml").exists())
 """
     assert python(code, tmp_path).strip() == f"{tmp_path / 'fairviz' / 'site'} 0 2 True"

@@ -56,7 +56,6 @@ def download(label: str, file_name: str, make: Callable[[Progress], bytes | str]
     except (InputError, SolverError) as error:
         show_error(error)
         return
-    key = f"save_{uuid4().hex}"
-    with st.container(key=f"hidden_{key}"):
-        st.download_button(file_name, content, file_name, key=key, on_click="ignore")
-        st.components.v2.component("fairviz_save", js=_SAVE)(key=f"click_{key}", data={"key": key})
+    key = f"hidden_save_{uuid4().hex}"
+    st.download_button(file_name, content, file_name, key=key, on_click="ignore")
+    st.components.v2.component("fairviz_save", js=_SAVE)(key=f"{key}_click", data={"key": key})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -19,6 +19,8 @@ from fairviz.plotting.cards import Card
 from fairviz.plotting.explore_scene import Focus, explore_scene
 
 T = TypeVar("T")
+
+_FEW_ROWS = 6
 
 
 def heading(evaluation: Evaluation, page: str = "", notes: bool = True) -> None:
@@ -76,6 +78,15 @@ def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
     )
 
 
+def brief_table(frame: pd.DataFrame) -> None:
+    """Of rounded numbers. A few rows need no sorting, and the grid costs a browser half a second to load."""
+    if len(frame) > _FEW_ROWS:
+        table(frame)
+    else:
+        spelt = frame.map(_spelt).to_html(index=False, border=0)
+        st.html(f'<div class="brief-table" tabindex="0">{spelt}</div>')
+
+
 def ready(dataset: Dataset) -> None:
     """What the other pages will work on, once the rows are split."""
     about = dataset.about
@@ -98,6 +109,10 @@ def row_account(about: About) -> None:
 def bullets(notes: tuple[str, ...]) -> None:
     if notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+
+
+def _spelt(cell: Any) -> str:
+    return cell if isinstance(cell, str) else "" if pd.isna(cell) else f"{cell:,.15g}"
 
 
 def _notes_label(about: About) -> str:

@@ -1,4 +1,7 @@
+import io
 import json
+
+import pandas as pd
 
 
 def visit(app, page):
@@ -42,6 +45,15 @@ def words(app):
         .replace("\\", "")
         .replace("\u2060", "")
     )
+
+
+def tables(app):
+    """In the page's order, whether they are grids or plain."""
+    return [
+        part.value if part.type == "dataframe" else pd.read_html(io.StringIO(part.proto.body))[0]
+        for part in app.main
+        if part.type == "dataframe" or (part.type == "html" and "<table" in part.proto.body)
+    ]
 
 
 def sent(app, place=0):

@@ -12,6 +12,7 @@ from tests.dashboard.steps import (
     enter,
     labelled,
     scene,
+    tables,
     texts,
     upload,
     upload_table,
@@ -25,7 +26,7 @@ ANALYSES = ("explore", "evidence", "compare", "export", "present")
 
 def test_the_example_goes_from_data_to_export(app, download):
     assert "Ready: 4,000 rows in 3 groups." in words(click(visit(app, "data"), "Try an example"))
-    assert visit(app, "explore").dataframe[1].value["Held-out rows"].sum() == pytest.approx(2000, abs=2)
+    assert tables(visit(app, "explore"))[1]["Held-out rows"].sum() == pytest.approx(2000, abs=2)
     assert len(pd.read_csv(io.BytesIO(download(visit(app, "export"), "CSV")))) == 4000
 
 
@@ -47,7 +48,7 @@ def test_an_upload_never_enters_the_shared_cache(app, monkeypatch):
 def test_an_id_as_the_group_gets_a_message_and_no_stale_result(app):
     upload_table(app, awkward.plain().reset_index(names="id"))
     assert "like an ID" in words(enter(app, "multiselect", "Group", ["id"]))
-    assert "like an ID" in words(app.switch_page("pages/explore.py").run()) and not app.dataframe
+    assert "like an ID" in words(app.switch_page("pages/explore.py").run()) and not tables(app)
 
 
 def test_a_broken_file_gets_a_message(app):
@@ -145,7 +146,7 @@ def test_closing_a_file_leaves_nothing_of_it(app):
 def test_census_extracts_open(open_app, real_data, file, measure):
     app = open_app(data="census_file", model="linear").run()
     app.file_uploader[0].set_value((file, (real_data / file).read_bytes(), "application/gzip")).run()
-    assert works(app).dataframe[1].value["Group"].tolist() == ["White", "Non-White"]
+    assert tables(works(app))[1]["Group"].tolist() == ["White", "Non-White"]
     assert measure in scene(app)["html"]
 
 
@@ -153,7 +154,7 @@ def test_census_opening_is_offered_where_it_works(app, real_data):
     table = pd.read_csv(real_data / "acs-ca-2018-workers.csv.gz", nrows=2000)
     assert "Census" not in words(upload_table(app, table.drop(columns="PINCP")))
     works(click(upload(app, "people.parquet", table.to_parquet()), "Open as a Census file"))
-    assert app.selectbox(key="data").value == "census_file" and app.dataframe
+    assert app.selectbox(key="data").value == "census_file" and tables(app)
 
 
 def test_a_download_waits_for_a_click_and_says_when_there_is_no_network(open_app, monkeypatch):
@@ -163,3 +164,13 @@ def test_a_download_waits_for_a_click_and_says_when_there_is_no_network(open_app
         app = click(works(open_app(data="census").run()), "Download")
         assert "csv_pca.zip" in app.error[0].value.replace("\\", "")
     assert "2020" in app.number_input(key="year").set_value(2020).run().error[0].value
+
+
+@pytest.mark.parametrize("n_groups", [3, 7])
+def test_names_stay_text_in_short_and_long_tables(app, n_groups):
+    names = [f"<b>{'Long name ' * 6}{number}</b> &amp; *" for number in range(n_groups)]
+    scores = np.random.default_rng(0).normal(size=400 * n_groups)
+    upload_table(app, pd.DataFrame({"score": scores, "group": names * 400}))
+    pairs, groups = tables(visit(app, "explore"))
+    assert groups["Group"].tolist() == names and groups["All rows"].tolist() == [400] * n_groups
+    assert len(pairs) == n_groups * (n_groups - 1) // 2 and f"{names[0]} and {names[1]}" in set(pairs["Pair"])

@@ -6,7 +6,7 @@ import pytest
 from fairviz.dashboard.navigation import PAGES
 from fairviz.datasets.bundled import BUNDLED
 from fairviz.datasets.synthetic import PROCESSES
-from tests.dashboard.steps import click, enter, labelled, scene, sent, texts, visit, words, works
+from tests.dashboard.steps import click, enter, labelled, scene, sent, tables, texts, visit, words, works
 
 
 def labels(app):
@@ -41,7 +41,7 @@ def test_the_slider_refits_nothing_and_the_norm_only_the_path(simulated, stage_c
 def test_the_calibration_gap_is_the_tolerance_on_every_data_set(open_app, data):
     app = open_app(data=data).run()
     for norm in (1.0, 2.0, np.inf):
-        pairs = works(app.radio(key="norm").set_value(norm).run()).dataframe[0].value
+        pairs = tables(works(app.radio(key="norm").set_value(norm).run()))[0]
         amounts = scene(app)["track"]["amounts"]
         halfway = np.interp(0.5, np.linspace(0, 1, len(amounts)), amounts)
         assert pairs.filter(like="Calibration gap").max().item() == pytest.approx(halfway, rel=0.05)

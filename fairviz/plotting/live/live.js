@@ -82,9 +82,7 @@ function mountScene(root, scene, Plotly, onRest) {
   const movingTraces = new Map(scene.moving.map(({ data, chart }) => [data, plots[chart]]));
 
   const shapes = scene.figures.map(({ data, layout }) =>
-    JSON.stringify({ data, layout }, function (key, value) {
-      return movingTraces.has(this) && scene.moving.some((part) => part.data === this && part.axis === key) ? 0 : value;
-    }),
+    JSON.stringify([layout, data.map((trace) => (movingTraces.has(trace) ? { ...trace, x: trace.x.length, y: 0 } : trace))]),
   );
   const figureOf = (plot) => scene.figures[plots.indexOf(plot)];
   const lookOf = (plot) => `${plot.clientWidth} ${plot.clientHeight} ${shapes[plots.indexOf(plot)]}`;
@@ -92,7 +90,9 @@ function mountScene(root, scene, Plotly, onRest) {
   function layoutFor(plot, more = {}) {
     const style = getComputedStyle(plot), layout = structuredClone(figureOf(plot).layout);
     const font = { family: style.fontFamily, size: parseFloat(style.fontSize), color: style.color };
-    return { ...layout, font, width: plot.clientWidth, height: plot.clientHeight, datarevision: Math.random(), ...more };
+    // Room for the usual labels. Plotly makes more where they need it, but by drawing the chart twice.
+    const margin = { ...layout.margin, l: 3.6 * font.size + 16, b: 2.5 * font.size + 14 };
+    return { ...layout, font, margin, width: plot.clientWidth, height: plot.clientHeight, datarevision: Math.random(), ...more };
   }
 
   function redraw(plot) {
