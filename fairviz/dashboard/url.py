@@ -26,6 +26,7 @@ class _Visit:
     id: str = field(default_factory=lambda: uuid4().hex)
     # For each widget: its value when last seen, and how to store a new one.
     watched: dict[str, tuple[Any, Callable[[Any], None]]] = field(default_factory=dict)
+    published: Values = field(default_factory=dict)
     page: str = ""
     is_drawn: bool = False  # whether this page's widgets have all reached the browser
 
@@ -36,7 +37,7 @@ def enter(page: str) -> None:
     Callbacks will not do: a click that closely follows an edit stops the edit's run, and its callback too.
     """
     if "visit" not in st.session_state:
-        st.session_state.visit = _Visit({name: st.query_params.get_all(name) for name in st.query_params})
+        st.session_state.visit = _Visit(_in_address())
     visit = _visit()
     for key, (seen, store) in list(visit.watched.items()):
         if key in st.session_state and (value := st.session_state[key]) != seen:
@@ -53,7 +54,12 @@ def leave() -> None:
 
 
 def publish() -> None:
-    st.query_params.from_dict({key: texts for key, texts in _visit().values.items() if _PRIVATE not in key})
+    visit = _visit()
+    public = {key: texts for key, texts in visit.values.items() if _PRIVATE not in key}
+    # Each write makes the browser render the page again. The last one may still be on its way there.
+    if not public == _in_address() == visit.published:
+        st.query_params.from_dict(public)
+        visit.published = public
 
 
 def watch(key: str, seen: Any, store: Callable[[Any], None]) -> None:
@@ -123,6 +129,10 @@ def private_values() -> Values:
 
 def restore_private(stored: Values) -> None:
     _visit().values.update({key: texts for key, texts in stored.items() if _PRIVATE in key})
+
+
+def _in_address() -> Values:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
 def _visit() -> _Visit:

@@ -1,7 +1,7 @@
 """Progress, shown over the page. In the page, it would move a button from under a click."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from time import monotonic
 
@@ -32,20 +32,28 @@ def spinner(step: str) -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar that appears when work is slow, or when a step reports its start, and is gone afterwards."""
-    slot, last = None, (monotonic(), "")
+    """A bar that appears when work is slow, and is gone afterwards. Quick work shows nothing."""
+    slot, last, spinning = None, (monotonic(), ""), ExitStack()
 
     def report(share: float, step: str) -> None:
         nonlocal slot, last
-        if monotonic() - last[0] > 0.15 or (step != last[1] and share == 0):
-            if slot is None:
-                url.publish()  # a reload during the wait keeps the setting that caused it
-                slot = _tray.get().empty()
+        is_slow, is_start = monotonic() - last[0] > 0.15, step != last[1] and share == 0
+        if not (is_slow or is_start):
+            return
+        url.publish()  # a reload during the wait keeps the setting that caused it
+        spinning.close()
+        if slot is None and not is_slow:
+            # This step may never report again, and a spinner shows itself only after a while.
+            spinning.enter_context(_tray.get().spinner(plain(step), show_time=True))
+            last = last[0], step
+        else:
+            slot = _tray.get().empty() if slot is None else slot
             slot.progress(min(max(share, 0.0), 1.0), plain(step))
             last = monotonic(), step
 
     try:
         yield report
     finally:
+        spinning.close()
         if slot is not None:
             slot.empty()
