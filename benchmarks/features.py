@@ -15,12 +15,21 @@ from fairviz.tables.frames import table_of
 ROWS, SEGMENTS = 50_000, 20
 
 
-def payroll(n_rows: int, n_segments: int, seed: int = 0, rounding: int | None = -2) -> pd.DataFrame:
+def payroll(
+    n_rows: int, n_segments: int, seed: int = 0, rounding: int | None = -2, n_groups: int = 2
+) -> pd.DataFrame:
     random = np.random.default_rng(seed)
-    group, segment = random.integers(2, size=n_rows), random.integers(n_segments, size=n_rows)
+    group, segment = (
+        random.integers(n_groups, size=n_rows) / (n_groups - 1),
+        random.integers(n_segments, size=n_rows),
+    )
     pay = random.lognormal(10.5 + 0.5 * segment / n_segments + (0.1 + 0.1 * (segment % 3)) * group, 0.5)
     chance = 0.4 * group + 0.6 * random.random(n_rows)
-    columns = {"pay": pay if rounding is None else pay.round(rounding), "group": group, "segment": segment}
+    columns = {
+        "pay": pay if rounding is None else pay.round(rounding),
+        "group": (group * (n_groups - 1)).astype(int),
+        "segment": segment,
+    }
     others = {name: pay * random.lognormal(0, 0.2, n_rows) for name in ("outcome", "rival")}
     return pd.DataFrame(columns | others | {"p0": 1 - chance, "p1": chance})
 
@@ -44,31 +53,13 @@ def jobs(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], object]]:
     }
 
 
-def segments_against_none(rounding: int | None, direction: str) -> Row:
-    old, new = (payroll(200_000, SEGMENTS, seed, rounding) for seed in (0, 1))
-
-    def frontier(within: bool) -> None:
-        fitting, testing = (
-            {"sensitive_features": part.group, "control_features": part.segment if within else None}
-            for part in (old, new)
-        )
-        fairviz.FairAdjuster(direction=direction).fit(old.pay, **fitting).frontier(
-            new.pay, new.outcome, **testing
-        )
-
-    none, within = (seconds(lambda: frontier(within), 3) for within in (False, True))  # noqa: B023
-    work = f"200,000 {'smooth' if rounding is None else 'tied'} rows, direction {direction}"
-    return {"work": work, "seconds": within, f"{SEGMENTS} segments over none": within / none}
-
-
 def run() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         small, longer, finer = (
             {name: seconds(job, 2) for name, job in jobs(payroll(*size), Path(folder)).items()}
             for size in ((ROWS, SEGMENTS), (10 * ROWS, SEGMENTS), (ROWS, 10 * SEGMENTS))
         )
-    rows: list[Row] = [
+    return [
         {"work": name, "seconds": base, "10x rows": longer[name] / base, "10x segments": finer[name] / base}
         for name, base in small.items()
     ]
-    return rows + [segments_against_none(r, direction) for r in (None, -2) for direction in ("both", "up")]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import EllipsisType
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class CellRows:
 
     def adjust(self, rule: Rules) -> list[Floats]:
         """Each cell's results, in the order of its rows."""
-        return [self.adjust_some(rule, cell, cell.rows) for cell in self.cells]
+        return [self.adjust_some(rule, cell, cell.rows)[by_tolerance(rule, cell)] for cell in self.cells]
 
     def adjust_some(self, rule: Rules, cell: Cell, rows: SortedGroup) -> Floats:
         """Results for some of a cell's rows, under a rule that keeps order."""
@@ -119,6 +120,11 @@ class CellRows:
         scores = means(rows.scores).clip(rows.scores[edges[:-1]], rows.scores[edges[1:] - 1])
         draws = None if rows.draws is None else rows.draws[(edges[:-1] + edges[1:]) // 2]
         return SortedGroup(scores, outcomes, weights, draws)
+
+
+def by_tolerance(rules: Rules, cell: Cell) -> Indices | slice | EllipsisType:
+    """The index that turns figures for a cell's distinct rules into those for each tolerance."""
+    return rules.places_in(cell.segment) if isinstance(rules, RuleStack) else ...
 
 
 def joined(groups: Sequence[SortedGroup]) -> SortedGroup:

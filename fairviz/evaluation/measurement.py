@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairviz.evaluation.cell_rows import Rules
+from fairviz.evaluation.cell_rows import Rules, by_tolerance
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
@@ -16,7 +16,7 @@ from fairviz.rules.base import Rule, RuleStack
 
 # A step of a frontier holds few enough values for memory to be reused, which is most of their cost, yet
 # enough tolerances to share the cost of each call.
-_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 2_000_000
+_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 3_000_000
 
 
 @dataclass(frozen=True)
@@ -108,9 +108,12 @@ class Meter:
         sample, central = self.sample, []
         pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *_stacked(rules)))
         for stratum, (grid, values) in zip(sample.strata, sample.probed(rules), strict=True):
-            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], grid.joined_gaps(values, sample.norm))
+            each = by_tolerance(rules, sample.cells[stratum.cells[0]])
+            pairs[stratum.pairs] = np.maximum(
+                pairs[stratum.pairs], grid.joined_gaps(values, sample.norm)[:, each]
+            )
             if sample.norm == np.inf:
-                central.append(grid.joined_gaps(values, sample.norm, central=True))
+                central.append(grid.joined_gaps(values, sample.norm, central=True)[:, each])
         return pairs, (np.concatenate(central) if central else pairs).max(axis=0)
 
     def _error(self, found: dict[str, float]) -> float:
@@ -124,7 +127,8 @@ class Meter:
         if rules is not None and sample.calibration.keeps_order:
             totals = np.zeros((len(sample.present), 2, *_stacked(rules)))
             for cell, group, sums in zip(sample.cells, sample.cell_groups, self._sums, strict=True):
-                totals[group].T[...] += np.transpose(sums.totals(rules.map_for(cell.segment, cell.group)))
+                own = sums.totals(rules.map_for(cell.segment, cell.group))
+                totals[group].T[...] += np.transpose(own)[by_tolerance(rules, cell)]
             moved, errors = np.moveaxis(totals, 0, -1)
         else:
             adjusted, scores, outcomes = sample.results(rules), sample.scores, sample.outcomes

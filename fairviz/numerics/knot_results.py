@@ -6,7 +6,7 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.fit_grid import FitGrid
-from fairviz.numerics.maps import between
+from fairviz.numerics.maps import between, keep_within
 from fairviz.numerics.pair_grid import PairRanks
 from fairviz.numerics.solvers.path import Path
 from fairviz.numerics.terms import Terms
@@ -49,7 +49,7 @@ class KnotResults:
 
     def finished(self, values: Floats) -> Floats:
         """The same array, brought within the limits and back to the total."""
-        values.clip(*self._box, out=values)
+        keep_within(values, *self._box)
         if self.is_unlimited:
             self._restore_total(values)
         return values
@@ -109,7 +109,7 @@ class KnotResults:
     def _means(self) -> tuple[float, float, float]:
         """On the scale of the total: the lowest score, the highest, and the mean."""
         means = self.terms.loss.mean(self.scores)
-        return means.min(), means.max(), means @ self._weights
+        return means.min(), means.max(), float(means @ self._weights)
 
     @cached_property
     def _rounding(self) -> float:

@@ -51,7 +51,7 @@ class GroupMap:
             adjusted = np.where(draws < 0, adjusted, self.values[..., draws])
         if self.limits is None:
             return adjusted
-        return adjusted.clip(*self.limits.around_measured(scores)).clip(*self.bounds)
+        return keep_within(adjusted, *np.clip(self.limits.around_measured(scores), *self.bounds))
 
     def _between_knots(self, scores: Floats) -> Floats:
         if self.values.ndim == 1:
@@ -115,6 +115,13 @@ def _rough_order(run: Floats) -> Indices:
     tagged = (run.view(np.int64) & -RUN) | np.arange(len(run))
     tagged.view(np.float64).sort()
     return tagged & (RUN - 1)
+
+
+def keep_within(values: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Clip in place. With arrays for limits, ``np.clip`` takes several times as long."""
+    if not np.ndim(lower):
+        return values.clip(lower, upper, out=values)
+    return np.minimum(np.maximum(values, lower, out=values), upper, out=values)
 
 
 def between(values: Floats, places: Indices, shares: Floats) -> Floats:

@@ -250,7 +250,11 @@ class RuleStack(ABC):
 
     @abstractmethod
     def map_for(self, segment: int, group: int) -> GroupMap:
-        """A stacked map, whose results have shape (tolerances, rows)."""
+        """A stacked map, whose results have shape (distinct rules, rows)."""
+
+    def places_in(self, segment: int) -> Indices | slice:
+        """Where each tolerance stands among a segment's distinct rules."""
+        return slice(None)
 
     @abstractmethod
     def rules(self) -> Sequence["Rule"]:

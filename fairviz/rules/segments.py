@@ -55,11 +55,14 @@ class SegmentedCalibration(Calibration):
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
     ) -> "SegmentedStack":
-        stacks = {}
+        epsilons, stacks, places = np.asarray(epsilons, float), {}, {}
         for done, (code, one) in enumerate(self.segments.items()):
             progress(done / len(self.segments), f"Segment {done + 1} of {len(self.segments)}")
-            stacks[code] = one.calibration.solve_many(epsilons, rough)
-        return SegmentedStack(np.asarray(epsilons, float), self, stacks)
+            # Most segments are far narrower than the widest, and one rule serves all that bind nobody.
+            loosest = max(one.calibration.baseline_gap, one.calibration.free_gap)
+            distinct, places[code] = np.unique(np.minimum(epsilons, loosest), return_inverse=True)
+            stacks[code] = one.calibration.solve_many(distinct, rough)
+        return SegmentedStack(epsilons, self, stacks, places)
 
     def adjusts(self, segment: int, group: int) -> bool:
         return segment in self.segments and group in self.segments[segment].groups
@@ -117,15 +120,21 @@ class SegmentedCalibration(Calibration):
 class SegmentedStack(RuleStack):
     calibration: SegmentedCalibration
     stacks: dict[int, QuantileStack]  # by segment code
+    places: dict[int, Indices]  # of each tolerance in those
 
     @cached_property
     def calibration_pairs(self) -> Floats:
-        return self.calibration.widest({code: stack.calibration_pairs for code, stack in self.stacks.items()})
+        return self.calibration.widest(
+            {code: self.stacks[code].calibration_pairs[places] for code, places in self.places.items()}
+        )
 
     def map_for(self, segment: int, group: int) -> GroupMap:
         if not self.calibration.adjusts(segment, group):
-            return replace(_UNCHANGED, values=np.zeros((len(self.epsilons), 1)))
+            return replace(_UNCHANGED, values=np.zeros((len(self.stacks.get(segment, self).epsilons), 1)))
         return self.stacks[segment].maps[self.calibration.place_of(segment, group)]
+
+    def places_in(self, segment: int) -> Indices | slice:
+        return self.places.get(segment, slice(None))
 
     def rules(self) -> list["SegmentedRule"]:
         by_segment = {code: stack.rules() for code, stack in self.stacks.items()}
@@ -133,7 +142,10 @@ class SegmentedStack(RuleStack):
             SegmentedRule(
                 calibration=self.calibration,
                 epsilon=epsilon,
-                rules={code: rules[place] for code, rules in by_segment.items()},
+                rules={
+                    code: replace(rules[self.places[code][place]], epsilon=epsilon)
+                    for code, rules in by_segment.items()
+                },
             )
             for place, epsilon in enumerate(self.epsilons.tolist())
         ]

@@ -13,7 +13,7 @@ from fairviz.numerics.solvers.dual_newton import DualNewton
 from fairviz.numerics.solvers.three_multipliers import ThreeGroups
 from fairviz.numerics.solvers.tree_newton import TreeNewton
 from fairviz.numerics.solvers.two_groups import Lanczos, Shrinking, Thresholding, clipping, scaling
-from fairviz.numerics.solvers.window import RisingWindow, Window
+from fairviz.numerics.solvers.window import RisingWindow, Window, one_way
 
 # Gives a row of values for each tolerance, or of NaN where it does not apply after all.
 Route = Callable[[Floats], Floats]
@@ -56,6 +56,10 @@ def tightest(problem: Problem) -> Feasible | None:
 def _for_windows(problem: Problem) -> list[Route]:
     if problem.original is None or (problem.has_own_limits and not problem.starts_free):
         return []
+    if problem.has_own_limits:
+        for limit, raises in zip(problem.limits, (True, False), strict=True):
+            if np.array_equal(limit, problem.free):
+                return [partial(one_way, problem, raises)]
     return [
         Window(problem) if problem.loss is SQUARED and not problem.blocks.has_ties else RisingWindow(problem)
     ]

@@ -7,6 +7,7 @@ import numpy as np
 from fairviz.numerics.blocks import sums_at
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.isotonic import isotonic, limited_isotonic
+from fairviz.numerics.maps import keep_within
 from fairviz.numerics.problem import Problem
 
 MOST_STEPS = 60
@@ -16,12 +17,31 @@ def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Fl
     """A window must meet every group's limits, and need not leave the range of the free optimum."""
     reach, room = problem.common_limits
     upper = np.minimum(room, problem.free.max() - epsilon)
-    return np.maximum(reach - epsilon, problem.free.min()).clip(max=upper), upper
+    return np.minimum(np.maximum(reach - epsilon, problem.free.min()), upper), upper
 
 
 def _running(rows: np.ndarray) -> np.ndarray:
     """Sums down the columns. ``np.cumsum`` would take each of those in turn."""
     return np.array(list(accumulate(rows)))
+
+
+def one_way(problem: Problem, raises: bool, epsilons: Floats) -> Floats:
+    """Raises only or cuts only, with any loss and ties: each block moves as little as its neighbours force.
+
+    Every move costs more the further it goes, so the least moves that meet the tolerance are optimal.
+    """
+    blocks, sign = problem.blocks, 1 if raises else -1
+    ends = blocks.last_column if raises else blocks.first_column
+    values, rows = np.tile(sign * problem.free, (len(epsilons), 1)), np.arange(len(epsilons))
+    while len(rows):
+        own = values[rows]
+        needed = blocks.curves(own).max(axis=1).take(ends, axis=1) - epsilons[rows, None]
+        values[rows] = np.maximum(own, needed)
+        # A tie that moves may force the blocks beside it to follow.
+        rows = rows[(needed > own).any(axis=1) & blocks.has_ties]
+    values *= sign
+    values[np.abs(values - values.clip(*problem.box)).max(axis=1) > 1e-12 * problem.free_gap] = np.nan
+    return values
 
 
 class Window:
@@ -55,7 +75,7 @@ class Window:
         multiplier = ((self.widths - width) * self.multiplier_slopes).max(axis=1, keepdims=True)
         floor = (self.floors + multiplier * self.floor_slopes).min(axis=1, keepdims=True)
         if not self.problem.is_plain:
-            floor = floor.clip(*_floor_limits(self.problem, width))
+            keep_within(floor, *_floor_limits(self.problem, width))
         values = np.maximum(self.curves, floor)
         return np.minimum(values, floor + width, out=values).reshape(len(epsilons), -1)
 
