@@ -134,6 +134,13 @@ class KnotPath:
 
     def _closed(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
         """The results, blended the rest of the way to their tolerances."""
+        results, values = self._results, self._blended(epsilons, values, gaps)
+        if results.terms.loss is SQUARED or not results.is_unlimited:
+            return values
+        # A blend of logs loses some of the total. Restoring it leaves far less to blend.
+        return self._blended(epsilons, *self._with_gaps(results.finished(values)))
+
+    def _blended(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
         misses = gaps.max(axis=1) - epsilons
         # A gap is convex in the results, so a blend with the loosest or the tightest cannot overshoot.
         if (under := misses < -NOISE * self._scale).any():

@@ -104,6 +104,13 @@ def test_the_same_in_percent_and_under_limits(name, settings, norm, tau):
     assert_promises(*table(name), norm, tau, **settings)
 
 
+@pytest.mark.parametrize("tau", [0.04, 0.1])
+@pytest.mark.parametrize("norm", NORMS)
+def test_percent_keeps_the_total_of_coarse_pay_close_to_parity(norm, tau):
+    scores, groups = incomes(3, (700, 35, 65, 70))
+    assert_promises(scores.round(-4), groups, None, norm, tau, link="log", kind="money")
+
+
 @pytest.mark.parametrize("tau", [0, 0.5])
 @pytest.mark.parametrize("norm", NORMS)
 def test_survey_incomes_by_race(real_data, norm, tau):
