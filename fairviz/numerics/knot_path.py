@@ -89,7 +89,10 @@ class KnotPath:
 
     def _aims(self, epsilons: Floats, rough: bool) -> tuple[Floats, Floats]:
         """The gaps to aim at, and the steps that would give those if the solver saw what is measured."""
-        aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * (self.free_gap - epsilons)
+        room = self.free_gap - epsilons
+        if self._results.norm == np.inf:  # whose cost rises steeply as a small tolerance reaches the bulk
+            room = np.minimum(room, epsilons)
+        aims = epsilons - (0 if rough or self._grid.is_exact else SEARCH_AIM) * room
         steps = (aims - self._least_gap) / max(self.free_gap - self._least_gap, 1e-300)
         return aims, np.fmax(np.fmin(steps, 1), 0)
 
