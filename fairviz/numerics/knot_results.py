@@ -58,6 +58,9 @@ class KnotResults:
         """Shape (..., pairs)."""
         return self.pair_ranks.joined_gaps(values, self.norm).T
 
+    def with_gaps(self, values: Floats) -> tuple[Floats, Floats]:
+        return values, self.gaps(values)
+
     @cached_property
     def free(self) -> Floats:
         """The results with no tolerance to meet."""

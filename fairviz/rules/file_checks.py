@@ -9,7 +9,7 @@ import numpy as np
 from fairviz.errors import InputError
 from fairviz.inputs.groups import MAX_GROUPS, label_parts
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.knot_path import PARITY_SLACK
+from fairviz.numerics.knot_steps import PARITY_SLACK
 from fairviz.numerics.outlines import Outline, even_edges
 from fairviz.rules.base import Rule
 from fairviz.rules.blind_rule import BlindCalibration, BlindRule

@@ -14,6 +14,7 @@ from fairviz.numerics.curves import Floats, Indices, ranks, rows_by_group
 from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.knot_path import KnotPath
 from fairviz.numerics.knot_results import KnotResults
+from fairviz.numerics.knot_steps import KnotSteps
 from fairviz.numerics.losses import loss_named
 from fairviz.numerics.maps import GroupMap
 from fairviz.numerics.outlines import Outline
@@ -82,7 +83,7 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def path(self) -> Path:
-        return self._terms.path(self.grid) if self.has_even_ranks else self._knot_path.path
+        return self._terms.path(self.grid) if self.has_even_ranks else self._steps.path
 
     @property
     def has_even_ranks(self) -> bool:
@@ -94,13 +95,13 @@ class QuantileCalibration(Calibration):
         """The gap with no tolerance to meet, as far as is known."""
         if not self.can_solve:
             return self.baseline_gap
-        return self.path.problem.free_gap if self.has_even_ranks else self._knot_path.free_gap
+        return self.path.problem.free_gap if self.has_even_ranks else self._steps.free_gap
 
     @property
     def least_epsilon(self) -> float:
         if not (self.options.has_limits and self.can_solve):
             return 0.0
-        return (self.path if self.has_even_ranks else self._knot_path).least_epsilon
+        return (self.path if self.has_even_ranks else self._steps).least_epsilon
 
     @property
     def is_quick(self) -> bool:
@@ -179,7 +180,7 @@ class QuantileCalibration(Calibration):
     def _results(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
         if self.has_even_ranks or not len(epsilons):
             return self.path.solve_many(epsilons, rough, progress).reshape(len(epsilons), len(self.scores))
-        return self._knot_path.solve_many(epsilons, rough, progress)
+        return KnotPath(self._steps).solve_many(epsilons, rough, progress)
 
     @cached_property
     def _pair_ranks(self) -> PairRanks:
@@ -197,8 +198,8 @@ class QuantileCalibration(Calibration):
         return Terms(options.norm, loss, self.targets, self.bounds, self.limits, keep_ties)
 
     @cached_property
-    def _knot_path(self) -> KnotPath:
-        return KnotPath(
+    def _steps(self) -> KnotSteps:
+        return KnotSteps(
             KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs, self.widest_gap
         )
 
