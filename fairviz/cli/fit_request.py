@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from fairviz.cli.opening import held_gap, open_table, segment_columns
 from fairviz.datasets.dataset import Dataset, Scored
 from fairviz.datasets.from_table import dataset_of
@@ -54,6 +56,8 @@ class FitRequest:
         table = open_table(file, columns, flags, progress)
         progress(0.35, "Checking the rows")
         dataset = dataset_of(table, columns)
+        del table
+        pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow keeps back
         options = Options.checked(**method | {"kind": dataset.about.kind})
         tolerances["epsilon"] = held_gap("--epsilon", flags["epsilon"], options)
         return cls(dataset, options, scope, threshold=flags.get("threshold"), **tolerances)
