@@ -22,8 +22,14 @@ class FitGrid:
         base = outlines[second]
         self.cell_edges = even_edges(min(base.rows or 0, MOST_RANKS)) if base.is_large else base.edges
         most_cells = max(FEWEST_CELLS, MOST_POINTS // (len(outlines) * (n_segments if base.is_large else 1)))
-        # Under W∞, one rank that the solver did not see would tighten the rule for everyone.
-        if is_thinned := base.rows is not None and norm != np.inf and len(self.cell_edges) > most_cells + 1:
+        is_thinned = (
+            base.rows is not None
+            and len(self.cell_edges) > most_cells + 1
+            and norm != np.inf  # where one rank that the solver did not see would tighten everyone's rule
+            # Few distinct scores make a small problem anyway, and wide cells would blur where their ties end.
+            and sum(np.count_nonzero(np.diff(outline.scores)) for outline in outlines) > most_cells
+        )
+        if is_thinned:
             self.cell_edges = _thinned(self.cell_edges, most_cells)
         self.ranks = (self.cell_edges[:-1] + self.cell_edges[1:]) / 2
         self.cells = np.arange(len(self.ranks))  # the cell that each rank lies in
