@@ -11,4 +11,6 @@ if __name__ == "__main__":
     navigation.run()
 else:
     server.skip_component_search()
-    app = st.App(__file__, lifespan=server.lifespan, routes=[plotly_route.ROUTE])
+    app = st.App(
+        __file__, lifespan=server.lifespan, routes=[plotly_route.ROUTE], middleware=[plotly_route.PRELOADING]
+    )

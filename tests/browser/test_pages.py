@@ -126,12 +126,12 @@ def test_a_studys_table_can_be_saved_and_the_study_outlasts_the_page(open_page, 
     assert saved.value.suggested_filename.endswith(".csv")
 
 
-def test_plotly_is_fetched_once_even_under_a_base_path(open_page):
+def test_plotly_is_fetched_early_and_once_even_under_a_base_path(open_page):
     with server(environment={"STREAMLIT_SERVER_BASE_URL_PATH": "team/pay"}) as (address, _):
         page = open_page(f"{address}/team/pay/present")
         settled(page)
         (first,) = page.evaluate(PLOTLY_FETCHES)
-        assert first["transferSize"] and "/team/pay/plotly-" in first["name"]
+        assert first["initiatorType"] != "script" and "/team/pay/plotly-" in first["name"]
         page.reload()
         settled(page)
         assert [fetch["transferSize"] for fetch in page.evaluate(PLOTLY_FETCHES)] == [0]
