@@ -16,7 +16,7 @@ from fairviz.rules.base import Rule, RuleStack
 
 # A step of a frontier holds few enough values for memory to be reused, which is most of their cost, yet
 # enough tolerances to share the cost of each call.
-_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 3_000_000
+_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 4_500_000
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,12 @@ class Meter:
         pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *_stacked(rules)))
         for stratum, (grid, values) in zip(sample.strata, sample.probed(rules), strict=True):
             each = by_tolerance(rules, sample.cells[stratum.cells[0]])
-            pairs[stratum.pairs] = np.maximum(
-                pairs[stratum.pairs], grid.joined_gaps(values, sample.norm)[:, each]
-            )
             if sample.norm == np.inf:
-                central.append(grid.joined_gaps(values, sample.norm, central=True)[:, each])
+                central.append(grid.joined_gaps(values, np.inf, "central")[:, each])
+                own = np.maximum(central[-1], grid.joined_gaps(values, np.inf, "outer")[:, each])
+            else:
+                own = grid.joined_gaps(values, sample.norm)[:, each]
+            pairs[stratum.pairs] = np.maximum(pairs[stratum.pairs], own)
         return pairs, (np.concatenate(central) if central else pairs).max(axis=0)
 
     def _error(self, found: dict[str, float]) -> float:

@@ -6,8 +6,9 @@ spaced ranks and, under W1 and W2, step by step in the outer 1% of ranks, where 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_p
 from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
 
 TAIL = 0.01
+Part = Literal["all", "central", "outer"]  # of the ranks, under W∞: the outer are the top and bottom 1%
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +30,15 @@ class Matches:
     masses: Floats
     central: slice
 
-    def powers(self, values: Floats, norm: float, central: bool) -> Floats:
+    def powers(self, values: Floats, norm: float, part: Part = "all") -> Floats:
         """Each pair's sum of powers or, under W∞, its largest difference: shape (pairs, ...)."""
-        kept = self.central if central else slice(None)
+        kept = _kept(self.central, self.second.shape[1], part)
         differences = values.take(self.second[:, kept], axis=-1)
         differences -= values.take(self.first[:, kept], axis=-1)
         (np.square if norm == 2 else np.abs)(differences, out=differences)
         if norm == np.inf:
             return _pairs_first(differences.max(axis=-1))
-        masses = self.masses[:, kept] / self.masses[:, kept].sum() if central else self.masses
+        masses = self.masses
         sums = (
             differences @ masses[0] if len(masses) == 1 else np.einsum("...pj,pj->...p", differences, masses)
         )
@@ -57,26 +59,25 @@ class PairRanks:
         )
         self._has_tails = outlines[0].rows is not None and len(self._even) > 1
 
-    def joined_gaps(self, values: Floats, norm: float, central: bool = False) -> Floats:
-        """Shape (..., steps) gives (pairs, ...). ``central`` leaves out the top and bottom 1% of ranks."""
+    def joined_gaps(self, values: Floats, norm: float, part: Part = "all") -> Floats:
+        """Shape (..., steps) gives (pairs, ...)."""
         n_groups = len(self.outlines)
         found = np.empty((n_groups * (n_groups - 1) // 2, *values.shape[:-1]))
         for group, matches in self._small.items():
-            powers = matches.powers(values, norm, central)
+            powers = matches.powers(values, norm, part)
             for place in self._newly_tied(group, values):
                 powers.T[place[::-1]] = self._own_matches(group, values[place]).powers(
-                    values[place], norm, central
+                    values[place], norm, part
                 )
             found[matches.pairs] = np.sqrt(powers) if norm == 2 else powers
         if len(self._even) < 2:
             return found
-        with_tails = self._has_tails and norm != np.inf and not central
-        steps = self._even_steps
-        if central or with_tails:
-            steps = steps[:, _central(ranks(steps.shape[1]))]
+        with_tails = self._has_tails and norm != np.inf
+        n_ranks = self._even_steps.shape[1]
+        steps = self._even_steps[:, _kept(_even_central(n_ranks), n_ranks, "central" if with_tails else part)]
         found[pair_places(self._even, n_groups)] = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
         for tails in self._tails if with_tails else ():
-            powers = (1 - 2 * TAIL) * found[tails.pairs] ** norm + tails.powers(values, norm, False)
+            powers = (1 - 2 * TAIL) * found[tails.pairs] ** norm + tails.powers(values, norm)
             found[tails.pairs] = powers ** (1 / norm)
         return found
 
@@ -90,7 +91,7 @@ class PairRanks:
         even = first, second, np.full(len(first), 1 / len(first))
         if norm == np.inf or not self._has_tails:
             return even
-        central = _central(ranks(len(first)))
+        central = _even_central(len(first))
         parts = zip(even, _row_of(self._tails, pair), strict=True)
         return tuple(np.append(middle[central], tails) for middle, tails in parts)  # type: ignore[return-value]
 
@@ -175,9 +176,9 @@ class PairGrid(PairRanks):
         super().__init__(outlines)
         self.rows: list[Indices] = list(rows)
 
-    def gaps(self, values: Sequence[Floats], norm: float, central: bool = False) -> Floats:
+    def gaps(self, values: Sequence[Floats], norm: float) -> Floats:
         """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...)."""
-        return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm, central)
+        return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm)
 
 
 def _pairs_first(values: Floats) -> Floats:
@@ -187,6 +188,17 @@ def _pairs_first(values: Floats) -> Floats:
 def _central(at: Floats) -> slice:
     start, stop = at.searchsorted([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
     return slice(start, stop)
+
+
+@cache
+def _even_central(n_ranks: int) -> slice:
+    return _central(ranks(n_ranks))
+
+
+def _kept(central: slice, n_ranks: int, part: Part) -> slice | Indices:
+    if part == "outer":  # with one central rank, so that there is always some
+        return np.concatenate([np.arange(central.start + 1), np.arange(central.stop, n_ranks)])
+    return central if part == "central" else slice(None)
 
 
 def _row_of(blocks: list[Matches], pair: int) -> tuple[Indices, Indices, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from fairviz.numerics.blocks import sums_at
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.isotonic import isotonic, limited_isotonic
+from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.maps import keep_within
 from fairviz.numerics.problem import Problem
 
@@ -111,10 +112,11 @@ class RisingWindow:
             np.minimum(ends[1] + epsilon, self.original, out=ends[1])
             return ends, float(loss.excess(ends, self.original, problem.targets).sum(axis=0) @ blocks.weights)
 
-        floors = (self.middle - epsilon / 2).clip(lower, upper)
+        floors = keep_within(self.middle - epsilon / 2, lower, upper)
         ends, cost = clipped(floors)
         for _ in range(MOST_STEPS):
-            means, weights = loss.mean(ends), (ends != self.original) * blocks.weights
+            moving = ends != self.original
+            means, weights = loss.mean(ends), moving * blocks.weights
             slopes = sums_at(columns, weights * (means - problem.targets), len(floors))
             curvatures = sums_at(columns, weights * loss.curvature(means), len(floors))
             # A column that moves nobody stays where it is, unless its neighbours need it to move.
@@ -123,14 +125,18 @@ class RisingWindow:
             if problem.has_own_limits:
                 wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
             else:
-                wanted = isotonic(wanted, curvatures).clip(lower, upper)
+                wanted = keep_within(isotonic(wanted, curvatures), lower, upper)
             step = wanted - floors
             if -(slopes @ step) <= 1e-10 * cost:
-                return np.where(ends[0] > self.original, ends[0], ends[1]).clip(*problem.box)
-            for _ in range(30):
-                ends, trial = clipped(floors + step)
+                break
+            for halvings in range(30):
+                ends, trial = clipped(floors + step / 2**halvings)
                 if trial < cost:
                     break
-                step /= 2
-            floors, cost = floors + step, trial
-        return np.full(len(blocks), np.nan)
+            # Under squared loss, a whole step is exact if the same blocks move after it.
+            if loss is SQUARED and not halvings and (moving == (ends != self.original)).all():
+                break
+            floors, cost = floors + step / 2**halvings, trial
+        else:
+            return np.full(len(blocks), np.nan)
+        return np.where(ends[0] > self.original, ends[0], ends[1]).clip(*problem.box)
