@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from fairviz.dashboard.navigation import PAGES
 from tests import awkward
-from tests.browser.harness import drag_to, go_to, hold_at, server, settled, slider
+from tests.browser.harness import drag_to, go_to, hold_at, idle, server, settled, slider
 
 HEADINGS = {
     "data": "Bring your own",
@@ -102,6 +102,7 @@ def test_an_upload_stays_text_and_private_and_its_report_works_offline(open_page
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_captions_have_enough_contrast(open_page, address, scheme):
     page = open_page(f"{address}/export?data=tail_shift", color_scheme=scheme)
+    idle(page)  # until then, the caption may move out of its picture
     caption = page.get_by_test_id("stCaptionContainer").locator("p", has_text="It is the rule")
     shot = np.asarray(Image.open(io.BytesIO(caption.screenshot())).convert("RGB")) / 255
     luminance = np.where(shot <= 0.04045, shot / 12.92, ((shot + 0.055) / 1.055) ** 2.4) @ [
