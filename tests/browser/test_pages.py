@@ -131,8 +131,9 @@ def test_plotly_is_fetched_early_and_once_even_under_a_base_path(open_page):
     with server(environment={"STREAMLIT_SERVER_BASE_URL_PATH": "team/pay"}) as (address, _):
         page = open_page(f"{address}/team/pay/present")
         settled(page)
-        (first,) = page.evaluate(PLOTLY_FETCHES)
+        # Reads from the browser's cache are listed too, once or twice, but transfer nothing.
+        (first,) = (fetch for fetch in page.evaluate(PLOTLY_FETCHES) if fetch["transferSize"])
         assert first["initiatorType"] != "script" and "/team/pay/plotly-" in first["name"]
         page.reload()
         settled(page)
-        assert [fetch["transferSize"] for fetch in page.evaluate(PLOTLY_FETCHES)] == [0]
+        assert {fetch["transferSize"] for fetch in page.evaluate(PLOTLY_FETCHES)} == {0}
