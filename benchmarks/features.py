@@ -19,17 +19,11 @@ def payroll(
     n_rows: int, n_segments: int, seed: int = 0, rounding: int | None = -2, n_groups: int = 2
 ) -> pd.DataFrame:
     random = np.random.default_rng(seed)
-    group, segment = (
-        random.integers(n_groups, size=n_rows) / (n_groups - 1),
-        random.integers(n_segments, size=n_rows),
-    )
-    pay = random.lognormal(10.5 + 0.5 * segment / n_segments + (0.1 + 0.1 * (segment % 3)) * group, 0.5)
-    chance = 0.4 * group + 0.6 * random.random(n_rows)
-    columns = {
-        "pay": pay if rounding is None else pay.round(rounding),
-        "group": (group * (n_groups - 1)).astype(int),
-        "segment": segment,
-    }
+    group, segment = random.integers(n_groups, size=n_rows), random.integers(n_segments, size=n_rows)
+    standing = group / (n_groups - 1)
+    pay = random.lognormal(10.5 + 0.5 * segment / n_segments + (0.1 + 0.1 * (segment % 3)) * standing, 0.5)
+    chance = 0.4 * standing + 0.6 * random.random(n_rows)
+    columns = {"pay": pay if rounding is None else pay.round(rounding), "group": group, "segment": segment}
     others = {name: pay * random.lognormal(0, 0.2, n_rows) for name in ("outcome", "rival")}
     return pd.DataFrame(columns | others | {"p0": 1 - chance, "p1": chance})
 
