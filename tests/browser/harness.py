@@ -72,6 +72,11 @@ def go_to(page, title):
 def pick(page, label, option):
     """Choose from a select box."""
     box = page.get_by_role("combobox", name=label).first
+    # A scroll closes the list, and its event comes only with the next frame. So let that frame pass first.
+    page.wait_for_selector("[data-test-script-state=notRunning]", state="attached")
+    box.evaluate(
+        "box => new Promise(done => (box.scrollIntoView({block: 'center'}), requestAnimationFrame(done)))"
+    )
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
