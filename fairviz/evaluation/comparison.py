@@ -10,12 +10,12 @@ import pandas as pd
 
 from fairviz.datasets.dataset import Scored
 from fairviz.errors import InputError
+from fairviz.evaluation.blending import blends
 from fairviz.evaluation.paired import PairedErrors
 from fairviz.evaluation.phrases import level
 from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.result import Evaluation
-from fairviz.evaluation.sweep import blend
 from fairviz.numerics.curves import Floats
 from fairviz.rules.base import FRAME_TAUS, bracket
 from fairviz.rules.declared import DEFAULT_TAU
@@ -114,8 +114,8 @@ class Comparison(Presentable):
         if self.exact:
             return self._paired_differences()
         place, share = bracket(_ANCHOR_TAUS, min(self.tau, 1.0))
-        low, high = map(self._anchor, _ANCHOR_TAUS[place : place + 2].tolist())
-        return blend(low, high, share)
+        ends = list(map(self._anchor, _ANCHOR_TAUS[place : place + 2].tolist()))
+        return blends(ends, np.array([share]))[0]
 
     @property
     def ranks(self) -> tuple[float, float] | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import Audit, group_frame
+from fairviz.evaluation.blending import blends
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Estimate
 from fairviz.evaluation.measurement import Measurement
@@ -18,7 +19,7 @@ from fairviz.evaluation.proxies import reordered_share
 from fairviz.evaluation.recommendation import Recommendation, recommend
 from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentFigures
-from fairviz.evaluation.sweep import Sweep, blend
+from fairviz.evaluation.sweep import STEP_TAUS, Sweep
 from fairviz.inputs.checks import check_numbers
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
@@ -307,7 +308,7 @@ class Evaluation(Presentable):
         ``rank_high``.
         """
         sweep, source = self.sweep, self.calibration
-        asked = np.arange(101) / 100 if taus is None else check_numbers("taus", np.atleast_1d(taus))
+        asked = STEP_TAUS if taus is None else check_numbers("taus", np.atleast_1d(taus))
         check_not_negative("tau", float(asked.min(initial=0)))
         steps = asked[asked >= source.least_tau * (1 - 1e-9)]
         epsilons = np.maximum(steps * source.baseline_gap, source.least_epsilon)
@@ -345,6 +346,10 @@ class Evaluation(Presentable):
             f"on {len(self.sample.scores):,} {self.role} rows in {len(self.names)} groups>"
         )
 
+    def remembered(self, name: str, compute: Callable[["Evaluation"], T]) -> T:
+        """``compute(self)``, worked out once for this fit, these rows and this tolerance."""
+        return self._get(f"{name}, {self.role}", lambda: compute(self))
+
     def _get(self, name: str, compute: Callable[[], T]) -> T:
         if name not in self._found:
             self._found[name] = compute()
@@ -358,10 +363,19 @@ class Evaluation(Presentable):
             if solved is None or self.tau in solved.tolist():
                 found[name] = compute()
             else:
-                place, share = bracket(solved, self.tau)
-                low, high = (getattr(self.sketch(tau), name) for tau in solved[place : place + 2].tolist())
-                found[name] = blend(low, high, float(share))
+                self._blend(name, solved)
         return found[name]
+
+    def _blend(self, name: str, solved: Floats) -> None:
+        """A drag wants every step, and all of them together cost little more than one."""
+        steps = np.setdiff1d(STEP_TAUS, solved).tolist()
+        wanted = {t: self.sweep.sketched[t] for t in steps} if self.tau in steps else {self.tau: self._found}
+        taus = list(wanted)
+        around = solved[bracket(solved, taus[0])[0] : bracket(solved, taus[-1])[0] + 2]
+        values = [getattr(self.sketch(tau), name) for tau in around.tolist()]
+        places = np.interp(taus, around, np.arange(len(around)))
+        for found, value in zip(wanted.values(), blends(values, places), strict=True):
+            found[name] = value
 
     def _audited(self, name: str, find: Callable[[Rule, bool], T]) -> T:
         taus = None if self.exact else self.sweep.audit_taus
@@ -370,7 +384,7 @@ class Evaluation(Presentable):
     @property
     def _binds(self) -> np.ndarray:
         """Between solved sketches, the pairs that bind at the tighter and are still at the tolerance."""
-        if self.exact or self.tau in self.sweep.sketched:
+        if self.exact or self.tau in self.calibration.sketch_taus.tolist():
             return self._get("binds", lambda: self.rule.binds)
         solved, now = self.calibration.sketch_taus, self.after
         tighter = self.sketch(float(solved[bracket(solved, self.tau)[0]]))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,7 @@ from fairviz.numerics.curves import Floats
 from fairviz.rules.base import FRAME_TAUS, Calibration, Rule
 from fairviz.rules.kinds import scale_of
 
-T = TypeVar("T")
-
-_NUMBERS = (float, np.ndarray, int)
+STEP_TAUS = np.arange(101) / 100  # where a slider can stop
 MANY_ROWS = 200_000
 IN_SAMPLE = "These rows were used to fit the rule, so they cannot say how it does on new people."
 
@@ -51,8 +49,8 @@ class Sweep:
 
     @cached_property
     def sketched(self) -> dict[float, dict[str, Any]]:
-        """What has been worked out for the sketch at each solved τ."""
-        return {tau: {} for tau in self.calibration.sketch_taus.tolist()}
+        """What has been worked out for the sketch at each solved τ, and at each step of a slider."""
+        return {tau: {} for tau in np.union1d(self.calibration.sketch_taus, STEP_TAUS).tolist()}
 
     @cached_property
     def sample(self) -> Sample:
@@ -123,14 +121,3 @@ class Sweep:
         is_halved = len(fitted.scores) + len(self.rows.scores) == len(everyone.scores)
         halves = (fitted, self.rows) if is_halved else ()
         return replace(self, rows=everyone, scored=None, in_sample=True, halves=halves)
-
-
-def blend(one: T, other: T, share: float) -> T:
-    """Numbers, or dictionaries and dataclasses of them, ``share`` of the way from one to the other."""
-    first: Any = one
-    second: Any = other
-    if isinstance(first, _NUMBERS):
-        return first + share * (second - first)
-    if isinstance(first, dict):
-        return {name: blend(value, second[name], share) for name, value in first.items()}  # type: ignore[return-value]
-    return type(one)(**blend(vars(first), vars(second), share))

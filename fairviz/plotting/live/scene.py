@@ -14,9 +14,10 @@ from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
 from fairviz.evaluation.result import Evaluation
+from fairviz.evaluation.sweep import STEP_TAUS
 from fairviz.plotting.cards import Card
 from fairviz.plotting.chart import SYMBOLS, Chart, as_text, is_data, padded
-from fairviz.plotting.live.track import STEPS, Track
+from fairviz.plotting.live.track import Track
 from fairviz.plotting.text_table import TextTable
 from fairviz.rules.base import FRAME_TAUS
 from fairviz.tables.csv_writing import guarded
@@ -114,7 +115,7 @@ class Scene:
         self._moving = [(part["chart"], part["trace"], part["axis"]) for part in moving]
         for start in range(0, len(figures) * look.same_heights, ROW_PLACES):
             _share_range([figure["layout"]["yaxis"] for figure in figures[start : start + ROW_PLACES]])
-        steps = [words(Position(step / STEPS, exact=False)) for step in range(STEPS + 1)]
+        steps = [words(Position(tau, exact=False)) for tau in STEP_TAUS.tolist()]
         slots = [step.slots() for step in steps]
         along = {name: [step[name] for step in slots] for name in slots[0]}
         texts = {name: found if len(set(found)) > 1 else found[:1] for name, found in along.items()}

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from fairviz.evaluation.result import Evaluation
+from fairviz.evaluation.sweep import STEP_TAUS
 from fairviz.plotting.sentences import caveats, reach_sentence
 from fairviz.plotting.units import Quantity, units_of
 from fairviz.plotting.wording import subject_of
 
-STEPS = 100
 _HINT = "τ is the share of the original gap that may remain."
 
 
@@ -39,7 +37,7 @@ class Track:
         found: dict[str, Any] = {"least": self.least_tau, "hint": self.hint}
         if self.baseline:
             gap = self.gap
-            amounts = gap.shown(self.baseline * np.arange(STEPS + 1) / STEPS)
+            amounts = gap.shown(self.baseline * STEP_TAUS)
             places = min(gap.places(self.baseline), 20)
             found |= {"amounts": amounts, "places": places, "prefix": gap.prefix, "suffix": gap.suffix}
             found["unit"] = gap.prefix or gap.suffix.strip()
