@@ -15,12 +15,18 @@ from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import count
 from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.cards import Card
 from fairviz.plotting.explore_scene import Focus, explore_scene
+from fairviz.plotting.live.scene import TEMPLATES
 
 T = TypeVar("T")
 
 _FEW_ROWS = 6
+_BRIEF_TABLE = TEMPLATES.from_string("""
+<div class="brief-table" tabindex="0"><table>
+<thead><tr>{% for heading in headings %}<th scope="col">{{ heading }}</th>{% endfor %}</tr></thead>
+<tbody>{% for row in rows %}<tr>{% for cell in row %}<td>{{ cell }}</td>{% endfor %}</tr>{% endfor %}</tbody>
+</table></div>
+""")
 
 
 def heading(evaluation: Evaluation, page: str = "", notes: bool = True) -> None:
@@ -83,8 +89,8 @@ def brief_table(frame: pd.DataFrame) -> None:
     if len(frame) > _FEW_ROWS:
         table(frame)
     else:
-        spelt = frame.map(_spelt).to_html(index=False, border=0)
-        st.html(f'<div class="brief-table" tabindex="0">{spelt}</div>')
+        rows = [map(_spelt, row) for row in frame.to_numpy().tolist()]
+        st.html(_BRIEF_TABLE.render(headings=frame.columns, rows=rows))
 
 
 def ready(dataset: Dataset) -> None:
@@ -95,10 +101,6 @@ def ready(dataset: Dataset) -> None:
     found = f"{count(about.account.used)} in {count(len(dataset.groups.labels), 'group')}{weighted}"
     st.success(plain(f"Ready: {found}."), icon=":material/check:")
     row_account(about)
-
-
-def change_of(card: Card) -> str:
-    return f"{card.before} → {card.value}" if card.before else card.value
 
 
 def row_account(about: About) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
 
-from fairviz.dashboard import actions, controls, navigation, open_files, panels, state, url
+from fairviz.dashboard import actions, controls, navigation, open_files, state, url
 from fairviz.dashboard.scene_component import still_charts
 from fairviz.dashboard.settings import Settings, rows_of
 from fairviz.dashboard.sidebar import read_settings
@@ -113,9 +113,7 @@ def _pin_card(pin: Pin) -> None:
     st.markdown(f"**{plain(pin.difference)}**")
     cards = [card(pin.evaluation) for card in (gap_card, accuracy_card, total_card, losers_card)]
     st.markdown(
-        "  \n".join(
-            f"{plain(card.label)}: {plain(panels.change_of(card)).replace(' ', _NO_BREAK)}" for card in cards
-        )
+        "  \n".join(f"{plain(card.label)}: {plain(card.change).replace(' ', _NO_BREAK)}" for card in cards)
     )
     if actions.button("Remove", f"remove_{pin.id}", type="tertiary", icon=":material/close:"):
         key = url.owned("pin", pin.owner)

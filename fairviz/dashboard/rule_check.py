@@ -56,7 +56,7 @@ def _show(check: Check) -> None:
     with st.container(horizontal=True):
         for card in summary.cards:
             with st.container(border=True, gap=None):
-                st.markdown(f"{plain(card.label)}  \n**{plain(panels.change_of(card))}**")
+                st.markdown(f"{plain(card.label)}  \n**{plain(card.change)}**")
                 st.caption(plain(card.meaning))
     for title, frame in summary.tables.items():
         st.markdown(f"**{plain(title)}**")

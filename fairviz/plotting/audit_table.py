@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import sub
 
 import numpy as np
 
@@ -31,10 +32,10 @@ def audited_groups(evaluation: Evaluation, shown: Sequence[int]) -> list[int]:
 class AuditTable:
     def __init__(self, evaluation: Evaluation, groups: Sequence[int]) -> None:
         self.evaluation, self.groups, self.units = evaluation, list(groups), units_of(evaluation)
-        units, scale, found = self.units, evaluation.sample.scale, self._figures(evaluation)
-        means, ratio = found["mean_before"], partial(number, like=1)
+        units, scale, found = self.units, evaluation.sample.scale, partial(self._column, evaluation)
+        means, ratio = np.array(found("mean_before")), partial(number, like=1)
         spellings: dict[str, tuple[str, Callable[[float], str]]] = {
-            "mean": ("Average", partial(units.amount, like=np.abs(means).max()))
+            "mean": ("Average", partial(units.amount, like=float(np.abs(means).max())))
         }
         if scale in CLASSIFYING:
             spellings |= {
@@ -48,39 +49,40 @@ class AuditTable:
         # A ratio of sums says nothing where the sums can be near zero.
         if means.min() > 0:
             spellings["outcome_ratio"] = ("Outcome ÷ prediction", ratio)
-        if scale not in CLASSIFYING and "rmse_before" in found:
-            spellings["rmse"] = ("Error (RMS)", partial(units.change, like=found["rmse_before"].max()))
+        if scale not in CLASSIFYING and (errors := found("rmse_before")):
+            spellings["rmse"] = ("Error (RMS)", partial(units.change, like=max(errors)))
         self._compared = [
-            (name, heading, spell, list(map(spell, found[f"{name}_before"].tolist())))
+            (name, heading, spell, list(map(spell, found(f"{name}_before"))))
             for name, (heading, spell) in spellings.items()
-            if not np.isnan(found.get(f"{name}_before", np.nan)).all()
+            if not np.isnan(found(f"{name}_before")).all()
         ]
-        self._rows = [Entry(f"{rows:,.0f}") for rows in found["rows"]]
-        self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found["total_before"]]
-        tightest = self._figures(evaluation.sketch(0))
+        self._rows = [Entry(f"{rows:,.0f}") for rows in found("rows")]
+        self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found("total_before")]
         # A total that is kept reads as zero, not as its rounding error.
-        self._least_shift = np.abs(tightest["total_after"] - tightest["total_before"]).max() / 1_000
+        self._least_shift = max(map(abs, self._shifts(evaluation.sketch(0)))) / 1_000
         self._names, self._caption = [evaluation.short_names[k] for k in self.groups], self._describe()
 
     def at(self, now: Evaluation) -> TextTable:
-        found, columns = self._figures(now), {"Rows": self._rows}
+        found, columns = partial(self._column, now), {"Rows": self._rows}
         for name, heading, spell, before in self._compared:
-            columns[heading] = list(map(Entry, map(spell, found[f"{name}_after"].tolist()), before))
+            columns[heading] = list(map(Entry, map(spell, found(f"{name}_after")), before))
         if self._totals:
-            shifts = (found["total_after"] - found["total_before"]).tolist()
             columns["Total before"] = self._totals
             columns["Change in total"] = [
-                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in shifts
+                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in self._shifts(now)
             ]
         for name in ("raised", "lowered"):
-            columns[name.capitalize()] = [Entry(percent(share)) for share in found[name].tolist()]
+            columns[name.capitalize()] = [Entry(percent(share)) for share in found(name)]
         return TextTable("Audit by group", "Group", self._names, columns, self._caption)
 
-    def _figures(self, now: Evaluation) -> dict[str, np.ndarray]:
-        columns = {n: c for n, c in now.everyone.audit.columns.items() if not n.startswith(_AGAINST_OUTCOMES)}
-        if now.sample.has_outcomes:
-            columns |= {n: c for n, c in now.audit.columns.items() if n.startswith(_AGAINST_OUTCOMES)}
-        return {name: column[self.groups] for name, column in columns.items()}
+    def _column(self, now: Evaluation, name: str) -> list[float]:
+        """Empty if the audit has no such figure."""
+        is_measured = name.startswith(_AGAINST_OUTCOMES) and now.sample.has_outcomes
+        column = (now if is_measured else now.everyone).audit.columns.get(name)
+        return [] if column is None else list(map(column.item, self.groups))
+
+    def _shifts(self, now: Evaluation) -> list[float]:
+        return list(map(sub, self._column(now, "total_after"), self._column(now, "total_before")))
 
     def _describe(self) -> str:
         evaluation, n_groups = self.evaluation, len(self.evaluation.names)

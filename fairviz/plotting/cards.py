@@ -1,6 +1,6 @@
 """Headline numbers: how unequal, at what cost, and who loses."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on
 FOUR_FIFTHS = 0.8
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     """The value and the meaning follow the slider. The label and ``before`` do not."""
 
     label: str
@@ -24,9 +23,15 @@ class Card:
     meaning: str
     before: str = ""
 
+    @property
+    def change(self) -> str:
+        return f"{self.before} → {self.value}" if self.before else self.value
 
-def headline(evaluation: Evaluation) -> list[Card]:
-    return [card(evaluation) for card in (ratio_card, gap_card, total_card, accuracy_card, losers_card)]
+
+def headline(evaluation: Evaluation) -> tuple[Card, ...]:
+    """Kept, since every view of a fit spells these at every step of its slider."""
+    cards = ratio_card, gap_card, total_card, accuracy_card, losers_card
+    return evaluation.remembered("headline", lambda now: tuple(card(now) for card in cards))
 
 
 def ratio_card(evaluation: Evaluation) -> Card:
@@ -34,8 +39,8 @@ def ratio_card(evaluation: Evaluation) -> Card:
     everyone, units = evaluation.everyone, units_of(evaluation)
     if evaluation.sample.scale in CLASSIFYING:
         return _selection_card(everyone)
-    before, after = (everyone.audit.columns[f"mean_{side}"] for side in ("before", "after"))
-    low, high = np.argsort(before, kind="stable")[[0, -1]]
+    before, after = (everyone.audit.columns[name].tolist() for name in ("mean_before", "mean_after"))
+    low, *_, high = sorted(range(len(before)), key=before.__getitem__)
     lower, higher = everyone.short_names[low], everyone.short_names[high]
     if before[low] > 0 and (units.is_money or units.amount.low == 0):
         in_cents = units.amount.prefix == "$"
@@ -81,9 +86,9 @@ def accuracy_card(evaluation: Evaluation) -> Card:
     error = change_phrase(evaluation.before.error, evaluation.after.error, "falls", "rises")
     meaning = f"{sentence_case(accuracy.error_name)} {error or 'is unchanged'}."
     if accuracy.metric != "log_loss":
-        return replace(metric_card(evaluation, accuracy.metric), meaning=meaning)
+        return metric_card(evaluation, accuracy.metric)._replace(meaning=meaning)
     auc = metric_card(evaluation, "auc")
-    return replace(metric_card(evaluation, "accuracy"), meaning=f"AUC {auc.before} → {auc.value}. {meaning}")
+    return metric_card(evaluation, "accuracy")._replace(meaning=f"AUC {auc.before} → {auc.value}. {meaning}")
 
 
 def change_card(evaluation: Evaluation) -> Card:

@@ -125,7 +125,8 @@ def symbol(group: int) -> str:
 
 
 def faded(hex_colour: str, opacity: float) -> str:
-    return f"rgba({','.join(str(channel) for channel in bytes.fromhex(hex_colour[1:]))},{opacity})"
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
 
 
 def line(
@@ -186,7 +187,10 @@ def there_and_back(there: ArrayLike, back: ArrayLike) -> np.ndarray:
 def marked_line(name: str, x: ArrayLike, y: ArrayLike, index: int, hue: str | None = None) -> list[Trace]:
     """A solid line with a few of its group's symbols, so that colour is not the only cue."""
     x, y, hue = np.asarray(x), np.asarray(y), hue or colour(index)
-    at = np.searchsorted(x, x[0] + (x[-1] - x[0]) * (np.array([0.15, 0.4, 0.65]) + 0.04 * (index % 6)))
+    first, last = x.item(0), x.item(-1)
+    at = x.searchsorted(
+        [first + (last - first) * (share + 0.04 * (index % 6)) for share in (0.15, 0.4, 0.65)]
+    )
     marks = points(name, x[at], y[at], hue, symbol(index), legend=True)
     return [line(name, x, y, hue), decoration(marks)]
 

@@ -31,6 +31,7 @@ from fairviz.plotting.formats import brief, sentence_case
 from fairviz.plotting.units import Quantity, units_of
 
 _PERCENTILES = {"range": [-1, 101], "tickvals": [0, 25, 50, 75, 100]}
+_BEFORE = key_entry("Before", "dash")
 _MOST_POINTS = 100
 _TAIL = 2  # the percentiles at each end that may run off a chart
 _SKEWED_TAIL = 5  # the same for a difference of skewed amounts, which is far larger at the top
@@ -57,7 +58,7 @@ class CurveCharts:
     ) -> Chart:
         x, after = self._percentiles, self._drawn(adjusted)
         traces: list[Trace] = []
-        if others := sorted(set(range(len(after))) - set(self.shown)):
+        if others := self._others:
             low, high = after[others].min(axis=0), after[others].max(axis=0)
             traces.append(ribbon(f"Other groups ({len(others)})", x, low, high, NEUTRAL, 0.25, legend=True))
         traces += self._original_lines
@@ -69,7 +70,7 @@ class CurveCharts:
             key,
             title,
             f"Each group in order. {self._medians}",
-            [*traces, key_entry("Before", "dash")],
+            [*traces, _BEFORE],
             "Percentile within the group",
             self._title,
             _PERCENTILES,
@@ -79,7 +80,7 @@ class CurveCharts:
     def densities(self, adjusted: Floats) -> Chart:
         grid, traces = self._grid, []
         # Tied scores can collapse to a spike near parity, which must not flatten every other frame.
-        top = 1.25 * max(density.max() for density in self._densities)
+        top = 1.25 * self._densities.max()
         for k, before in zip(self.shown, self._densities, strict=True):
             name, hue, after = self.names[k], self._hues[k], self._density(adjusted[k])
             peak = after.argmax()
@@ -93,7 +94,7 @@ class CurveCharts:
             "densities",
             "Densities",
             "How common each value is, smoothed.",
-            [*traces, key_entry("Before", "dash")],
+            [*traces, _BEFORE],
             self._title,
             "Share of group",
             self._axis | {"range": self._smoother.grid[[0, -1]].tolist()},
@@ -109,8 +110,7 @@ class CurveCharts:
         zero, tail = np.zeros(len(x)), _SKEWED_TAIL if self._is_skewed else _TAIL
         traces = [
             ribbon("What remains", x, zero, after, ACCENT),
-            decoration(line("No difference", x[[0, -1]], [0, 0], NEUTRAL, width=1)),
-            line("Before", x, before, NEUTRAL, "dash", 1.5, legend=True),
+            *self._difference_lines,
             line("After", x, after, ACCENT, legend=True),
         ]
         y_range = self._range(np.array([before, after, zero]), tail)
@@ -143,7 +143,7 @@ class CurveCharts:
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)
 
     def _drawn(self, curves: Floats) -> Floats:
-        values = self.score.shown(curves[:, self._columns])
+        values = self.score.shown(curves.take(self._columns, axis=1))
         return np.maximum(values, self._least) if self._is_skewed else values
 
     def _on_axis(self, values: Floats) -> Floats:
@@ -152,16 +152,18 @@ class CurveCharts:
     def _range(self, heights: Floats, tail: int = _TAIL) -> list[float]:
         """A few extreme people run off the chart rather than squash it."""
         core = heights[:, self._core(tail)]
-        low, high = core.min(), core.max()
+        low, high = float(core.min()), float(core.max())
         room = 0.5 * (high - low) or np.inf
-        return padded(max(heights.min(), low - room), min(heights.max(), high + room))
+        return padded(max(float(heights.min()), low - room), min(float(heights.max()), high + room))
 
-    def _core(self, tail: int) -> np.ndarray:
-        return np.abs(self._percentiles - 50) <= 50 - tail
+    def _core(self, tail: int) -> slice:
+        return slice(
+            self._percentiles.searchsorted(tail), self._percentiles.searchsorted(100 - tail, "right")
+        )
 
     def _difference(self, curves: Floats) -> Floats:
         lower, higher = self._pair
-        return self.gap.shown(curves[higher, self._columns] - curves[lower, self._columns])
+        return self.gap.shown((curves[higher] - curves[lower])[self._columns])
 
     def _density(self, curve: Floats) -> Floats:
         return self._smoother.density(self._on_axis(self.score.shown(curve)))
@@ -177,6 +179,18 @@ class CurveCharts:
     @cached_property
     def _difference_before(self) -> Floats:
         return self._difference(self.original)
+
+    @cached_property
+    def _difference_lines(self) -> list[Trace]:
+        x = self._percentiles
+        return [
+            decoration(line("No difference", x[[0, -1]], [0, 0], NEUTRAL, width=1)),
+            line("Before", x, self._difference_before, NEUTRAL, "dash", 1.5, legend=True),
+        ]
+
+    @cached_property
+    def _others(self) -> list[int]:
+        return sorted(set(range(len(self.original))) - set(self.shown))
 
     @cached_property
     def _before(self) -> Floats:
@@ -254,8 +268,8 @@ class CurveCharts:
         return np.pad(self._grid, 1, "edge")
 
     @cached_property
-    def _densities(self) -> list[Floats]:
-        return [self._density(self.original[k]) for k in self.shown]
+    def _densities(self) -> Floats:
+        return np.array([self._density(self.original[k]) for k in self.shown])
 
     @cached_property
     def _medians(self) -> str:

@@ -13,22 +13,24 @@ from fairviz.plotting.wording import on_rows
 
 def pair_table(evaluation: Evaluation) -> pd.DataFrame:
     """Widest pair first."""
-    now, gap, name = evaluation.by_pair, units_of(evaluation).gap, on_rows(evaluation, "gap")
+    pairs, gap, name = evaluation.by_pair, units_of(evaluation).gap, on_rows(evaluation, "gap")
+    now = dict(
+        zip(pairs, pairs.to_numpy()[np.argsort(-evaluation.after.pairs, kind="stable")].T, strict=True)
+    )
     gaps = {
-        "Calibration gap": now.calibration_gap,
-        f"{name}, before": now.gap_before,
-        f"{name}, after": now.gap,
+        "Calibration gap": now["calibration_gap"],
+        f"{name}, before": now["gap_before"],
+        f"{name}, after": now["gap"],
     }
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "Pair": now["first"] + " and " + now["second"],
             **shown_columns(
                 {heading: (values, gap) for heading, values in gaps.items()}, evaluation.gap_before
             ),
-            "Binds": now.binds.map({True: "Yes", False: "No"}),
+            "Binds": np.where(now["binds"], "Yes", "No"),
         }
     )
-    return table.iloc[np.argsort(-now.gap, kind="stable")]
 
 
 def group_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -1,22 +1,23 @@
 """The three norms side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
-from fairviz.plotting.cards import Card, gap_card, metric_card
+from fairviz.plotting.cards import Card, metric_card
 from fairviz.plotting.chart import Chart
 from fairviz.plotting.curve_charts import curve_charts
 from fairviz.plotting.glossary import NORM_MEANINGS, NORM_RULES
 from fairviz.plotting.live.scene import Look, Position, Scene, Words
 from fairviz.plotting.live.track import Track
+from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import norm_name, on_rows
 
 
 def norms_scene(evaluations: Sequence[Evaluation], shown: tuple[int, ...]) -> Scene:
     first = evaluations[0]
-    curves = curve_charts(first, shown)
+    curves, cards = curve_charts(first, shown), list(map(_live_card, evaluations))
 
     def charts(position: Position) -> list[Chart]:
         differences, quantiles = [], []
@@ -31,16 +32,24 @@ def norms_scene(evaluations: Sequence[Evaluation], shown: tuple[int, ...]) -> Sc
             quantiles.append(replace(drawn, summary=f"Under {name}, ε is τ times {baseline}."))
         return differences + quantiles
 
-    def card(now: Evaluation) -> Card:
-        cost = metric_card(now, accuracy_of(now.sample).metric)
-        meaning = f"{cost.label}: {f'{cost.before} → ' if cost.before else ''}{cost.value}."
-        if now.calibration.least_tau:
-            meaning += f" τ under {now.calibration.least_tau:.2f} is out of reach."
-        return replace(gap_card(now), label=on_rows(now, f"{norm_name(now)} gap"), meaning=meaning)
-
     def words(position: Position) -> Words:
-        return Words([card(position.of(evaluation)) for evaluation in evaluations])
+        return Words([card(position) for card in cards])
 
     nearest = min(map(Track.of, evaluations), key=lambda track: track.least_tau)
     track = replace(nearest, baseline=None, subject=first.about.title)  # each chart's title names its norm
     return Scene(charts, words, track, Look(same_heights=True))
+
+
+def _live_card(evaluation: Evaluation) -> Callable[[Position], Card]:
+    """One norm's gap, and what it costs."""
+    gap, raw, metric = units_of(evaluation).gap, evaluation.gap_before, accuracy_of(evaluation.sample).metric
+    label, before = on_rows(evaluation, f"{norm_name(evaluation)} gap"), gap(raw)
+    least = evaluation.calibration.least_tau
+    reach = f" τ under {least:.2f} is out of reach." if least else ""
+
+    def card(position: Position) -> Card:
+        now = position.of(evaluation)
+        cost = metric_card(now, metric)
+        return Card(label, gap(now.gap, raw), f"{cost.label}: {cost.change}.{reach}", before)
+
+    return card

@@ -22,16 +22,15 @@ class Person:
 
 
 class Follower:
-    """It reads the rule's own maps. Where a result depends on more than the score, it reads the curves."""
+    """It reads the rule's own maps, so the result must depend on the group and the score alone."""
 
     def __init__(self, evaluation: Evaluation, person: Person, shown: Sequence[int]) -> None:
         self.evaluation, self.person, self.score = evaluation, person, units_of(evaluation).score
         self.groups = [person.group, *(k for k in shown if k != person.group)]
-        source, curves = evaluation.calibration, evaluation.curves_before[self.groups]
+        source = evaluation.calibration
+        assert isinstance(source, QuantileCalibration)
         self._codes = [evaluation.sample.present[k] for k in self.groups]
-        self._has_maps = isinstance(source, QuantileCalibration)
-        if isinstance(source, QuantileCalibration):
-            curves = source.even_curves[self._codes]
+        curves = source.even_curves[self._codes]
         if person.score is None:
             self.percentile = person.percentile
         else:
@@ -57,9 +56,7 @@ class Follower:
     def cards(self, now: Evaluation) -> list[Card]:
         like = max(self.before, key=lambda score: abs(self.score.shown(score)))
         meaning = f"At percentile {self.percentile:.0f} of the group"
-        if not self._has_maps:
-            meaning += ". Others with this score may get another result"
-        elif self.evaluation.options.ties == "split":
+        if self.evaluation.options.ties == "split":
             meaning += ", if they win the lottery among ties"
         return [
             Card(self._name(k), self.score(after, like), f"{meaning}.", self.score(before, like))
@@ -67,11 +64,8 @@ class Follower:
         ]
 
     def _after(self, now: Evaluation) -> Floats:
-        if self._has_maps:
-            maps = (now.rule.map_for(OVERALL, code) for code in self._codes)
-            return np.concatenate([one(score) for one, score in zip(maps, self.before[:, None], strict=True)])
-        curves = zip(self.before, now.curves_before[self.groups], now.curves[self.groups], strict=True)
-        return self.before + [np.interp(score, before, after - before) for score, before, after in curves]
+        rule, people = now.rule, zip(self._codes, self.before[:, None], strict=True)
+        return np.concatenate([rule.map_for(OVERALL, code)(score) for code, score in people])
 
     def _name(self, group: int) -> str:
         who = "This person" if group == self.person.group else "Same rank"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import ceil, floor, inf, isfinite, log10
+from operator import pos
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,8 +34,8 @@ class Quantity:
     prefix: str = ""
     suffix: str = ""
     unit: str = ""  # for an axis or an input's label
-    shown: Convert = np.positive  # from the held number, or array, to the reader's
-    held: Convert = np.positive  # and back
+    shown: Convert = pos  # from the held number, or array, to the reader's
+    held: Convert = pos  # and back
     low: float = -inf  # the valid range, in the reader's numbers
     high: float = inf
     digits: int = 3
@@ -47,15 +48,20 @@ class Quantity:
         if not isfinite(amount):
             return MISSING if np.isnan(amount) else "∞" if amount > 0 else "−∞"
         size = abs(amount if like is None else float(self.shown(like))) or abs(amount)
-        step, word = next((one for one in _LARGE if self.abridged and 1e15 > size >= one[0]), (1, ""))
+        word = ""
         if not size:
             text = "0"
-        elif self.is_money and not word and 1 <= size < 100:
+        elif self.abridged and 1e6 <= size < 1e15:
+            step, word = next(one for one in _LARGE if size >= one[0])
+            text = number(amount / step, size / step, self.digits, signed)
+        elif self.is_money and 1 <= size < 100:
             text = number(amount, 1, signed=signed)  # whole cents
         else:
-            text = number(amount / step, size / step, self.digits, signed)
-        digits = text.lstrip("+−")
-        sign = text.removesuffix(digits) if digits.strip("0.") else ""
+            text = number(amount, size, self.digits, signed)
+        if text[0] not in "+−":
+            return f"{self.prefix}{text}{word}{self.suffix}"
+        digits = text[1:]
+        sign = text[0] if digits.strip("0.") else ""
         return f"{sign}{self.prefix}{digits}{word}{self.suffix}"
 
     def as_typed(self, value: float) -> str:
@@ -106,7 +112,8 @@ class Units:
 
 
 def units_of(evaluation: "Evaluation") -> Units:
-    return units_for(evaluation.about, evaluation.options.link, evaluation.calibration.link.offset)
+    source = evaluation.sweep.calibration
+    return units_for(evaluation.sweep.about, source.options.link, source.link.offset)
 
 
 def units_for(about: About, link: str, offset: float = 0.0) -> Units:

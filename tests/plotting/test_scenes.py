@@ -19,6 +19,7 @@ from fairviz.plotting.live.scene import still
 from fairviz.plotting.norms_scene import norms_scene
 from fairviz.plotting.person import Person
 from fairviz.rules.options import Options
+from fairviz.rules.quantile_rule import QuantileCalibration
 from tests.plotting.samples import KINDS, fitted, payroll, sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -31,7 +32,8 @@ def trace(chart, name):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_evaluation_gives_whole_scenes(kind):
     evaluation = sample(kind)
-    explorer = explore_scene(evaluation, None, Focus(person=Person(1)))
+    person = Person(1) if isinstance(evaluation.calibration, QuantileCalibration) else None
+    explorer = explore_scene(evaluation, None, Focus(person=person))
     for scene in (explorer, EvidenceCharts(evaluation).scene()):
         sent, settled = json.loads(scene.payload["json"]), scene.settled(0.37)
         json.dumps(settled, allow_nan=False)

@@ -75,19 +75,6 @@ class Words:
     captions: Mapping[str, str] = field(default_factory=dict)  # by chart key, where a summary is live
     notes: Sequence[str] = ()  # small print that does not follow the slider
 
-    def slots(self) -> dict[str, str]:
-        """All that follows the slider, under the template's data-text names."""
-        found = {"sentence": self.sentence} | {f"caption.{key}": text for key, text in self.captions.items()}
-        rows = {"cards": self.cards, "people": self.people} | {
-            f"facts{n}": r for n, r in enumerate(self.facts)
-        }
-        for name, row in rows.items():
-            for place, card in enumerate(row):
-                found[f"{name}.{place}"], found[f"{name}.{place}.meaning"] = card.value, card.meaning
-        for column, entries in enumerate(self.table.columns.values() if self.table else ()):
-            found |= {f"table.{place}.{column}": entry.value for place, entry in enumerate(entries)}
-        return found
-
 
 class Scene:
     """Charts and words as functions of the tolerance."""
@@ -116,9 +103,7 @@ class Scene:
         for start in range(0, len(figures) * look.same_heights, ROW_PLACES):
             _share_range([figure["layout"]["yaxis"] for figure in figures[start : start + ROW_PLACES]])
         steps = [words(Position(tau, exact=False)) for tau in STEP_TAUS.tolist()]
-        slots = [step.slots() for step in steps]
-        along = {name: [step[name] for step in slots] for name in slots[0]}
-        texts = {name: found if len(set(found)) > 1 else found[:1] for name, found in along.items()}
+        texts = {name: found if len(set(found)) > 1 else found[:1] for name, found in _slots(steps).items()}
         html = _html(frames[0], steps[0], look, track)
         self.payload = _payload(html, figures, moving=moving, texts=texts, track=track.for_script())
 
@@ -128,7 +113,8 @@ class Scene:
         charts = self._charts(position)
         arrays = [charts[chart].traces[trace][axis] for chart, trace, axis in self._moving]
         with_gaps = [[None if isnan(value) else value for value in array.tolist()] for array in arrays]
-        return {"tau": position.tau, "arrays": with_gaps, "texts": self._words(position).slots()}
+        texts = {name: text for name, (text,) in _slots([self._words(position)]).items()}
+        return {"tau": position.tau, "arrays": with_gaps, "texts": texts}
 
 
 def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> dict[str, str]:
@@ -140,6 +126,22 @@ def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> dict[st
 def plotly_script() -> str:
     """For pages that must work offline."""
     return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+
+
+def _slots(steps: Sequence[Words]) -> dict[str, list[str]]:
+    """All that follows the slider, under the template's data-text names, with its text at each step."""
+    found, first = {"sentence": [step.sentence for step in steps]}, steps[0]
+    found |= {f"caption.{key}": [step.captions[key] for step in steps] for key in first.captions}
+    names = ["cards", "people", *(f"facts{number}" for number in range(len(first.facts)))]
+    for name, *rows in zip(names, *((step.cards, step.people, *step.facts) for step in steps), strict=True):
+        for place, cards in enumerate(zip(*rows, strict=True)):
+            found[f"{name}.{place}"] = [card.value for card in cards]
+            found[f"{name}.{place}.meaning"] = [card.meaning for card in cards]
+    tables = [step.table.columns.values() for step in steps if step.table]
+    for column, versions in enumerate(zip(*tables, strict=True)):
+        for place, entries in enumerate(zip(*versions, strict=True)):
+            found[f"table.{place}.{column}"] = [entry.value for entry in entries]
+    return found
 
 
 def _figure(chart: Chart, subject: str) -> dict[str, Any]:
