@@ -10,6 +10,7 @@ from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup, narrowed
 
 RUN = 2**13
+LONG_PIECES = 16  # rows for each knot, from which repeating a piece's line beats looking it up
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +34,12 @@ class GroupMap:
         alone = self.values.ndim == 1
         return alone and self.slope == 1 and np.array_equal(self.values, self.scores.clip(*self.bounds))
 
-    def __call__(self, scores: Floats, draws: Indices | None = None) -> Floats:
+    def __call__(self, scores: Floats, draws: Indices | None = None, in_order: bool = False) -> Floats:
+        """``in_order`` promises that the scores never fall."""
         if self.is_identity:
             return scores.clip(*self.bounds)
-        adjusted = self._between_knots(scores)
+        is_long = in_order and self.values.ndim == 1 and len(scores) > LONG_PIECES * len(self.scores)
+        adjusted = self._piece_by_piece(scores) if is_long else self._between_knots(scores)
         if len(low := (scores < self.scores[0]).nonzero()[0]):
             line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
             adjusted[..., low] = np.maximum(
@@ -49,9 +52,31 @@ class GroupMap:
             )
         if draws is not None:
             adjusted = np.where(draws < 0, adjusted, self.values[..., draws])
-        if self.limits is None:
-            return adjusted
-        return keep_within(adjusted, *np.clip(self.limits.around_measured(scores), *self.bounds))
+        if self.limits is not None:
+            keep_within(adjusted, *np.clip(self.limits.around_measured(scores), *self.bounds))
+        if self.values.ndim > 1 and len(self._identities):
+            adjusted[self._identities] = scores.clip(*self.bounds)
+        return adjusted
+
+    @cached_property
+    def _identities(self) -> Indices:
+        """The stacked rules that move nothing, not even by a last digit."""
+        loose = np.flatnonzero(self.slope == 1)
+        return loose[(self.values[loose] == self.scores.clip(*self.bounds)).all(axis=1)]
+
+    def _piece_by_piece(self, scores: Floats) -> Floats:
+        """The arithmetic of ``np.interp`` on sorted scores. Those below the knots are left to the caller."""
+        counts = np.diff(scores.searchsorted(self.scores[1:]), prepend=0, append=len(scores))
+        widths, slopes = np.diff(self.scores), np.zeros(len(counts))
+        with np.errstate(over="ignore"):
+            np.divide(np.diff(self.values), widths, out=slopes[:-1], where=widths > 0)
+        if np.isinf(slopes).any():
+            return self._between_knots(scores)
+        adjusted = self.scores.repeat(counts)
+        np.subtract(scores, adjusted, out=adjusted)
+        adjusted *= slopes.repeat(counts)
+        adjusted += self.values.repeat(counts)
+        return adjusted
 
     def _between_knots(self, scores: Floats) -> Floats:
         if self.values.ndim == 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context
 from functools import cached_property
 from math import inf
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -80,6 +80,10 @@ class Calibration(ABC):
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
     ) -> "RuleStack":
         """What ``solve`` gives for each tolerance in reach, for rules that keep order."""
+        raise NotImplementedError
+
+    def stacked(self, rules: Sequence[Any]) -> "RuleStack":
+        """Some of this calibration's rules as one stack, if they keep order."""
         raise NotImplementedError
 
     def solve_each(self, epsilons: Sequence[float], rough: bool, progress: Progress) -> Sequence["Rule"]:

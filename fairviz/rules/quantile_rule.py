@@ -1,5 +1,6 @@
 """The paper's rule: one rising map for each group, from its quantile curve to the adjusted one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, repeat
@@ -140,6 +141,9 @@ class QuantileCalibration(Calibration):
     ) -> "QuantileStack":
         epsilons = np.asarray(epsilons, float)
         return QuantileStack(epsilons, self, self._results(epsilons, rough, progress))
+
+    def stacked(self, rules: Sequence["QuantileRule"]) -> "QuantileStack":
+        return QuantileStack(np.array([r.epsilon for r in rules]), self, np.array([r.values for r in rules]))
 
     def maps(self, values: Floats, epsilon: Any) -> tuple[GroupMap, ...]:
         """The maps of one rule, or of a stack of them if ``epsilon`` is a column."""

@@ -1,6 +1,6 @@
 """The tolerance held within each segment: every segment is solved alone, with the same ε."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -63,6 +63,14 @@ class SegmentedCalibration(Calibration):
             distinct, places[code] = np.unique(np.minimum(epsilons, loosest), return_inverse=True)
             stacks[code] = one.calibration.solve_many(distinct, rough)
         return SegmentedStack(epsilons, self, stacks, places)
+
+    def stacked(self, rules: Sequence["SegmentedRule"]) -> "SegmentedStack":
+        stacks = {
+            code: one.calibration.stacked([rule.rules[code] for rule in rules])
+            for code, one in self.segments.items()
+        }
+        epsilons = np.array([rule.epsilon for rule in rules])
+        return SegmentedStack(epsilons, self, stacks, dict.fromkeys(stacks, np.arange(len(rules))))
 
     def adjusts(self, segment: int, group: int) -> bool:
         return segment in self.segments and group in self.segments[segment].groups
