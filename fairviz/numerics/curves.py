@@ -106,7 +106,7 @@ def narrowed(codes: NDArray[np.signedinteger]) -> NDArray[np.signedinteger]:
 
 def rows_by_group(codes: NDArray[np.signedinteger], n_groups: int) -> Iterator[Indices]:
     if n_groups <= 4:
-        return (np.flatnonzero(codes == code) for code in range(n_groups))
+        return ((codes == code).nonzero()[0] for code in range(n_groups))
     order = np.argsort(narrowed(codes), kind="stable")
     return iter(np.split(order, np.cumsum(np.bincount(codes, minlength=n_groups))[:-1]))
 
@@ -138,3 +138,8 @@ def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
 def shares_of(groups: Sequence[SortedGroup]) -> Floats:
     totals = np.array([group.total for group in groups])
     return totals / totals.sum()
+
+
+def span_of(sorted_scores: Sequence[Floats]) -> tuple[float, float]:
+    """The lowest and the highest of all groups' scores."""
+    return min([own.item(0) for own in sorted_scores]), max([own.item(-1) for own in sorted_scores])

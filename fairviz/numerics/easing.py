@@ -39,9 +39,9 @@ def _eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float, s
     spans = np.interp(results.positions, np.arange(len(parity)), np.append(0, np.cumsum(~tied)))
     for done in range(MOST_ROUNDS):
         values = results.of_common(curve)
-        if not (apart := list(too_far_apart(values, results, aim, PAIRS_PER_ROUND, sees_between))):
+        if not (apart := list(_too_far_apart(values, results, aim, sees_between))):
             break
-        for _, (first, second, masses) in apart:
+        for first, second, masses in apart:
             span = np.abs(spans[first] - spans[second])
             allowed = _allowances(
                 np.abs(values[first] - values[second]), masses, results.norm, aim * 0.97 ** (done + 1)
@@ -57,22 +57,33 @@ def _eased(parity: Floats, tied: np.ndarray, results: KnotResults, aim: float, s
     return curve
 
 
-def too_far_apart(
-    values: Floats, results: KnotResults, aim: float, most_pairs: int, sees_between: bool = True
-) -> Iterator[tuple[float, Comparisons]]:
-    """The widest distances above ``aim``, and the comparisons behind each."""
-    pair_ranks, norm, gaps = results.pair_ranks, results.norm, results.gaps(values)
-    for pair in np.argsort(-gaps)[: min(most_pairs, np.count_nonzero(gaps > aim))].tolist():
-        yield gaps[pair], pair_ranks.matches_of(pair, values, norm)
-    if norm == np.inf or not sees_between or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
+def widest_distance(values: Floats, gaps: Floats, results: KnotResults) -> float:
+    """The widest of those that easing brings within its aim. ``gaps`` are the values' own."""
+    return max([float(gaps.max()), *(gap for gap, _ in _between_knots(values, results))])
+
+
+def _too_far_apart(
+    values: Floats, results: KnotResults, aim: float, sees_between: bool
+) -> Iterator[Comparisons]:
+    """The comparisons behind each of the widest distances above ``aim``."""
+    gaps = results.gaps(values)
+    for pair in np.argsort(-gaps)[: min(PAIRS_PER_ROUND, np.count_nonzero(gaps > aim))].tolist():
+        yield results.pair_ranks.matches_of(pair, values, results.norm)
+    if sees_between:
+        yield from (comparisons for gap, comparisons in _between_knots(values, results) if gap > aim)
+
+
+def _between_knots(values: Floats, results: KnotResults) -> Iterator[tuple[float, Comparisons]]:
+    """The gap cannot see a large group's rows between two knots, but an exact distance does."""
+    pair_ranks, norm = results.pair_ranks, results.norm
+    if norm == np.inf or sum(outline.is_large for outline in pair_ranks.outlines) < 2:
         return
-    # The gap cannot see the rows between two knots, but an exact distance does.
     for outline, start in zip(pair_ranks.outlines, pair_ranks.starts, strict=False):
         if outline.rows is not None and outline.rows > MOST_RANKS:
             unseen = (outline.masses - 1 / outline.rows).clip(0)
             knots, masses = start + np.arange(len(unseen) - 1), (unseen[:-1] + unseen[1:]) / 6
-            if (gap := (np.abs(values[knots + 1] - values[knots]) ** norm @ masses) ** (1 / norm)) > aim:
-                yield gap, (knots, knots + 1, masses)
+            gap = (np.abs(values[knots + 1] - values[knots]) ** norm @ masses) ** (1 / norm)
+            yield float(gap), (knots, knots + 1, masses)
 
 
 def _allowances(differences: Floats, masses: Floats, norm: float, aim: float) -> Floats:

@@ -1,6 +1,9 @@
 """The ranks at which the solver sees every group, and the way from its curves back to each group's knots."""
 
+from functools import cached_property
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fairviz.numerics.curves import MOST_RANKS, Floats
 from fairviz.numerics.outlines import Outline, by_size, even_edges
@@ -40,73 +43,84 @@ class FitGrid:
             return
         if smaller or base.is_large:
             self._add_ranks(norm, base.is_large)
-        self._hits = [outline.steps_at(self.ranks) for outline in outlines]
-        self._repeats = [bool((hits[1:] == hits[:-1]).any()) for hits in self._hits]
+        self._hits = np.array([outline.steps_at(self.ranks) for outline in outlines])
+        self._repeats = self._hits[:, 1:] == self._hits[:, :-1]
+        has_repeats = self._repeats.any()
         # Whether the solver's gaps are the measured ones.
-        self.is_exact = not (is_thinned or any(self._repeats)) and (
+        self.is_exact = not (is_thinned or has_repeats) and (
             (not smaller and not base.is_large)
             or all(np.array_equal(outline.edges, base.edges) and not outline.is_large for outline in outlines)
         )
-        self.curves = self._curves()
+        self.curves = np.array([one.scores[hits] for one, hits in zip(outlines, self._hits, strict=True)])
+        if has_repeats:
+            self.curves = self._straightened()
+
+    @cached_property
+    def ties(self) -> NDArray[np.bool_]:
+        """For each group, whether its curve is level from each rank to the next."""
+        return self.curves[:, 1:] <= self.curves[:, :-1]
 
     def positions(self, keep_ties: bool) -> Floats:
         """Where each knot lies among the ranks, by its score. A tie lies at its middle, or is spread out."""
         places, found = np.arange(len(self.ranks), dtype=float), []
-        for group, (outline, curve) in enumerate(zip(self.outlines, self.curves, strict=True)):
+        has_ties = np.logical_or.reduce(self.ties, axis=1).tolist()
+        for group, outline in enumerate(self.outlines):
+            curve = self.curves[group]
             found.append(own := np.interp(outline.scores, curve, places))
-            if (curve[1:] > curve[:-1]).all() and keep_ties:
+            if keep_ties and not has_ties[group]:
                 continue
             first, stop = (curve.searchsorted(outline.scores, side) for side in ("left", "right"))
             tied = stop > first
             first, last = first[tied], stop[tied] - 1
-            at = (self.ranks[first] + self.ranks[last]) / 2 if keep_ties else self._anchors(group)[tied]
+            if keep_ties:
+                at = (self.ranks[first] + self.ranks[last]) / 2
+            else:
+                anchors = outline.ranks.copy()
+                anchors[self._hits[group]] = self._anchors[group]
+                at = anchors[tied]
             own[tied] = np.interp(at, self.ranks, places).clip(first, last)
         return np.concatenate(found)
 
     def _add_ranks(self, norm: float, has_large_pair: bool) -> None:
         outer = np.concatenate([_outer_ranks(one, norm, has_large_pair) for one in self.outlines])
         # One rank is enough in each slot, and none is needed where there is one already.
-        taken, slots = _slots(self.ranks), _slots(outer)
+        slots = _slots(np.concatenate([self.ranks, outer]))
+        taken, slots = slots[: len(self.ranks)], slots[len(self.ranks) :]
         is_free = taken.take(taken.searchsorted(slots), mode="clip") != slots
-        added = np.array(
-            list(dict(zip(slots[is_free].tolist(), outer[is_free].tolist(), strict=True)).values())
-        )
+        added = list(dict(zip(slots[is_free].tolist(), outer[is_free].tolist(), strict=True)).values())
         if has_large_pair and norm == np.inf and self.masses[0] > 1.001 / MOST_RANKS:
-            added = np.append(added, [0.5 / MOST_RANKS, 1 - 0.5 / MOST_RANKS])
-        self.ranks = np.sort(np.concatenate([self.ranks, added]))
+            added += 0.5 / MOST_RANKS, 1 - 0.5 / MOST_RANKS
+        self.ranks = np.concatenate([self.ranks, added])
+        self.ranks.sort(kind="stable")  # the quickest for what is nearly in order
         self.cells = self.cell_edges[1:-1].searchsorted(self.ranks)
         halfway = (self.ranks[:-1] + self.ranks[1:]) / 2
         edges = np.where(self.cells[:-1] == self.cells[1:], halfway, self.cell_edges[self.cells[1:]])
         edges = np.concatenate([[0.0], edges, [1.0]])
         self.masses = edges[1:] - edges[:-1]
 
-    def _anchors(self, group: int) -> Floats:
-        """The rank at which each step's score stands: the one rank that falls in it, or else its middle."""
-        outline, hits = self.outlines[group], self._hits[group]
-        once = np.bincount(hits)[hits] == 1
-        anchors = outline.ranks.clip(self.ranks[0], self.ranks[-1])
-        anchors[hits[once]] = self.ranks[once]
-        return anchors
+    @cached_property
+    def _anchors(self) -> Floats:
+        """Where the step that holds each rank stands: at that rank if it holds no other, or else midway."""
+        is_shared = np.zeros(self._hits.shape, bool)
+        is_shared[:, 1:] = self._repeats
+        is_shared[:, :-1] |= self._repeats
+        middles = np.array([one.ranks[hits] for one, hits in zip(self.outlines, self._hits, strict=True)])
+        return np.where(is_shared, middles.clip(self.ranks[0], self.ranks[-1]), self.ranks)
 
-    def _curves(self) -> Floats:
+    def _straightened(self) -> Floats:
         """A row that holds several ranks is no tie, so its group's curve runs straight from row to row."""
-        curves = np.array([one.scores[hits] for one, hits in zip(self.outlines, self._hits, strict=True)])
-        if not any(self._repeats):
-            return curves
-        ends = np.array([(self.ranks[0], self.ranks[-1])] * len(curves))
-        for group in np.flatnonzero(self._repeats).tolist():
-            steps = np.bincount(self._hits[group]).nonzero()[0]
-            anchors = self._anchors(group)[steps]
-            curves[group] = np.interp(self.ranks, anchors, self.outlines[group].scores[steps])
-            ends[group] = anchors[0], anchors[-1]
+        ranks, anchors = self.ranks, self._anchors
+        curves = np.array([np.interp(ranks, anchors[k], self.curves[k]) for k in range(len(anchors))])
         # Past its outermost rows, a curve rises as those do that still have rows there.
-        known = (ends[:, :1] <= self.ranks[:-1]) & (self.ranks[1:] <= ends[:, 1:])
-        rises = (
-            self.shares @ ((curves[:, 1:] - curves[:, :-1]) * known) / np.maximum(self.shares @ known, 1e-300)
+        first, last = anchors[:, :1], anchors[:, -1:]
+        known = ((first <= ranks[:-1]) & (ranks[1:] <= last)).astype(float)
+        rises = self.shares @ ((curves[:, 1:] - curves[:, :-1]) * known)
+        common = np.zeros(len(ranks))
+        (rises / np.maximum(self.shares @ known, 1e-300)).cumsum(out=common[1:])
+        within = np.minimum(
+            np.maximum(common, np.interp(first, ranks, common)), np.interp(last, ranks, common)
         )
-        common = np.concatenate([[0.0], rises.cumsum()])
-        at_ends = np.interp(ends, self.ranks, common)
-        return curves + np.minimum(common - at_ends[:, :1], 0) + np.maximum(common - at_ends[:, 1:], 0)
+        return curves + (common - within)
 
 
 def _thinned(edges: Floats, n_cells: int) -> Floats:

@@ -4,6 +4,10 @@ The solver sees all groups at shared ranks, but each pair is measured at ranks o
 tolerance is searched until the measured gap is the wanted one.
 """
 
+from dataclasses import dataclass
+from itertools import compress
+from math import nan
+
 import numpy as np
 
 from fairviz.numerics.curves import Floats
@@ -20,110 +24,156 @@ LOWEST_STEP = 0.5  # of the first try
 WORTH_EASING = 1.05  # times the first try's cost
 
 
+@dataclass
+class _Bracket:
+    """One tolerance's search. Each end is a step, and the gap there."""
+
+    aim: float
+    step: float
+    lowest: float
+    tight: tuple[float, float]
+    loose: tuple[float, float]
+
+    @property
+    def may_tighten(self) -> bool:
+        return self.step > max(self.tight[0], self.lowest)
+
+    def narrow(self, gap: float, is_loose: bool, margin: float) -> float:
+        """The next step by false position, at least ``margin`` of the way from either end."""
+        if is_loose:
+            self.loose = self.step, gap
+        else:
+            self.tight = self.step, gap
+        (low, low_gap), (high, high_gap) = self.tight, self.loose
+        share = (self.aim - low_gap) / max(high_gap - low_gap, 1e-300)
+        self.step = max(low + (high - low) * min(max(share, margin), 1 - margin), self.lowest)
+        return self.step
+
+
 class KnotPath:
+    """Each tolerance is steered in plain floats. Only the solves and the blends are worth arrays."""
+
     def __init__(self, source: KnotSteps) -> None:
         self._source, self._results, self._scale = source, source.results, source.scale
 
     def solve_many(self, epsilons: Floats, rough: bool = False, progress: Progress = silent) -> Floats:
         """Shape (tolerances, knots)."""
-        is_free = epsilons >= self._source.free_gap * (1 - 1e-12)
-        is_tightest = ~is_free & (epsilons < PARITY_SLACK * self._scale)
-        if is_tightest.any():
-            is_tightest &= epsilons <= self._source.tightest[1].max() + NOISE * self._scale
-        if (is_free | is_tightest).all():
-            values = np.empty((len(epsilons), len(self._results.scores)))
-        else:
-            values = self._meeting(np.where(is_free | is_tightest, np.nan, epsilons), rough, progress)
-        values[is_free] = self._source.free[0]
-        if is_tightest.any():
-            values[is_tightest] = self._source.tightest[0]
+        tolerances = epsilons.tolist()
+        ends = {row: end for row, one in enumerate(tolerances) if (end := self._end_for(one)) is not None}
+        if len(ends) == len(tolerances):
+            return np.array(list(ends.values()))
+        values = self._meeting(
+            [nan if row in ends else one for row, one in enumerate(tolerances)], rough, progress
+        )
+        for row, end in ends.items():
+            values[row] = end
         return values
 
-    def _meeting(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
+    def _end_for(self, epsilon: float) -> Floats | None:
+        """The results, if they are those of either end of the path."""
+        if epsilon >= self._source.free_gap * (1 - 1e-12):
+            return self._source.free[0]
+        if epsilon >= PARITY_SLACK * self._scale:
+            return None
+        tightest, least = self._source.tightest
+        return tightest if epsilon <= least.max() + NOISE * self._scale else None
+
+    def _meeting(self, tolerances: list[float], rough: bool, progress: Progress) -> Floats:
         """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
-        results, steps = self._results, self._aims(epsilons, rough)[1]
-        values, gaps = self._results.with_gaps(self._source.at(steps, rough, progress))
-        misses = gaps.max(axis=1) - epsilons
-        rows = np.flatnonzero(misses > NOISE * self._scale)
-        if not len(rows) and not (misses < SEARCH_BAND[0] * self._scale).any():
+        epsilons, aims = np.array(tolerances), [self._aim(epsilon, rough) for epsilon in tolerances]
+        values, gaps = self._try([step for _, step in aims], rough, progress)
+        misses = (gaps.max(axis=1) - epsilons).tolist()
+        rows = [row for row, miss in enumerate(misses) if miss > NOISE * self._scale]
+        if not rows and not any(miss < SEARCH_BAND[0] * self._scale for miss in misses):
             return self._closed(epsilons, values, gaps)
-        ideal = results.cost(values[rows])
-        values = self._search(epsilons, values, gaps, rough)
+        ideal = self._results.cost(values.take(rows, 0))
+        values = self._search(epsilons, aims, values, gaps, rough)
         # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
-        rows = rows[results.cost(values[rows]) > WORTH_EASING * ideal]
-        if len(rows) and len(rows := rows[steps[rows] < self._source.easing_reach]):
-            epsilons, plain = epsilons[rows], values[rows]
-            start = self._results.with_gaps(self._source.at(steps[rows], rough, eases=True))
-            rival = self._search(epsilons, *start, rough, to_beat=results.cost(plain))
-            values[rows] = self._closed(
-                epsilons, *self._results.with_gaps(results.cheapest_blend(plain, rival))
-            )
+        dearer = compress(rows, self._results.cost(values.take(rows, 0)) > WORTH_EASING * ideal)
+        if rows := [row for row in dearer if aims[row][1] < self._source.easing_reach]:
+            epsilons, aims, plain = epsilons[rows], [aims[row] for row in rows], values[rows]
+            start = self._try([step for _, step in aims], rough, eases=True)
+            rival = self._search(epsilons, aims, *start, rough, to_beat=self._results.cost(plain))
+            blend = self._results.cheapest_blend(plain, rival)
+            values[rows] = self._closed(epsilons, *self._results.with_gaps(blend))
         return values
 
-    def _aims(self, epsilons: Floats, rough: bool) -> tuple[Floats, Floats]:
-        """The gaps to aim at, and the steps that would give those if the solver saw what is measured."""
-        room = self._source.free_gap - epsilons
-        if self._results.norm == np.inf:  # whose cost rises steeply as a small tolerance reaches the bulk
-            room = np.minimum(room, epsilons)
-        aims = epsilons - (0 if rough or self._results.grid.is_exact else SEARCH_AIM) * room
-        steps = (aims - self._source.least_gap) / max(self._source.free_gap - self._source.least_gap, 1e-300)
-        return aims, np.fmax(np.fmin(steps, 1), 0)
+    def _aim(self, epsilon: float, rough: bool) -> tuple[float, float]:
+        """The gap to aim at, and the step that would give it if the solver saw what is measured."""
+        least, free = self._source.least_gap, self._source.free_gap
+        # Under W∞ the cost rises steeply as a small tolerance reaches the bulk.
+        room = min(free - epsilon, epsilon) if self._results.norm == np.inf else free - epsilon
+        aim = epsilon - (0 if rough or self._results.grid.is_exact else SEARCH_AIM) * room
+        return aim, max(aim - least, 0.0) / max(free - least, 1e-300) if aim < free else 1.0
+
+    def _try(
+        self, steps: list[float], rough: bool, progress: Progress = silent, eases: bool = False
+    ) -> tuple[Floats, Floats]:
+        return self._results.with_gaps(self._source.at(np.array(steps), rough, progress, eases))
 
     def _search(
-        self, epsilons: Floats, values: Floats, gaps: Floats, rough: bool, to_beat: Floats | None = None
+        self,
+        epsilons: Floats,
+        aims: list[tuple[float, float]],
+        values: Floats,
+        gaps: Floats,
+        rough: bool,
+        to_beat: Floats | None = None,
     ) -> Floats:
         """From a first try to results that meet the tolerances, by false position on the solver's own.
 
         Given costs ``to_beat``, it searches with easing, and only while it may still beat them.
         """
-        below, above = (side * self._scale for side in (ROUGH_BAND if rough else SEARCH_BAND))
-        (aims, steps), is_limited = self._aims(epsilons, rough), self._results.limits is not None
-        # Far smaller steps are slow to solve, and where they are needed easing does better.
-        lowest = steps * (0 if is_limited or to_beat is not None else LOWEST_STEP)
-        brackets = np.empty((2, len(steps), 2))  # the tight and the loose end: a step, and the gap there
-        brackets[0], brackets[1] = (0, self._source.least_gap), (1, self._source.free_gap)
+        below, above = ROUGH_BAND if rough else SEARCH_BAND
+        eases, brackets = to_beat is not None, {}
         for done in range(MOST_ROUNDS):
-            reached = gaps.max(axis=1)
-            misses = reached - epsilons
-            # Close to parity everyone moves, so the last blend does no harm.
-            far = (misses < below) | ((misses > above) & (reached > 3 * PARITY_AIM * self._scale))
-            if not far.any():
+            rows, steps = [], []
+            beaten = () if to_beat is None else (self._results.cost(values) >= to_beat).nonzero()[0].tolist()
+            for row, (gap, epsilon) in enumerate(
+                zip(gaps.max(axis=1).tolist(), epsilons.tolist(), strict=True)
+            ):
+                # Close to parity everyone moves, so the last blend does no harm.
+                is_loose = gap - epsilon > above * self._scale and gap > 3 * PARITY_AIM * self._scale
+                if not (is_loose or gap - epsilon < below * self._scale):
+                    continue
+                if not done:
+                    brackets[row] = self._bracket(*aims[row], eases)
+                if not is_loose or (brackets[row].may_tighten and row not in beaten):
+                    rows.append(row)
+                    steps.append(brackets[row].narrow(gap, is_loose, 0 if done < 2 else 0.2))
+            if not rows:
                 break
-            if not done and is_limited:
-                # Nothing eases the way here, so the search can get no closer than this.
-                step, (_, narrowest) = self._source.narrowest
-                brackets[0] = step, narrowest.max()
-            may_tighten = steps > np.maximum(brackets[0, :, 0], lowest)
-            if to_beat is not None:
-                may_tighten &= self._results.cost(values) < to_beat
-            if not len(rows := np.flatnonzero(far & ((misses < 0) | may_tighten))):
-                break
-            brackets[(misses[rows] > 0).astype(int), rows] = np.column_stack([steps[rows], reached[rows]])
-            tight, width = brackets[0, rows], brackets[1, rows] - brackets[0, rows]
-            share = (aims[rows] - tight[:, 1]) / np.maximum(width[:, 1], 1e-300)
-            steps[rows] = tight[:, 0] + width[:, 0] * share.clip(*((0, 1) if done < 2 else (0.2, 0.8)))
-            np.maximum(steps, lowest, out=steps)
-            values[rows], gaps[rows] = self._results.with_gaps(
-                self._source.at(steps[rows], rough, eases=to_beat is not None)
-            )
+            if len(rows) == len(values):
+                values, gaps = self._try(steps, rough, eases=eases)
+            else:
+                values[rows], gaps[rows] = self._try(steps, rough, eases=eases)
         return self._closed(epsilons, values, gaps)
+
+    def _bracket(self, aim: float, step: float, eases: bool) -> _Bracket:
+        loose = 1.0, self._source.free_gap
+        if self._results.limits is not None:
+            # Nothing eases the way here, so the search can get no closer than this.
+            closest, (_, gaps) = self._source.narrowest
+            return _Bracket(aim, step, 0.0, (closest, float(gaps.max())), loose)
+        # Far smaller steps are slow to solve, and where they are needed easing does better.
+        return _Bracket(aim, step, 0.0 if eases else LOWEST_STEP * step, (0.0, self._source.least_gap), loose)
 
     def _closed(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
         """The results, blended the rest of the way to their tolerances."""
-        results, values = self._results, self._blended(epsilons, values, gaps)
-        if results.terms.loss is SQUARED or not results.is_unlimited:
+        values = self._blended(epsilons, values, gaps)
+        if self._results.terms.loss is SQUARED or not self._results.is_unlimited:
             return values
         # A blend of logs loses some of the total. Restoring it leaves far less to blend.
-        return self._blended(epsilons, *self._results.with_gaps(results.finished(values)))
+        return self._blended(epsilons, *self._results.with_gaps(self._results.finished(values)))
 
     def _blended(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
-        misses = gaps.max(axis=1) - epsilons
+        misses, noise = (gaps.max(axis=1) - epsilons).tolist(), NOISE * self._scale
         # A gap is convex in the results, so a blend with the loosest or the tightest cannot overshoot.
-        if (under := misses < -NOISE * self._scale).any():
+        if any(under := [miss < -noise for miss in misses]):
             way = self._source.free[0] - values
-            way *= np.where(under[:, None], _share_within(epsilons, gaps, self._source.free[1]), 0)
+            way *= _share_within(epsilons, gaps, self._source.free[1]) * np.array(under)[:, None]
             values += way
-        if len(over := np.flatnonzero(misses > NOISE * self._scale)):
+        if over := [row for row, miss in enumerate(misses) if miss > noise]:
             tightest, least = self._source.tightest
             allowed = np.maximum(epsilons[over], least.max())
             pulled = tightest + _share_within(allowed, least, gaps[over]) * (values[over] - tightest)
@@ -137,6 +187,6 @@ class KnotPath:
 
 def _share_within(epsilons: Floats, tight: Floats, loose: Floats) -> Floats:
     """How far each blend can go from pairs' gaps within the tolerance toward others, as a column."""
-    room, needed = epsilons[:, None] - tight, loose - tight
-    exceeds = needed > np.maximum(room, 0)
-    return np.where(exceeds, room / np.where(exceeds, needed, 1), 1).min(axis=1, keepdims=True).clip(0)
+    room, needed = np.fmax(epsilons[:, None] - tight, 0), loose - tight
+    shares = np.divide(room, needed, out=np.ones(room.shape), where=needed > room)
+    return shares.min(axis=1, keepdims=True)

@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.curves import Floats, span_of
 from fairviz.numerics.fit_grid import FitGrid
-from fairviz.numerics.maps import between, keep_within
+from fairviz.numerics.maps import Between, keep_within
 from fairviz.numerics.pair_grid import PairRanks
+from fairviz.numerics.problem import Box
 from fairviz.numerics.solvers.path import Path
 from fairviz.numerics.terms import Terms
 
@@ -25,9 +26,10 @@ class KnotResults:
         self._is_plugin = terms.targets is None
         self._unmoved = self.scores if terms.bounds == (-np.inf, np.inf) else self.scores.clip(*terms.bounds)
         self.is_unlimited = self._is_plugin and terms.limits is None and self._unmoved is self.scores
-        left = self.positions.astype(np.intp)
-        self._shares = self.positions - left
-        self._places = left + np.arange(0, grid.curves.size, len(grid.ranks)).repeat(pair_ranks.counts)
+        starts = np.arange(0, grid.curves.size, len(grid.ranks)).repeat(pair_ranks.counts)
+        self._between = Between(self.positions, starts)
+        self._span = low, high = span_of([outline.scores for outline in grid.outlines])
+        self._rounding = 1e-14 * max(-low, high)
 
     @cached_property
     def path(self) -> Path:
@@ -43,8 +45,7 @@ class KnotResults:
     def read(self, curves: Floats) -> Floats:
         """Each knot takes its curve's value at its position."""
         values = self._read(curves)
-        beyond, offsets = self._offsets
-        values[:, beyond] += offsets
+        values += self._offsets
         return values
 
     def finished(self, values: Floats) -> Floats:
@@ -64,7 +65,7 @@ class KnotResults:
     @cached_property
     def free(self) -> Floats:
         """The results with no tolerance to meet."""
-        return self._unmoved if self._is_plugin else self(self._free_curves[None])[0]
+        return self._unmoved if self._is_plugin else self(self.path.free_curves[None])[0]
 
     def cost(self, values: Floats) -> Floats:
         """The mean squared distance from those."""
@@ -82,21 +83,22 @@ class KnotResults:
         return bool(extra @ self._weights > np.sqrt(variance))
 
     def _read(self, curves: Floats) -> Floats:
-        return between(curves.reshape(len(curves), -1), self._places, self._shares)
+        return self._between(curves.reshape(len(curves), -1))
 
     @cached_property
-    def _offsets(self) -> tuple[Indices, Floats]:
+    def _offsets(self) -> Floats:
         """Knots beyond the outer ranks, or beside a bound, keep their distance from the curve."""
-        offsets = self._unmoved - self._read(self.grid.curves.clip(*self._bounds)[None])[0]
-        beyond = np.flatnonzero(np.abs(offsets) > self._rounding)
-        return beyond, offsets[beyond]
+        curves = self.grid.curves if self._unmoved is self.scores else self.grid.curves.clip(*self._bounds)
+        offsets = self._unmoved - self._read(curves[None])
+        offsets[np.abs(offsets) <= self._rounding] = 0
+        return offsets
 
     def _restore_total(self, values: Floats) -> None:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
         loss = self.terms.loss
         low, high, wanted = self._means
         drifts, slack = loss.mean(values) @ self._weights - wanted, TOTAL_SLACK * (wanted - low)
-        if not len(off := np.flatnonzero(np.abs(drifts) > slack)):
+        if not (off := [row for row, drift in enumerate(drifts.tolist()) if abs(drift) > slack]):
             return
         # It starts from the lowest score that moves, so that the rows below stay put.
         means, has_moved = loss.mean(values[off]), np.abs(values[off] - self.scores) > self._rounding
@@ -111,12 +113,9 @@ class KnotResults:
     @cached_property
     def _means(self) -> tuple[float, float, float]:
         """On the scale of the total: the lowest score, the highest, and the mean."""
-        means = self.terms.loss.mean(self.scores)
-        return means.min(), means.max(), float(means @ self._weights)
-
-    @cached_property
-    def _rounding(self) -> float:
-        return 1e-14 * float(np.abs(self.scores).max())
+        mean = self.terms.loss.mean
+        low, high = mean(np.array(self._span)).tolist()
+        return low, high, float(mean(self.scores) @ self._weights)
 
     @cached_property
     def _weights(self) -> Floats:
@@ -124,15 +123,13 @@ class KnotResults:
         return np.concatenate([outline.masses * share for outline, share in parts])
 
     @cached_property
-    def _free_curves(self) -> Floats:
-        return self.path.solve(self.path.problem.free_gap)
-
-    @cached_property
-    def _box(self) -> tuple[Floats, Floats]:
+    def _box(self) -> Box:
         """No result leaves its limits, or the range of the scores and of the outcomes' fit."""
-        seen = self.scores if self._is_plugin else np.append(self.scores, self._free_curves)
-        box = np.array([seen.min(), seen.max()])
-        if self.limits is not None:
-            box = np.clip(self.limits.around_measured(self.scores), *box)
-        lower, upper = box.clip(*self._bounds)
+        low, high = self._span
+        if not self._is_plugin:
+            low, high = min(low, self.path.free_curves.min()), max(high, self.path.free_curves.max())
+        if self.limits is None:
+            lower, upper = (min(max(end, self._bounds[0]), self._bounds[1]) for end in (low, high))
+        else:
+            lower, upper = np.clip(self.limits.around_measured(self.scores), low, high).clip(*self._bounds)
         return lower, upper

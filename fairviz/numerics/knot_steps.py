@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.easing import eased, too_far_apart
+from fairviz.numerics.easing import eased, widest_distance
 from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.solvers.path import Path
@@ -52,9 +52,10 @@ class KnotSteps:
             if fading is not None:
                 values += fading * (results.read(self._parity_curves + self._easing) - self._parity)
             return results.finished(values)
-        path = self.path
-        inner = path.least_epsilon + steps * (path.problem.free_gap - path.least_epsilon)
-        curves = path.solve_many(inner, rough, progress)
+        least, free = self.path.least_epsilon, self.path.problem.free_gap
+        curves = self.path.solve_many(
+            [least + step * (free - least) for step in steps.tolist()], rough, progress
+        )
         if fading is not None:
             change = fading * self._easing
             if results.norm == np.inf:  # where rows well within the tolerance stay put
@@ -132,15 +133,14 @@ class KnotSteps:
 
     @cached_property
     def _tied(self) -> np.ndarray:
-        curves = self._grid.curves
-        return (curves[:, 1:] == curves[:, :-1]).any(axis=0) & self.results.terms.keep_ties
+        return np.any(self._grid.ties, axis=0) & self.results.terms.keep_ties
 
     @cached_property
     def _parity_curves(self) -> Floats:
         """Shape (1, groups, ranks)."""
         if self._is_straight:  # the weighted mean, with no need to set up a solver
             return np.array([[self._grid.shares @ self._grid.curves] * 2])
-        return self.path.solve_many([self.path.least_epsilon])
+        return self.path.tightest_curves[None]
 
     @property
     def _caps_forbid_parity(self) -> bool:
@@ -164,6 +164,5 @@ class KnotSteps:
         """
         if self._grid.is_exact or self.results.limits is not None or not self.scale:
             return 0.0
-        apart = too_far_apart(self._uneased[0], self.results, PARITY_AIM * self.scale, 1)
-        widest = max((gap for gap, _ in apart), default=0.0)
-        return 3 * widest / max(self.free_gap, 3 * widest, 1e-300)
+        widest = widest_distance(*self._uneased, self.results)
+        return 3 * widest / max(self.free_gap, 3 * widest) if widest > PARITY_AIM * self.scale else 0.0

@@ -81,9 +81,7 @@ class GroupMap:
     def _between_knots(self, scores: Floats) -> Floats:
         if self.values.ndim == 1:
             return np.interp(scores, self.scores, self.values)
-        place = np.interp(scores, self.scores, np.arange(len(self.scores)))
-        left = place.astype(np.intp)
-        return between(self.values, left, place - left)
+        return Between(np.interp(scores, self.scores, np.arange(len(self.scores))))(self.values)
 
     def unsorted(self, scores: Floats, draws: Indices | None = None) -> Floats:
         """The same for scores in no order. Sorting short runs first is quicker than searching for each."""
@@ -142,20 +140,29 @@ def _rough_order(run: Floats) -> Indices:
     return tagged & (RUN - 1)
 
 
-def keep_within(values: Floats, lower: Floats, upper: Floats) -> Floats:
+def keep_within(values: Floats, lower: Floats | float, upper: Floats | float) -> Floats:
     """Clip in place. With arrays for limits, ``np.clip`` takes several times as long."""
-    if not np.ndim(lower):
+    if not isinstance(lower, np.ndarray):
         return values.clip(lower, upper, out=values)
     return np.minimum(np.maximum(values, lower, out=values), upper, out=values)
 
 
-def between(values: Floats, places: Indices, shares: Floats) -> Floats:
-    """In every row, the points that lie ``shares`` of the way from ``places`` to the next."""
-    found, rises = values.take(places, axis=1), values.take(places + (shares > 0), axis=1)
-    rises -= found
-    rises *= shares
-    found += rises
-    return found
+class Between:
+    """Reads every row of values at positions, counted from ``starts``, that may lie between two entries."""
+
+    def __init__(self, positions: Floats, starts: Indices | None = None) -> None:
+        whole = np.floor(positions)
+        self._shares, self._left = positions - whole, whole.astype(np.intp)
+        if starts is not None:
+            self._left += starts
+        self._right = self._left + (self._shares > 0)
+
+    def __call__(self, values: Floats) -> Floats:
+        found, rises = values.take(self._left, axis=1), values.take(self._right, axis=1)
+        rises -= found
+        rises *= self._shares
+        found += rises
+        return found
 
 
 def lottery_chances(group: SortedGroup, curve: Floats, edges: Floats) -> Floats:

@@ -32,12 +32,18 @@ class Outline:
     def ranks(self) -> Floats:
         return self.edges[:-1] + self.masses / 2
 
+    @property
+    def has_equal_steps(self) -> bool:
+        return len(self.scores) == self.rows == self.effective_size
+
     def steps_at(self, at: Floats) -> Indices:
+        if self.has_equal_steps and len(self.scores) <= MOST_RANKS:
+            return ((at - RANK_MARGIN) * len(self.scores)).astype(np.intp)
         return self.edges[1:].searchsorted(at - RANK_MARGIN)
 
 
 def even_edges(n_steps: int) -> Floats:
-    return np.arange(n_steps + 1) / n_steps
+    return np.arange(n_steps + 1.0) / n_steps
 
 
 def outline_of(group: SortedGroup, n_ranks: int | None = None) -> tuple[Outline, Indices]:

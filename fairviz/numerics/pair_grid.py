@@ -17,6 +17,7 @@ from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_p
 from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
 
 TAIL = 0.01
+_CENTRE = np.array([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
 Part = Literal["all", "central", "outer"]  # of the ranks, under W∞: the outer are the top and bottom 1%
 
 
@@ -32,9 +33,12 @@ class Matches:
 
     def powers(self, values: Floats, norm: float, part: Part = "all") -> Floats:
         """Each pair's sum of powers or, under W∞, its largest difference: shape (pairs, ...)."""
-        kept = _kept(self.central, self.second.shape[1], part)
-        differences = values.take(self.second[:, kept], axis=-1)
-        differences -= values.take(self.first[:, kept], axis=-1)
+        first, second = self.first, self.second
+        if part != "all":
+            kept = _kept(self.central, second.shape[1], part)
+            first, second = first[:, kept], second[:, kept]
+        differences = values.take(second, axis=-1)
+        differences -= values.take(first, axis=-1)
         (np.square if norm == 2 else np.abs)(differences, out=differences)
         if norm == np.inf:
             return _pairs_first(differences.max(axis=-1))
@@ -52,7 +56,7 @@ class PairRanks:
         self.outlines = list(outlines)
         self.counts = np.array([len(outline.scores) for outline in outlines])
         self.starts = np.array([0, *accumulate(self.counts.tolist())])
-        self._has_equal_steps = all(len(one.scores) == one.rows == one.effective_size for one in outlines)
+        self._has_equal_steps = all(outline.has_equal_steps for outline in outlines)
         self._order = by_size(self.outlines)
         self._even = tuple(
             k for k, outline in enumerate(outlines) if outline.rows is None or outline.is_large
@@ -122,7 +126,7 @@ class PairRanks:
         if values is not None:
             own = replace(own, edges=shared_by_ties(own.edges, values[steps]))
         larger = larger or self._order[self._order.index(group) + 1 :]
-        places = place_of_pair(group, np.array(larger), len(self.outlines))
+        places = _pair_table(len(self.outlines))[group].take(larger)
         return Matches(
             places, steps[None], self._steps_at(larger, own.ranks), own.masses[None], _central(own.ranks)
         )
@@ -158,7 +162,7 @@ class PairRanks:
             own_cuts = (order[:, :-1] < width).cumsum(axis=1)
             others = (np.arange(2 * width - 1) - own_cuts).clip(0)
             return Matches(
-                place_of_pair(large[place], np.array(large[place + 1 :]), len(self.outlines)),
+                _pair_table(len(self.outlines))[large[place]].take(large[place + 1 :]),
                 steps[place].take(own_cuts - 1),
                 np.take_along_axis(steps[place + 1 :], others, 1),
                 widths * ((widths > RANK_MARGIN) & (widths < 0.5)),  # the one wide step is the centre
@@ -181,13 +185,19 @@ class PairGrid(PairRanks):
         return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm)
 
 
+@cache
+def _pair_table(n_groups: int) -> Indices:
+    """The place of each pair, by its two groups."""
+    groups = np.arange(n_groups)
+    return place_of_pair(groups[:, None], groups, n_groups)
+
+
 def _pairs_first(values: Floats) -> Floats:
     return values.transpose(-1, *range(values.ndim - 1))
 
 
 def _central(at: Floats) -> slice:
-    start, stop = at.searchsorted([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
-    return slice(start, stop)
+    return slice(*at.searchsorted(_CENTRE).tolist())
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Members, Rows
-from fairviz.numerics.curves import Floats, SortedGroup, shares_of
+from fairviz.numerics.curves import Floats, SortedGroup, shares_of, span_of
 from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.links import Link
 from fairviz.numerics.maps import lottery_chances
@@ -62,7 +62,7 @@ def prepare(
     return groups, {
         "options": options,
         "group_index": group_index,
-        "span": _span(groups),
+        "span": span_of([group.scores for group in groups]),
         "link_offset": link.offset,
         "columns": columns or FileColumns(),
         "words": words or ScoreWords(),
@@ -100,7 +100,10 @@ def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) 
     adjusted = {code: cells for code, cells in enumerate(sizeable) if len(cells) > 1}
     for code, cells in adjusted.items():
         kept, own = tuple(cells), list(cells.values())
-        fields = common | {"group_index": group_index.take(kept), "span": _span(own)}
+        fields = common | {
+            "group_index": group_index.take(kept),
+            "span": span_of([cell.scores for cell in own]),
+        }
         segments[code] = Segment(kept, _overall(own, fields, len(adjusted)))
     if not segments:
         raise InputError(
@@ -109,10 +112,6 @@ def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) 
         )
     segment_index = GroupIndex.of(rows.segments, loose=group_index.loose)
     return SegmentedCalibration(**common, segment_index=segment_index, segments=side_by_side(segments))
-
-
-def _span(groups: Sequence[SortedGroup]) -> tuple[float, float]:
-    return min(float(g.scores[0]) for g in groups), max(float(g.scores[-1]) for g in groups)
 
 
 def _check_scale(groups: Sequence[SortedGroup], options: Options) -> None:

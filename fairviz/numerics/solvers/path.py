@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fairviz.numerics.blocks import Blocks
 from fairviz.numerics.curves import Floats
@@ -48,7 +48,9 @@ class Path:
             )
         # Squared loss ignores a shift, and scores far from zero would lose digits.
         middle = float(curves[0, curves.shape[1] // 2])
-        is_far = loss is SQUARED and abs(middle) > 100 * (curves[:, -1].max() - curves[:, 0].min())
+        is_far = loss is SQUARED and abs(middle) > 100 * (
+            max(curves[:, -1].tolist()) - min(curves[:, 0].tolist())
+        )
         self._origin = origin = middle if is_far else 0.0
         original = blocks.from_ranks(curves) - origin
         self.problem = Problem(
@@ -92,26 +94,43 @@ class Path:
         problem, epsilons = self.problem, np.asarray(epsilons, float)
         tally = _Tally(progress, len(epsilons))
         least = self._tightest(tally.report).gap if problem.has_own_limits else 0.0
-        if (epsilons < least * (1 - 1e-9)).any():
-            raise ValueError(f"The limits allow no gap below {least:.6g}.")
-        solved = np.empty((len(epsilons), *self._curves.shape))
-        loose = epsilons >= problem.free_gap * (1 - 1e-12)
-        tight = ~loose & (epsilons <= least + 1e-10 * problem.free_gap)
-        if loose.any():
-            solved[loose] = self._to_ranks(problem.free)
-        if tight.any():
-            solved[tight] = self._to_ranks(self._tightest().values)
-        pending = ~(loose | tight)
-        for route in self._routes if pending.any() else ():
-            for rows in batches(np.flatnonzero(pending), BATCH_VALUES // len(problem.blocks) + 1):
-                tally.begin(pending)
+        solved, pending = np.empty((len(epsilons), *self._curves.shape)), []
+        for row, epsilon in enumerate(epsilons.tolist()):
+            if epsilon < least * (1 - 1e-9):
+                raise ValueError(f"The limits allow no gap below {least:.6g}.")
+            if epsilon >= problem.free_gap * (1 - 1e-12):
+                solved[row] = self.free_curves
+            elif epsilon <= least + 1e-10 * problem.free_gap:
+                solved[row] = self.tightest_curves
+            else:
+                pending.append(row)
+        tally.done = len(epsilons) - len(pending)
+
+        def left_by(route: direct.Route, batch_size: int) -> list[int]:
+            left: list[int] = []
+            for rows in batches(np.array(pending), batch_size):
+                tally.report(0, SOLVING)
                 values = route(epsilons[rows])
-                solved[rows], pending[rows] = self._to_ranks(values), np.isnan(values[:, 0])
-        for rows in batches(np.flatnonzero(pending), self._iterative.batch_size) if pending.any() else ():
-            tally.begin(pending)
-            solved[rows] = self._to_ranks(self._iterative.solve(epsilons[rows], rough, tally.report))
-            pending[rows] = False
+                solved[rows], failed = self._to_ranks(values), rows[np.isnan(values[:, 0])].tolist()
+                tally.done += len(rows) - len(failed)
+                left += failed
+            return left
+
+        for route in self._routes if pending else ():
+            pending = left_by(route, BATCH_VALUES // len(problem.blocks) + 1)
+        if pending:
+            left_by(lambda some: self._iterative.solve(some, rough, tally.report), self._iterative.batch_size)
         return solved
+
+    @cached_property
+    def free_curves(self) -> Floats:
+        """Those with no tolerance to meet."""
+        return self._to_ranks(self.problem.free)
+
+    @cached_property
+    def tightest_curves(self) -> Floats:
+        """Those of the smallest gap that the limits allow."""
+        return self._to_ranks(self._tightest().values)
 
     def _to_ranks(self, values: Floats) -> Floats:
         # Rounding must not leave a curve falling, or outside its limits, by a last digit.
@@ -142,10 +161,6 @@ class _Tally:
 
     def __init__(self, progress: Progress, total: int) -> None:
         self.progress, self.total, self.done, self.share = progress, max(total, 1), 0, 0.0
-
-    def begin(self, pending: NDArray[np.bool_]) -> None:
-        self.done = self.total - int(np.count_nonzero(pending))
-        self.report(0, SOLVING)
 
     def report(self, share: float, step: str) -> None:
         self.share = max(self.share, (self.done + share) / self.total)

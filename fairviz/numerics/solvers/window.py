@@ -1,7 +1,5 @@
 """W∞ with plug-in cost: at each rank, every group is clipped into the cheapest window of width ε."""
 
-from itertools import accumulate
-
 import numpy as np
 
 from fairviz.numerics.blocks import sums_at
@@ -21,9 +19,11 @@ def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Fl
     return np.minimum(np.maximum(reach - epsilon, problem.free.min()), upper), upper
 
 
-def _running(rows: np.ndarray) -> np.ndarray:
-    """Sums down the columns. ``np.cumsum`` would take each of those in turn."""
-    return np.array(list(accumulate(rows)))
+def _running(rows: Floats) -> Floats:
+    """Sums down the columns, in place. ``np.cumsum`` would take each of those in turn."""
+    for place in range(1, len(rows)):
+        rows[place] += rows[place - 1]
+    return rows
 
 
 def one_way(problem: Problem, raises: bool, epsilons: Floats) -> Floats:
@@ -56,18 +56,24 @@ class Window:
         assert problem.original is not None
         self.problem, blocks = problem, problem.blocks
         self.curves = blocks.curves(problem.original)
-        order, columns = self.curves.argsort(axis=0), np.arange(len(blocks.masses))
-        values, shares = self.curves.take(order * len(columns) + columns), blocks.shares.take(order)
+        order, columns = self.curves.argsort(axis=0, kind="stable"), np.arange(len(blocks.masses))
+        values = self.curves.take(order * len(columns) + columns)
         # Row j describes the cut between the j + 1 lowest groups and the rest.
-        below, above, steps = _running(shares[:-1]), _running(shares[:0:-1]), values[1:] - values[:-1]
+        below, above = _running(blocks.shares.take(order[:-1])), _running(blocks.shares.take(order[:0:-1]))
+        steps = values[1:] - values[:-1]
         lifts, drops = _running(below * steps), _running(above * steps[::-1])
         # Each edge of the window as a line in the multiplier, for each number of groups on it.
         self.floors, ceilings = values[1:] - lifts / below, values[-2::-1] + drops / above
         self.floor_slopes = 1 / below
-        joins = np.concatenate([lifts[:-1], drops[:-1]]).argsort(axis=0, kind="stable")[: len(steps) - 1]
-        on_floor = _running(np.concatenate([0 * order[:1], joins < len(steps) - 1]))
-        on_ceiling = (np.arange(len(steps))[:, None] - on_floor) * len(columns) + columns
-        on_floor = on_floor * len(columns) + columns
+        # The places of the lines in force as each group joins, on whichever edge reaches one first.
+        on_floor, on_ceiling = np.empty((2, *steps.shape), np.intp)
+        on_floor[0] = on_ceiling[0] = columns
+        for done in range(len(steps) - 1):
+            joins = (lifts.take(on_floor[done]) <= drops.take(on_ceiling[done])) * len(columns)
+            on_floor[done + 1], on_ceiling[done + 1] = (
+                on_floor[done] + joins,
+                on_ceiling[done] + (len(columns) - joins),
+            )
         self.widths = ceilings.take(on_ceiling) - self.floors.take(on_floor)
         self.multiplier_slopes = 1 / (1 / above.take(on_ceiling) + self.floor_slopes.take(on_floor))
 
