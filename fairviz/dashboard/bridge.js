@@ -14,18 +14,19 @@ function newHost(parent) {
 export default function ({ data, parentElement, setStateValue }) {
   const host = (parentElement.fairviz ??= newHost(parentElement));
   if (!host.view) Object.assign(host.root, { textContent: "Drawing the charts…", className: "fv-host" });
-  host.data = data;
+  const parsed = (bytes) => JSON.parse(new TextDecoder().decode(bytes)), lineEnd = data.indexOf(10);
+  host.data = { ...parsed(data.subarray(0, lineEnd)), scene: data.subarray(lineEnd) };
   host.send = (tau) => setStateValue("rest", { tau, visit: host.data.visit, at: (host.sent = Math.max(Date.now(), host.sent + 1)) });
   (window.fairvizPlotly ??= Promise.withResolvers()).promise.then((Plotly) => {
-    const { scene, subject, settled, visit, received } = host.data;
+    const { id, scene, subject, settled, visit, received } = host.data;
     const before = host.view;
     if (received >= host.sent) host.sent = 0;
     // An answer to an earlier release must not pull the slider back.
     const wasMoving = before?.moving, behind = wasMoving || host.sent > 0;
-    if (host.id !== scene.id) {
+    if (host.id !== id) {
       before?.unmount();
-      host.id = scene.id;
-      host.view = mountScene(host.root, JSON.parse(scene.json), Plotly, (tau) => host.send(tau));
+      host.id = id;
+      host.view = mountScene(host.root, parsed(scene), Plotly, (tau) => host.send(tau));
       if (behind) host.view.preview(before.tau);
       if (wasMoving && !host.view.held) host.view.rest();
     }

@@ -164,8 +164,8 @@ def who_pays(*evaluations: Evaluation) -> Scene:
 
     def cost(now: Evaluation) -> Card:
         share, losers = percent(now.everyone.relative_total_change, signed=True), now.everyone.audit.lowered
-        return replace(
-            total_card(now), meaning=f"{share} of all income. {percent(losers)} of people are cut."
+        return total_card(now)._replace(
+            meaning=f"{share} of all income. {percent(losers)} of people are cut."
         )
 
     return Scene(

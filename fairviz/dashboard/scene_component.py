@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from pydantic_core import to_json
 
 from fairviz.dashboard import url
 from fairviz.plotting.chart import Chart
@@ -29,16 +30,15 @@ def announce(subject: Hashable, further: bool = False) -> None:
 def slider_scene(scene: Scene, key: str, state: str = "tau") -> None:
     """Show ``scene`` at ``st.session_state[state]``, and put the slider's value there on release."""
     data = {
-        "scene": scene.payload,
         "settled": scene.settled(st.session_state[state]),
         "received": st.session_state.get("slider_received", 0),
     }
-    _mount(key, data, on_rest_change=lambda: None)
+    _mount(key, scene.payload, data, on_rest_change=lambda: None)
     url.watch(key, None, partial(_take_rest, state))
 
 
 def still_charts(charts: Sequence[Chart], key: str) -> None:
-    _mount(key, {"scene": still(charts)})
+    _mount(key, still(charts), {})
 
 
 def _take_rest(state: str, sent: dict[str, Any]) -> None:
@@ -49,7 +49,9 @@ def _take_rest(state: str, sent: dict[str, Any]) -> None:
                 st.session_state.update({state: float(tau), "slider_received": at})
 
 
-def _mount(key: str, data: dict[str, Any], **callbacks: Any) -> None:
+def _mount(key: str, payload: dict[str, str], data: dict[str, Any], **callbacks: Any) -> None:
     component = st.components.v2.component("fairviz_scene", js=_SCRIPT, css=STYLE, isolate_styles=False)
-    about = {"visit": url.visit_id(), "subject": st.session_state.get("subject", "")}
-    component(key=key, data=data | about, **callbacks)
+    about = {"id": payload["id"], "visit": url.visit_id(), "subject": st.session_state.get("subject", "")}
+    # Two lines of JSON. Inside a dictionary, the scene would be escaped and unescaped on every run.
+    lines = to_json(data | about), payload["json"].encode()
+    component(key=key, data=b"\n".join(lines), **callbacks)

@@ -171,7 +171,7 @@ class CurveCharts:
     @cached_property
     def _pair(self) -> tuple[int, int]:
         groups = list(self.shown) if len(self.shown) > 1 else list(range(len(self.original)))
-        curves = self.original[np.ix_(groups, self._columns[self._core(_TAIL)])]
+        curves = self.original[groups][:, self._columns[self._core(_TAIL)]]
         distances = np.abs(curves[:, None] - curves).mean(axis=2) - np.eye(len(groups))
         lower, higher = sorted(np.unravel_index(distances.argmax(), distances.shape), key=curves.mean(1).item)
         return groups[lower], groups[higher]

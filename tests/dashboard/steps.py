@@ -58,12 +58,13 @@ def tables(app):
 
 def sent(app, place=0):
     """What a live component is given."""
-    given = [json.loads(component.proto.json) for component in app.get("bidi_component")]
-    return [data for data in given if "scene" in data][place]
+    given = [component.proto.bytes for component in app.get("bidi_component") if component.proto.bytes]
+    about, scene = map(json.loads, given[place].splitlines())
+    return about | {"scene": scene}
 
 
 def scene(app):
-    return json.loads(sent(app)["scene"]["json"])
+    return sent(app)["scene"]
 
 
 def texts(app):

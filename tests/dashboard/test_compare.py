@@ -29,7 +29,7 @@ def test_four_pins_at_most_and_only_like_scales_share_a_chart(simulated):
         "W2 · τ = 0.60",
     ]
     assert labelled(app.run().button, "Pin").disabled
-    assert sent(app, 1)["scene"]["json"].count("data-key=") == 2
+    assert sent(app, 1)["scene"]["html"].count("data-key=") == 2
 
 
 def test_pins_are_labelled_by_what_differs_and_travel_in_the_link(simulated, open_app):
