@@ -1,7 +1,7 @@
 """Figures at any tolerance, from those at a few."""
 
 from collections.abc import Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +20,8 @@ def blends(values: Sequence[T], places: Floats) -> list[T]:
     first = given[0]
     if is_dataclass(first):
         kind: Any = type(first)
-        return [kind(**fields) for fields in blends(list(map(vars, given)), places)]
+        by_field = (blends([getattr(one, own.name) for one in given], places) for own in fields(kind))
+        return list(map(kind, *by_field))
     if isinstance(first, dict):
         columns = [blends([one[name] for one in given], places) for name in first]
         found: list[Any] = [dict(zip(first, row, strict=True)) for row in zip(*columns, strict=True)]

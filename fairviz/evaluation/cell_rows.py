@@ -1,7 +1,7 @@
 """Rows held cell after cell, with their results and sums."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from types import EllipsisType
 
@@ -9,12 +9,15 @@ import numpy as np
 
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.knot_runs import KnotRuns
 from fairviz.numerics.metrics import Scale
+from fairviz.numerics.piece_sums import PieceSums
 from fairviz.numerics.run_sums import Figures, run_sums
 from fairviz.rules.base import Calibration, Rule, RuleStack
 
 Rules = Rule | RuleStack | None  # a stack gives every result a leading axis; None is the raw model
 FEWEST_THINNED = 50_000
+ROWS_PER_RUN = 3  # with fewer rows for each knot, merging them saves nothing
 # Where a thinned cell's runs meet, as shares of its rows. They are shortest in the tails.
 _RUN_EDGES = np.sin(np.linspace(0, np.pi / 2, 1_001)) ** 2
 _UNLINKED: dict[Scale, Scale] = {"logit": "probability", "log_mean": "mean", "log_value": "value"}
@@ -26,7 +29,14 @@ class Cell:
 
     segment: int
     group: int  # its code in the rule
-    rows: SortedGroup
+    parts: tuple[SortedGroup, ...]  # each in order; sums need no more than that
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    @cached_property
+    def rows(self) -> SortedGroup:
+        return merged(self.parts)
 
 
 class CellRows:
@@ -34,7 +44,7 @@ class CellRows:
 
     def __init__(self, cells: list[Cell], calibration: Calibration, scale: Scale, log_money: bool) -> None:
         self.cells, self.calibration, self.scale, self.log_money = cells, calibration, scale, log_money
-        self.edges: Indices = np.cumsum([0, *(len(cell.rows) for cell in cells)])
+        self.edges: Indices = np.cumsum([0, *map(len, cells)])
         self.cell_groups = np.unique([cell.group for cell in cells], return_inverse=True)[1]
 
     def __len__(self) -> int:
@@ -45,10 +55,10 @@ class CellRows:
         return [self.adjust_some(rule, cell, cell.rows)[by_tolerance(rule, cell)] for cell in self.cells]
 
     def adjust_some(self, rule: Rules, cell: Cell, rows: SortedGroup) -> Floats:
-        """Results for some of a cell's rows, under a rule that keeps order."""
-        return (
-            rows.scores if rule is None else rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws)
-        )
+        """Results for some of a cell's rows, in their order, under a rule that keeps it."""
+        if rule is None:
+            return rows.scores
+        return rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws, in_order=True)
 
     def results(self, rule: Rules) -> Floats:
         """Cell after cell, as are the scores, outcomes and weights."""
@@ -69,11 +79,39 @@ class CellRows:
         """The same, but with money in place of its log."""
         return np.exp(scores) if self.log_money else self.predictions(scores)
 
-    def totals(self, rule: Rule | None) -> Floats:
+    def totals(self, rules: Rules) -> Floats:
         """Each cell's sum of the amounts."""
-        results = self.results(rule)
-        found = run_sums(lambda rows: {"total": self.amounts(results[rows])}, self.edges, self.weights)
+        if self.runs:
+            return np.transpose(list(map(KnotRuns.total, self.runs, self.at_ends(rules))))
+        cells = self.unmerged
+        results = cells.results(rules)
+        found = run_sums(lambda rows: {"total": self.amounts(results[..., rows])}, self.edges, cells.weights)
         return found["total"]
+
+    def squares(self, rules: Rules) -> tuple[Floats, Floats]:
+        """Each group's sums of squared moves and of squared errors, on the measured scale."""
+        if not self.calibration.keeps_order:
+            adjusted, scores, outcomes = self.results(rules), self.scores, self.outcomes
+            found = self.group_sums(
+                lambda rows: {
+                    "moved": (adjusted[rows] - scores[rows]) ** 2,
+                    "errors": 0 * scores[rows]
+                    if outcomes is None
+                    else (adjusted[rows] - outcomes[rows]) ** 2,
+                }
+            )
+            return found["moved"], found["errors"]
+        cells = self.unmerged
+        totals = np.empty((len(cells.cells), *stack_shape(rules), 2))
+        for cell, sums, own in zip(cells.cells, cells._piece_sums, totals, strict=True):
+            of_each = sums.totals(None if rules is None else rules.map_for(cell.segment, cell.group))
+            own[...] = np.transpose(of_each)[by_tolerance(rules, cell)]
+        moved, errors = cells.by_group(totals.T)
+        return moved, errors
+
+    def by_group(self, sums: Floats) -> Floats:
+        """From a sum for each cell, along the last axis."""
+        return np.add.reduceat(sums, self._first_cells, axis=-1)
 
     def group_sums(self, figures: Figures) -> dict[str, Floats]:
         return run_sums(figures, self._group_edges, self.weights)
@@ -83,8 +121,35 @@ class CellRows:
         """A stand-in for many rows, with runs of them merged. Only what a rule changes is read from it."""
         if len(self) < FEWEST_THINNED or not self.calibration.keeps_order:
             return self
-        cells = [replace(cell, rows=self._merged(cell.rows)) for cell in self.cells]
-        return CellRows(cells, self.calibration, self.scale, self.log_money)
+        return self._with([Cell(cell.segment, cell.group, (self._thin(cell.rows),)) for cell in self.cells])
+
+    @property
+    def unmerged(self) -> "CellRows":
+        """The same rows with a cell for each part, for sums that need no order within a group."""
+        return self._by_part or self
+
+    @cached_property
+    def runs(self) -> list[KnotRuns] | None:
+        """Each cell's, where rows are many and every rule changes their amounts by a line between knots."""
+        source = self.calibration
+        is_line = source.keeps_order and source.limits is None and source.options.ties == "keep"
+        if not is_line or self.scale != "value" or self.log_money or len(self) < ROWS_PER_RUN * self.n_knots:
+            return None
+        return [KnotRuns(c.parts, source.knots_for(c.segment, c.group).scores) for c in self.cells]
+
+    def at_ends(self, rules: Rules) -> list[Floats]:
+        """Each cell's results at the ends of its ``runs``."""
+        assert self.runs is not None
+        if rules is None:
+            return [runs.ends for runs in self.runs]
+        return [
+            rules.map_for(cell.segment, cell.group)(runs.ends)[by_tolerance(rules, cell)]
+            for cell, runs in zip(self.cells, self.runs, strict=True)
+        ]
+
+    @cached_property
+    def n_knots(self) -> int:
+        return sum(len(self.calibration.knots_for(cell.segment, cell.group).scores) for cell in self.cells)
 
     @property
     def scores(self) -> Floats:
@@ -103,10 +168,26 @@ class CellRows:
         return joined([cell.rows for cell in self.cells])
 
     @cached_property
-    def _group_edges(self) -> Indices:
-        return self.edges[np.flatnonzero(np.diff(self.cell_groups, prepend=-1, append=-1))]
+    def _first_cells(self) -> Indices:
+        return np.flatnonzero(np.diff(self.cell_groups, prepend=-1))
 
-    def _merged(self, rows: SortedGroup) -> SortedGroup:
+    @cached_property
+    def _group_edges(self) -> Indices:
+        return np.append(self.edges[self._first_cells], len(self))
+
+    @cached_property
+    def _by_part(self) -> "CellRows | None":
+        cells = [Cell(cell.segment, cell.group, (part,)) for cell in self.cells for part in cell.parts]
+        return self._with(cells) if len(cells) > len(self.cells) else None
+
+    @cached_property
+    def _piece_sums(self) -> list[PieceSums]:
+        return [PieceSums(c.rows, self.calibration.knots_for(c.segment, c.group)) for c in self.cells]
+
+    def _with(self, cells: list[Cell]) -> "CellRows":
+        return CellRows(cells, self.calibration, self.scale, self.log_money)
+
+    def _thin(self, rows: SortedGroup) -> SortedGroup:
         edges = np.unique(np.r_[1, len(rows) - 1, (_RUN_EDGES * len(rows)).round()]).astype(np.intp)
         weights = np.diff(edges) * 1.0 if rows.weights is None else np.add.reduceat(rows.weights, edges[:-1])
 
@@ -125,6 +206,24 @@ class CellRows:
 def by_tolerance(rules: Rules, cell: Cell) -> Indices | slice | EllipsisType:
     """The index that turns figures for a cell's distinct rules into those for each tolerance."""
     return rules.places_in(cell.segment) if isinstance(rules, RuleStack) else ...
+
+
+def together(rules: Sequence[Rule | None]) -> Rules:
+    """One rule as it is, and several as a stack."""
+    return rules[0] if rules[0] is None or len(rules) == 1 else rules[0].calibration.stacked(rules)
+
+
+def stack_shape(rules: Rules) -> tuple[int, ...]:
+    """The axis that a stack adds to a result."""
+    return rules.epsilons.shape if isinstance(rules, RuleStack) else ()
+
+
+def merged(parts: Sequence[SortedGroup]) -> SortedGroup:
+    """Merging is three times quicker than sorting again, but loses the rows' places."""
+    if len(parts) == 1:
+        return parts[0]
+    rows = joined(parts)
+    return rows.take(np.argsort(rows.scores, kind="stable"))
 
 
 def joined(groups: Sequence[SortedGroup]) -> SortedGroup:

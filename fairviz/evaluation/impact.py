@@ -1,12 +1,15 @@
 """Who gains and who loses, by rank."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.audit import real_moves
+from fairviz.evaluation.audit import changes_of, real_moves
 from fairviz.evaluation.sample import Sample
-from fairviz.numerics.curves import Floats, Indices, SortedGroup
-from fairviz.numerics.run_sums import run_sums
+from fairviz.numerics.curves import Floats, SortedGroup
+from fairviz.numerics.run_sums import Figures, run_sums, sums_between
 from fairviz.rules.base import Rule
 
 BANDS = ("lowest fifth", "second fifth", "middle fifth", "fourth fifth", "highest fifth")
@@ -20,33 +23,24 @@ def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
     Predictions are on the outcome's scale. With ``log_money``, the mean amount and its change are also given
     in money, and that change as a percentage.
     """
-    adjusted = sample.results(rule)
-    moves, order = real_moves(sample, adjusted), None
-    cuts, overlaps = zip(*map(_bands, sample.groups), strict=True)
-    starts = np.cumsum([0, *map(len, sample.groups[:-1])])
-    if sample.by_segment:  # a group's cells follow each other, each in order
-        parts = zip(starts, np.split(sample.scores, starts[1:]), strict=True)
-        order = np.concatenate([start + np.argsort(part, kind="stable") for start, part in parts])
+    cells = sample.unmerged
+    adjusted = cells.results(rule)
+    moves = real_moves(cells, adjusted)
 
-    def figures(block: slice) -> dict[str, np.ndarray]:
-        rows = block if order is None else order[block]
-        scores, moved = sample.scores[rows], moves(rows)
-        before, after = sample.predictions(scores), sample.predictions(adjusted[rows])
-        change = moved if before is scores else np.where(moved == 0, 0.0, after - before)
+    def figures(rows: slice) -> dict[str, np.ndarray]:
+        scores, moved = cells.scores[rows], moves(rows)
+        before = sample.predictions(scores)
+        change = changes_of(moved, scores, before, sample.predictions(adjusted[rows]))
         found = {"before": before, "change": change, "share_raised": moved > 0, "share_lowered": moved < 0}
         # A row's share of an AUC says nothing about that person.
-        if sample.outcomes is not None and sample.error != "rank_error":
-            raw, errors = (sample.errors_of(s, sample.outcomes[rows], None) for s in (scores, scores + moved))
+        if cells.outcomes is not None and sample.error != "rank_error":
+            raw, errors = (sample.errors_of(s, cells.outcomes[rows], None) for s in (scores, scores + moved))
             found |= {"error_before": raw, "error_change": errors - raw}
         if log_money:
             found |= {"money_before": (money := np.exp(before)), "money_change": money * np.expm1(change)}
         return found
 
-    edges = np.concatenate([[0], *(start + own[1:] for start, own in zip(starts, cuts, strict=True))])
-    weights = sample.weights if order is None or sample.weights is None else sample.weights[order]
-    sums = run_sums(figures, edges, weights)
-    by_group = np.split(np.transpose(list(sums.values())), np.cumsum([len(own) - 1 for own in cuts[:-1]]))
-    means = dict(zip(sums, np.vstack(list(map(np.matmul, overlaps, by_group))).T, strict=True))
+    means = _band_means(sample, figures)
     # Sums leave a last digit where nobody moves.
     means |= {name: means[name].round(12) for name in ("share_raised", "share_lowered")}
     still = (means["share_raised"] == 0) & (means["share_lowered"] == 0)
@@ -63,15 +57,44 @@ def impact(sample: Sample, rule: Rule, log_money: bool) -> pd.DataFrame:
     return table
 
 
-def _bands(group: SortedGroup) -> tuple[Indices, Floats]:
-    """Cuts into runs of rows, and what takes the runs' sums to the group's mean and then each band's.
+def _band_means(sample: Sample, figures: Figures) -> dict[str, Floats]:
+    """Group after group, each figure's mean over all its rows and then in each band.
 
-    Equal scores at a band's edge are one run, which the bands on either side share.
+    Each group's scores are cut into stretches at some levels, of which each is a stretch of its own. So
+    equal scores at a band's edge are shared by the bands on either side.
     """
-    at_edges = group.scores[group.rows_reaching(_EDGES[1:-1])]
-    ties = [group.scores.searchsorted(at_edges, side) for side in ("left", "right")]
-    cuts = np.unique(np.concatenate([[0, len(group)], *ties]))
-    ranks = np.append(0, cuts[1:] if group.weights is None else group.cumulative[cuts[1:] - 1]) / group.total
+    cells, levels = sample.unmerged, list(map(_levels, sample.group_parts))
+    firsts = np.cumsum([0, *(2 * len(own) + 1 for own in levels)])
+    starts, stretches = [], []
+    for cell, group, start in zip(cells.cells, cells.cell_groups, cells.edges, strict=False):
+        ties = [cell.rows.scores.searchsorted(levels[group], side) for side in ("left", "right")]
+        starts.append(start + np.append(0, np.transpose(ties)))
+        stretches.append(np.arange(firsts[group], firsts[group + 1]))
+    edges, stretch = np.concatenate([*starts, [len(cells)]]), np.concatenate(stretches)
+    counts = np.diff(edges)
+    weights = counts if cells.weights is None else sums_between(cells.weights, edges)
+    people = np.bincount(stretch, weights).astype(float)
+    sums = run_sums(figures, np.unique(edges), cells.weights)
+    table = np.transpose([np.bincount(stretch[counts > 0], own, len(people)) for own in sums.values()])
+    means = [_overlaps(people[start:stop]) @ table[start:stop] for start, stop in pairwise(firsts)]
+    return dict(zip(sums, np.vstack(means).T, strict=True))
+
+
+def _levels(parts: Sequence[SortedGroup]) -> Floats:
+    """Scores that include those at the bands' edges, each of which lies among the parts' own."""
+    own = np.array([part.scores[part.rows_reaching(_EDGES[1:-1])] for part in parts])
+    between = [
+        part.scores[part.scores.searchsorted(low, "right") : part.scores.searchsorted(high)]
+        for part in parts
+        for low, high in zip(own.min(axis=0), own.max(axis=0), strict=True)
+    ]
+    return np.unique(np.concatenate([*own, *between]))
+
+
+def _overlaps(people: Floats) -> Floats:
+    """What takes the sums of a group's stretches to its mean, and then to each band's."""
+    through = np.append(0, people.cumsum())
+    ranks = through / through[-1]
     below = ((_EDGES[:, None] - ranks[:-1]) / np.maximum(np.diff(ranks), 1e-300)).clip(0, 1)
     below[-1] = 1
-    return cuts, np.vstack([below[-1], np.diff(below, axis=0) * len(BANDS)]) / group.total
+    return np.vstack([below[-1], np.diff(below, axis=0) * len(BANDS)]) / through[-1]

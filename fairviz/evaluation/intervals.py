@@ -32,6 +32,14 @@ MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
+class Ceiling:
+    """The part of an ``Estimate`` that says whether a limit is passed. It reads few of the rows."""
+
+    central_gap: float
+    gap_ceiling: float
+
+
+@dataclass(frozen=True)
 class Estimate:
     """What the rows say about the population, over the central ranks. These are the frontier's columns."""
 
@@ -139,9 +147,12 @@ class Uncertainty:
         bounds, values = self._gaps(rule)
         return bounds.seen(values)
 
+    def ceiling(self, rule: Rule) -> Ceiling:
+        return Ceiling(*self._upper_bounds(rule, *self._gaps(rule))[:2])
+
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
-        return self._upper_bounds(rule, *self._gaps(rule))[1]
+        return self.ceiling(rule).gap_ceiling
 
     def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
         """The gap on these rows, and its interval's ends."""
@@ -252,7 +263,7 @@ class Uncertainty:
         """The compared cells, with only the rows that the bounds read."""
         cells = self.sample.cells
         return [
-            [replace(cells[place], rows=cells[place].rows.take(rows)) for place, rows in one]
+            [replace(cells[place], parts=(cells[place].rows.take(rows),)) for place, rows in one]
             for one in self._rows_of(self._shared_bounds)
         ]
 

@@ -1,17 +1,17 @@
 """A rule's gaps and accuracy on a sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fairviz.evaluation.cell_rows import Rules, by_tolerance
+from fairviz.evaluation.cell_rows import Rules, by_tolerance, stack_shape, together
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import CLASSIFYING
-from fairviz.numerics.piece_sums import PieceSums
 from fairviz.rules.base import Rule, RuleStack
 
 # A step of a frontier holds few enough values for memory to be reused, which is most of their cost, yet
@@ -33,11 +33,11 @@ class Measurement:
     metrics: dict[str, float]
     error: float  # the one metric, lower being better, that intervals and recommendations use
 
-    @property
+    @cached_property
     def gap(self) -> float:
         return float(self.pairs.max())
 
-    @property
+    @cached_property
     def calibration_gap(self) -> float:
         return float(self.calibration_pairs.max())
 
@@ -49,35 +49,49 @@ class Meter:
         self.sample, self.threshold = sample, threshold
 
     def __call__(self, rule: Rule | None) -> Measurement:
-        source = self.sample.calibration
-        pairs, central = self._gaps(rule)
-        moved, squared_errors = self._squares(rule)
-        found = {name: float(value) for name, value in self._square_metrics(moved, squared_errors).items()}
-        rates = np.zeros(0)
-        if self._needs_rows:
-            more, rates = self._row_metrics(self.sample.results(rule))
-            found |= more
-        return Measurement(
-            source.baseline_gap if rule is None else rule.epsilon,
-            source.baseline_pairs if rule is None else rule.calibration_pairs,
-            pairs,
-            float(central),
-            np.sqrt(moved),
-            squared_errors,
-            rates,
-            found,
-            self._error(found),
-        )
+        return self.each([rule])[0]
+
+    def each(self, rules: Sequence[Rule | None]) -> list[Measurement]:
+        """Up to ``stack_size`` rules, in one step."""
+        source, stack, shape = self.sample.calibration, together(rules), (len(rules), -1)
+        fitted = (source.baseline_pairs if stack is None else stack.calibration_pairs).reshape(shape)
+        pairs, central = (np.transpose(gaps).reshape(shape) for gaps in self._gaps(stack))
+        moved, squared_errors = (means.reshape(shape) for means in self._squares(stack))
+        columns = {name: own.tolist() for name, own in self._square_metrics(moved, squared_errors).items()}
+
+        def measurement(place: int, rule: Rule | None) -> Measurement:
+            found, rates = {name: own[place] for name, own in columns.items()}, np.zeros(0)
+            if self._needs_rows:
+                more, rates = self._row_metrics(self.sample.results(rule))
+                found |= more
+            return Measurement(
+                source.baseline_gap if rule is None else rule.epsilon,
+                fitted[place],
+                pairs[place],
+                central.item(place),
+                np.sqrt(moved[place]),
+                squared_errors[place],
+                rates,
+                found,
+                self._error(found),
+            )
+
+        return [measurement(*one) for one in enumerate(rules)]
+
+    @cached_property
+    def stack_size(self) -> int:
+        sample = self.sample
+        if not sample.calibration.keeps_order:
+            return 1
+        most = _MOST_STACKED // max(sample.n_knots, len(sample) * self._needs_rows)
+        return max(min(max(_CHEAPLY_STACKED // sample.n_knots, _FEWEST_TOLERANCES), most), 1)
 
     def frontier(self, epsilons: Floats) -> dict[str, Floats]:
         """The same figures as columns, with many tolerances solved and measured in each step."""
-        sample, source = self.sample, self.sample.calibration
+        source, size = self.sample.calibration, self.stack_size
         if not source.keeps_order:
             parts = [self._columns(source.solve(epsilon)) for epsilon in epsilons.tolist()]
         else:
-            knots = sum(len(source.knots_for(cell.segment, cell.group).scores) for cell in sample.cells)
-            most = _MOST_STACKED // max(knots, len(sample.scores) * self._needs_rows)
-            size = max(min(max(_CHEAPLY_STACKED // knots, _FEWEST_TOLERANCES), most), 1)
             steps = (epsilons[start : start + size] for start in range(0, len(epsilons), size))
             parts = [self._columns(source.solve_many(step)) for step in steps]
         parts = parts or [{name: np.zeros(0) for name in self._columns(source.solve(source.baseline_gap))}]
@@ -106,7 +120,7 @@ class Meter:
     def _gaps(self, rules: Rules) -> tuple[Floats, Floats]:
         """Each pair's gap, and the widest over the central ranks."""
         sample, central = self.sample, []
-        pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *_stacked(rules)))
+        pairs = np.zeros((len(sample.present) * (len(sample.present) - 1) // 2, *stack_shape(rules)))
         for stratum, (grid, values) in zip(sample.strata, sample.probed(rules), strict=True):
             each = by_tolerance(rules, sample.cells[stratum.cells[0]])
             if sample.norm == np.inf:
@@ -124,24 +138,8 @@ class Meter:
 
     def _squares(self, rules: Rules) -> tuple[Floats, Floats]:
         """Each group's mean squared move and mean squared error, along the last axis."""
-        sample = self.sample
-        if rules is not None and sample.calibration.keeps_order:
-            totals = np.zeros((len(sample.present), 2, *_stacked(rules)))
-            for cell, group, sums in zip(sample.cells, sample.cell_groups, self._sums, strict=True):
-                own = sums.totals(rules.map_for(cell.segment, cell.group))
-                totals[group].T[...] += np.transpose(own)[by_tolerance(rules, cell)]
-            moved, errors = np.moveaxis(totals, 0, -1)
-        else:
-            adjusted, scores, outcomes = sample.results(rules), sample.scores, sample.outcomes
-            moved, errors = sample.group_sums(
-                lambda rows: {
-                    "moved": (adjusted[rows] - scores[rows]) ** 2,
-                    "errors": 0 * scores[rows]
-                    if outcomes is None
-                    else (adjusted[rows] - outcomes[rows]) ** 2,
-                }
-            ).values()
-        return moved / sample.group_totals, errors / sample.group_totals
+        moved, errors = self.sample.squares(rules)
+        return moved / self.sample.group_totals, errors / self.sample.group_totals
 
     def _square_metrics(self, moved: Floats, errors: Floats) -> dict[str, Any]:
         sample = self.sample
@@ -182,15 +180,3 @@ class Meter:
                 np.average(metrics.auc_contributions(scores, outcomes, weights), weights=weights)
             )
         return self._accuracy(means["mse"]) | means, rates
-
-    @cached_property
-    def _sums(self) -> list[PieceSums]:
-        source = self.sample.calibration
-        return [
-            PieceSums(cell.rows, source.knots_for(cell.segment, cell.group)) for cell in self.sample.cells
-        ]
-
-
-def _stacked(rules: Rules) -> tuple[int, ...]:
-    """The axis that a stack adds to a result."""
-    return rules.epsilons.shape if isinstance(rules, RuleStack) else ()

@@ -1,6 +1,6 @@
 """One rule, measured on rows. Pages, commands, reports, studies and notebooks all read this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -9,10 +9,10 @@ import pandas as pd
 
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import Audit, group_frame
+from fairviz.evaluation.audit import Audit, Columns, group_frame
 from fairviz.evaluation.blending import blends
 from fairviz.evaluation.impact import impact
-from fairviz.evaluation.intervals import Estimate
+from fairviz.evaluation.intervals import Ceiling, Estimate
 from fairviz.evaluation.measurement import Measurement
 from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.proxies import reordered_share
@@ -100,7 +100,7 @@ class Evaluation(Presentable):
 
     @property
     def rule(self) -> Rule:
-        return self.solved or self._get("rule", lambda: self.calibration.sketch(self.tau))
+        return self.solved or self.calibration.sketch(self.tau)
 
     @property
     def sketches(self) -> list["Evaluation"]:
@@ -159,7 +159,7 @@ class Evaluation(Presentable):
 
     @property
     def after(self) -> Measurement:
-        return self._number("after", lambda: self.sweep.measure(self.rule))
+        return self._found.get("after") or self._measured("after", self.sweep.measure.each)
 
     @property
     def gap(self) -> float:
@@ -185,7 +185,7 @@ class Evaluation(Presentable):
     @property
     def curves(self) -> Floats:
         """Each group's adjusted quantile curve on these rows, at even ranks and on the measured scale."""
-        return self._number("curves", lambda: self.sample.curves(self.rule))
+        return self._measured("curves", self.sample.curves)
 
     @property
     def curves_before(self) -> Floats:
@@ -194,11 +194,18 @@ class Evaluation(Presentable):
     @property
     def estimate(self) -> Estimate | None:
         """The intervals and the noise floor. None if ``sweep.shortage`` gives a reason."""
-        if self.sweep.shortage:
-            return None
+        if "estimate" in self._found or self.sweep.shortage:
+            return self._found.get("estimate")
         return self._number(
             "estimate", lambda: self.sweep.uncertainty.estimate(self.rule), self.sweep.anchor_taus
         )
+
+    @property
+    def ceiling(self) -> Ceiling | Estimate | None:
+        """The same where only the gap and its ceiling are wanted."""
+        if not self.exact or "estimate" in self._found or self.sweep.shortage:
+            return self.estimate
+        return self._get("ceiling", lambda: self.sweep.uncertainty.ceiling(self.rule))
 
     @property
     def gap_interval(self) -> tuple[float, float] | None:
@@ -206,7 +213,7 @@ class Evaluation(Presentable):
 
     @property
     def central_gap(self) -> float | None:
-        return None if (found := self.estimate) is None else found.central_gap
+        return None if (found := self.ceiling) is None else found.central_gap
 
     @property
     def ranks(self) -> tuple[float, float] | None:
@@ -215,11 +222,18 @@ class Evaluation(Presentable):
 
     @property
     def audit(self) -> Audit:
-        return self._audited("audit", self.sweep.audit)
+        return self._found.get("audit") or self._audited("audit", self.sweep.audit)
+
+    @property
+    def against_outcomes(self) -> Columns:
+        """The columns of ``by_group`` that need the outcomes, if there are any."""
+        if "against_outcomes" in self._found or not self.sample.has_outcomes:
+            return self._found.get("against_outcomes", {})
+        return self._audited("against_outcomes", self.sweep.audit.against_outcomes)
 
     @property
     def median_change(self) -> float:
-        return self._audited("median_change", self.sweep.audit.median_change)
+        return self._audited("median_change", self.sweep.audit.median_changes)
 
     @property
     def total_change(self) -> float:
@@ -258,7 +272,7 @@ class Evaluation(Presentable):
 
     @property
     def by_group(self) -> pd.DataFrame:
-        return group_frame(self.sample, self.audit)
+        return group_frame(self.sample, self.audit.columns | self.against_outcomes)
 
     @property
     def by_segment(self) -> pd.DataFrame:
@@ -343,7 +357,7 @@ class Evaluation(Presentable):
     def __repr__(self) -> str:
         return (
             f"<Evaluation at tau={self.tau:.3g}: gap {self.gap_before:.4g} before and {self.gap:.4g} after, "
-            f"on {len(self.sample.scores):,} {self.role} rows in {len(self.names)} groups>"
+            f"on {len(self.sample):,} {self.role} rows in {len(self.names)} groups>"
         )
 
     def remembered(self, name: str, compute: Callable[["Evaluation"], T]) -> T:
@@ -377,9 +391,28 @@ class Evaluation(Presentable):
         for found, value in zip(wanted.values(), blends(values, places), strict=True):
             found[name] = value
 
-    def _audited(self, name: str, find: Callable[[Rule, bool], T]) -> T:
-        taus = None if self.exact else self.sweep.audit_taus
-        return self._number(name, lambda: find(self.rule, not self.exact), taus)
+    def _measured(self, name: str, find: Callable[[Sequence[Rule]], list[T]]) -> T:
+        if self.exact:
+            return self._get(name, lambda: find([self.rule])[0])
+        return self._sketched(name, find, self.calibration.sketch_taus, self.sweep.measure.stack_size)
+
+    def _audited(self, name: str, find: Callable[[Sequence[Rule], bool], list[T]]) -> T:
+        if self.exact:
+            return self._get(name, lambda: find([self.rule], False)[0])
+        sweep = self.sweep
+        return self._sketched(name, lambda rules: find(rules, True), sweep.audit_taus, sweep.audit.stack_size)
+
+    def _sketched(self, name: str, find: Callable[[Sequence[Rule]], list[T]], taus: Floats, size: int) -> T:
+        """As ``_number``, where ``size`` neighbours among ``taus`` cost little more than one."""
+
+        def with_neighbours() -> T:
+            start = int(taus.searchsorted(self.tau)) // size * size
+            some = taus[start : start + size].tolist()
+            for tau, value in zip(some, find(list(map(self.calibration.sketch, some))), strict=True):
+                self.sweep.sketched[tau][name] = value
+            return self.sweep.sketched[self.tau][name]
+
+        return self._number(name, with_neighbours, taus)
 
     @property
     def _binds(self) -> np.ndarray:

@@ -1,13 +1,13 @@
 """The rows on which rules are measured, sorted once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from fairviz.errors import InputError
-from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, joined
+from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, merged, together
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
@@ -53,25 +53,38 @@ class Sample(CellRows):
         options = calibration.options
         self.norm = options.norm
         draws = calibration.draws(self._measured_rows) if options.ties == "split" else None
-        groups = calibration.measured_groups(_sorted(rows, halves) if draws is None else rows.sort(draws))
-        self.present = present_groups(groups)  # the codes of the groups that have rows here
-        self.groups = [groups[code] for code in self.present]
+        if draws is not None:
+            sorts: list[Sequence[SortedGroup]] = [rows.sort(draws)]
+        elif halves and halves[0].sorted_groups[0].places is None:
+            sorts = [half.sorted_groups for half in halves]
+        else:
+            sorts = [rows.sorted_groups]
+        by_code = [
+            tuple(filter(len, own)) for own in zip(*map(calibration.measured_groups, sorts), strict=True)
+        ]
+        self.present = present_groups(by_code)  # the codes of the groups that have rows here
+        self.group_parts = [by_code[code] for code in self.present]
+        self.sizes = [sum(map(len, parts)) for parts in self.group_parts]
         self.by_segment = by_segment or calibration.segment_index is not None
         if self.by_segment:
             cells = [
-                Cell(segment, code, part)
-                for code in self.present
-                for segment, part in enumerate(rows.by_segment(groups[code]))
+                Cell(segment, code, (part,))
+                for code, group in zip(self.present, self.groups, strict=True)
+                for segment, part in enumerate(rows.by_segment(group))
                 if len(part)
             ]
         else:
-            cells = [Cell(OVERALL, code, groups[code]) for code in self.present]
+            cells = [Cell(OVERALL, code, by_code[code]) for code in self.present]
         super().__init__(cells, calibration, scale, log_money)
-        self.cell_totals = np.array([cell.rows.total for cell in cells])
+        self.cell_totals = np.array([sum(part.total for part in cell.parts) for cell in cells])
         self.group_totals = np.bincount(self.cell_groups, self.cell_totals).astype(float)
         self.shares = self.group_totals / self.group_totals.sum()
         self.has_outcomes = rows.outcomes is not None
         self.error: Error = ERRORS[scale] if self.has_outcomes else "mean_square_move"
+
+    @cached_property
+    def groups(self) -> list[SortedGroup]:
+        return list(map(merged, self.group_parts)) if self.by_segment else [cell.rows for cell in self.cells]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -86,7 +99,7 @@ class Sample(CellRows):
         """A cell that is thin, here or at the fit, is compared with none."""
         compared: dict[int, list[int]] = {}
         for place, cell in enumerate(self.cells):
-            is_thin = self.by_segment and len(cell.rows) < FEWEST_ROWS
+            is_thin = self.by_segment and len(cell) < FEWEST_ROWS
             if not is_thin and self.calibration.adjusts(cell.segment, cell.group):
                 compared.setdefault(cell.segment, []).append(place)
         strata = [self._stratum(*found) for found in sorted(compared.items()) if len(found[1]) > 1]
@@ -116,12 +129,14 @@ class Sample(CellRows):
         groups = (merged.take(slice(end - len(g), end)) for g, end in zip(self.groups, ends, strict=True))
         return [group.take(np.argsort(group.scores)) for group in groups]
 
-    def curves(self, rule: Rule | None) -> Floats:
-        """Each group's quantile curve, at evenly spaced ranks."""
+    def curves(self, rules: Sequence[Rule | None]) -> list[Floats]:
+        """Under each rule, each group's quantile curve at evenly spaced ranks."""
         if self.by_segment or not self.calibration.keeps_order:
-            return np.array([group.curve(CURVE_RANKS) for group in self.adjusted_groups(rule)])
-        probes = zip(self.cells, self._curve_rows, strict=True)
-        return np.array([self.adjust_some(rule, cell, rows) for cell, rows in probes])
+            return [np.array([g.curve(CURVE_RANKS) for g in self.adjusted_groups(rule)]) for rule in rules]
+        stack, curves = together(rules), np.empty((len(rules), len(self.cells), CURVE_RANKS))
+        for place, (cell, rows) in enumerate(zip(self.cells, self._curve_rows, strict=True)):
+            curves[:, place] = self.adjust_some(stack, cell, rows)
+        return list(curves)
 
     def gaps(self, rule: Rules) -> list[Floats]:
         """For each stratum, its pairs' gaps."""
@@ -169,10 +184,17 @@ class Sample(CellRows):
 
     @cached_property
     def variance(self) -> float:
-        assert self.outcomes is not None
-        outcomes, mean = self.outcomes, np.average(self.outcomes, weights=self.weights)
-        squares = self.group_sums(lambda rows: {"squares": (outcomes[rows] - mean) ** 2})["squares"]
-        return float(squares.sum() / self.group_totals.sum())
+        mean = self.outcome_sums(np.asarray).sum() / self.group_totals.sum()
+        return float(self.outcome_sums(lambda y: (y - mean) ** 2).sum() / self.group_totals.sum())
+
+    def outcome_sums(self, figure: Callable[[Floats], Floats]) -> Floats:
+        """Each group's weighted sum of a figure of its outcomes."""
+        return np.array(
+            [
+                sum(part.total_of(figure(part.outcomes)) for part in parts if part.outcomes is not None)
+                for parts in self.group_parts
+            ]
+        )
 
     @cached_property
     def _measured_rows(self) -> Rows:
@@ -189,11 +211,3 @@ class Sample(CellRows):
         return Stratum(
             segment, cells, pairs, grid, [g.take(at) for g, at in zip(groups, grid.rows, strict=True)]
         )
-
-
-def _sorted(rows: Rows, halves: Sequence[Rows]) -> Sequence[SortedGroup]:
-    """Merging is three times quicker than sorting again, but loses the rows' places."""
-    if not halves or halves[0].sorted_groups[0].places is not None:
-        return rows.sorted_groups
-    both = (joined(parts) for parts in zip(*(half.sorted_groups for half in halves), strict=True))
-    return [group.take(np.argsort(group.scores, kind="stable")) for group in both]

@@ -1,6 +1,7 @@
 """Any rule seen segment by segment, and how much of the overall difference is the mix of segments."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ class SegmentAuditor:
     def __init__(self, sample: Sample) -> None:
         assert sample.rows.segments is not None
         self.sample, self.segments = sample, sample.rows.segments
-        self.rows = self._by_cell([len(cell.rows) for cell in sample.cells]).astype(int)
+        self.rows = self._by_cell(list(map(len, sample.cells))).astype(int)
         self.weights = self._by_cell(sample.cell_totals)
         self._raw = sample.totals(None)
         means = self._by_cell(self._raw).sum(axis=0) / sample.group_totals
@@ -83,9 +84,13 @@ class SegmentAuditor:
         return table[table.rows > 0]
 
     def _totals(self, rule: Rule | None, rough: bool) -> Floats:
-        if not rough or (few := self.sample.thinned) is self.sample:
+        if not rough or self.sample.runs or (few := self.sample.thinned) is self.sample:
             return self.sample.totals(rule)
-        return self._raw + (few.totals(rule) - few.totals(None))
+        return self._raw + (few.totals(rule) - self._thinned_raw)
+
+    @cached_property
+    def _thinned_raw(self) -> Floats:
+        return self.sample.thinned.totals(None)
 
     def _by_cell(self, values: list | Floats) -> Floats:
         """A row per segment and a column per group."""

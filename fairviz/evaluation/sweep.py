@@ -83,7 +83,7 @@ class Sweep:
 
     @cached_property
     def raw_curves(self) -> Floats:
-        return self.sample.curves(None)
+        return self.sample.curves([None])[0]
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

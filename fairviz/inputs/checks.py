@@ -1,6 +1,6 @@
 """Checks on the arrays that callers pass, made once on entry."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, Groups, Rows
-from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats, SortedGroup
+from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats
 
 MAX_SEED = 2**32 - 1  # scikit-learn's limit
 
@@ -172,7 +172,7 @@ def crossed_groups(parts: Sequence[Groups]) -> Groups:
     return Groups(codes, tuple(labels))
 
 
-def present_groups(groups: Sequence[SortedGroup]) -> list[int]:
+def present_groups(groups: Sequence[Sized]) -> list[int]:
     """The places of the groups that have rows, of which there must be two."""
     present = [code for code, group in enumerate(groups) if len(group)]
     if len(present) < 2:

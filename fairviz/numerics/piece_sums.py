@@ -16,41 +16,44 @@ class PieceSums:
         inner = group.take(slice(start, stop))
 
         n_knots = len(knots.scores)
-        place = np.interp(inner.scores, knots.scores, np.arange(n_knots))
+        edges = np.append(inner.scores.searchsorted(knots.scores), len(inner))
         if inner.draws is not None:
-            place = np.where(inner.draws < 0, place, inner.draws)
-        piece = place.astype(np.int32)
-        is_first = np.ones(len(piece), bool)
-        is_first[1:] = piece[1:] != piece[:-1]
-        starts = np.flatnonzero(is_first)
+            pieces = np.where(inner.draws < 0, np.arange(n_knots).repeat(np.diff(edges)), inner.draws)
+            inner = inner.take(pieces.argsort(kind="stable"))
+            edges = np.append(0, np.bincount(pieces, minlength=n_knots).cumsum())
+        counts, widths = edges[1:] - edges[:-1], np.append(np.diff(knots.scores), 0)
+        filled, scratch = counts.nonzero()[0], np.empty(len(inner))
 
-        def per_piece(values: Floats) -> Floats:
-            weighted = values if inner.weights is None else values * inner.weights
-            return np.bincount(piece[starts], np.add.reduceat(weighted, starts), n_knots).astype(float)
+        def per_piece(one: Floats, other: Floats) -> Floats:
+            sums, products = np.zeros(n_knots), np.multiply(one, other, out=scratch)
+            if inner.weights is not None:
+                products *= inner.weights
+            sums[filled] = np.add.reduceat(products, edges[filled])
+            return sums
 
         def per_knot(on_left: Floats, on_right: Floats) -> Floats:
-            return per_piece(on_left) + np.append(0, per_piece(on_right)[:-1])
+            on_left[1:] += on_right[:-1]
+            return on_left
 
-        right = np.subtract(place, piece, out=place)
+        right = inner.scores - knots.scores.repeat(counts)
+        right /= np.where(widths > 0, widths, 1).repeat(counts)
         left = 1 - right
-        self._squares = per_knot(left * left, right * right)
-        self._products = per_piece(left * right)[:-1]
+        self._squares = per_knot(per_piece(left, left), per_piece(right, right))
+        self._products = per_piece(left, right)[:-1]
         residuals = np.zeros(len(inner)) if inner.outcomes is None else inner.scores - inner.outcomes
-        self._residuals = per_knot(left * residuals, right * residuals)
-        self._raw_error = inner.total_of(residuals * residuals)
+        self._residuals = per_knot(per_piece(left, residuals), per_piece(right, residuals))
+        self._raw_error = inner.total_of(np.square(residuals, out=scratch))
 
-    def totals(self, rule: GroupMap) -> tuple[Floats, Floats]:
+    def totals(self, rule: GroupMap | None) -> tuple[Floats, Floats]:
         """Weighted sums of squared moves and of squared errors: one of each for every rule in a stack."""
-        moves = rule.values - rule.scores
+        moves = np.zeros(len(self._squares)) if rule is None else rule.values - rule.scores
         error = self._raw_error + 2 * moves @ self._residuals
         moved = 2 * ((moves[..., :-1] * moves[..., 1:]) @ self._products)
         moved += np.square(moves, out=moves) @ self._squares
         error += moved
         if len(outer := self._outer):
-            adjusted, weights = (
-                rule(outer.scores),
-                np.ones(len(outer)) if outer.weights is None else outer.weights,
-            )
+            adjusted = outer.scores if rule is None else rule(outer.scores)
+            weights = np.ones(len(outer)) if outer.weights is None else outer.weights
             moved += np.square(adjusted - outer.scores) @ weights
             if outer.outcomes is not None:
                 error += np.square(adjusted - outer.outcomes) @ weights

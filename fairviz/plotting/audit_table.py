@@ -77,8 +77,8 @@ class AuditTable:
 
     def _column(self, now: Evaluation, name: str) -> list[float]:
         """Empty if the audit has no such figure."""
-        is_measured = name.startswith(_AGAINST_OUTCOMES) and now.sample.has_outcomes
-        column = (now if is_measured else now.everyone).audit.columns.get(name)
+        is_measured = name.startswith(_AGAINST_OUTCOMES)
+        column = (now.against_outcomes if is_measured else now.everyone.audit.columns).get(name)
         return [] if column is None else list(map(column.item, self.groups))
 
     def _shifts(self, now: Evaluation) -> list[float]:

@@ -37,9 +37,9 @@ def group_table(evaluation: Evaluation) -> pd.DataFrame:
     """How many rows each group has in each role."""
     sweep, sizes = evaluation.sweep, {}
     if sweep.scored and sweep.of_everyone is not sweep:
-        everyone = list(map(len, sweep.of_everyone.sample.groups))
+        everyone = sweep.of_everyone.sample.sizes
         sizes = {"All rows": everyone, "Calibration rows": sweep.scored.sizes[0]}
-    sizes[f"{evaluation.role.capitalize()} rows"] = list(map(len, evaluation.sample.groups))
+    sizes[f"{evaluation.role.capitalize()} rows"] = evaluation.sample.sizes
     return pd.DataFrame({"Group": evaluation.names, **sizes})
 
 

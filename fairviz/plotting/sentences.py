@@ -43,7 +43,7 @@ def trade_sentence(evaluation: Evaluation) -> str:
 
 def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
     """Whether the gap is under ``limit`` or, without one, which limits it would pass."""
-    gap, like, found = units_of(evaluation).gap, evaluation.gap_before, evaluation.estimate
+    gap, like, found = units_of(evaluation).gap, evaluation.gap_before, evaluation.ceiling
     if found is None:
         seen = "" if limit is None else f"{'Yes' if evaluation.gap <= limit else 'No'} on these rows. "
         question = "Do we pass?" if limit is None else f"Do we pass a limit of {gap.as_typed(limit)}?"
@@ -64,7 +64,7 @@ def verdict_sentence(evaluation: Evaluation, limit: float | None = None) -> str:
         return f"{question} Only in the middle: {sure} sure {seen}.{beyond}"
     if found.gap_ceiling <= limit:
         return f"{question} Yes: {sure} sure {seen}."
-    if found.gap_low > limit:
+    if (interval := evaluation.gap_interval) and interval[0] > limit:
         return f"{question} No: {sure} sure {seen}."
     return f"{question} Too close to call: the gap may reach {ceiling} {seen}."
 
@@ -144,7 +144,7 @@ def rows_sentence(evaluation: Evaluation) -> str:
 def caveats(evaluation: Evaluation) -> list[str]:
     """What a reader must know before trusting any of the numbers."""
     found = []
-    if evaluation.sample.weights is not None:
+    if evaluation.sample.rows.weights is not None:
         column = evaluation.about.weighted_by
         found.append(f"Every figure is weighted{f' by {column}' if column else ''}.")
     if evaluation.role == "calibration":

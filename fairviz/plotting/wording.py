@@ -34,12 +34,12 @@ def measured_rows(evaluation: Evaluation) -> str:
         "choosing": "rows that chose the tolerance",
         "calibration": "rows that the rule was fitted on",
     }
-    return f"{len(evaluation.sample.scores):,} {kinds[evaluation.role]}"
+    return f"{len(evaluation.sample):,} {kinds[evaluation.role]}"
 
 
 def all_rows(evaluation: Evaluation) -> str:
     """The rows of ``evaluation.everyone``: "all 34,425 rows"."""
-    return f"all {len(evaluation.sweep.of_everyone.sample.scores):,} rows"
+    return f"all {len(evaluation.sweep.of_everyone.sample):,} rows"
 
 
 def subject_of(evaluation: Evaluation) -> str:
@@ -48,6 +48,6 @@ def subject_of(evaluation: Evaluation) -> str:
         evaluation.about.title,
         f"{norm_name(evaluation)} gap" + " within segments" * is_within_segments(evaluation),
         "without using the group" * is_blind(evaluation),
-        "weighted" * (evaluation.sample.weights is not None),
+        "weighted" * (evaluation.sample.rows.weights is not None),
     ]
     return " · ".join(filter(None, parts))

@@ -1,5 +1,7 @@
 """The audit by group and by segment, against Fairlearn, pandas and POT on the rows that users get back."""
 
+from dataclasses import replace
+
 import numpy as np
 import ot
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss, r2_score, root_mean_squared_error
 
 from fairviz import FairAdjuster, explore, wasserstein_gap
+from fairviz.evaluation.audit import NEGLIGIBLE
 from fairviz.evaluation.result import Evaluation
 from tests.library.samples import NORMS, payroll, sample
 
@@ -236,3 +239,87 @@ def test_a_sketch_names_the_pairs_that_bind():
     for tau in (0, 0.33, 0.71, 0.99):
         assert result.sketch(tau).binding_pairs == result.at(tau).binding_pairs != []
     assert result.sketch(1).binding_pairs == []
+
+
+def many_payslips(seed, n_rows=90_000):
+    """Skewed pay with zeros, round figures and weights, and one tiny group."""
+    random = np.random.default_rng(seed)
+    group = random.choice(3, n_rows, p=[0.6, 0.398, 0.002])
+    pay = np.exp(random.normal(10.3 + 0.1 * group, 1.1 - 0.3 * group)) * (random.random(n_rows) > 0.05)
+    pay = np.where(random.random(n_rows) < 0.3 * (seed % 4), pay.round(-3), pay)
+    columns = {"pay": pay, "group": group, "paid": pay * random.lognormal(0, 0.2, n_rows)}
+    return pd.DataFrame(
+        columns | {"job": random.integers(2, size=n_rows), "w": random.lognormal(size=n_rows)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("seed", "options"),
+    list(
+        enumerate(
+            [
+                {},
+                {"norm": 1, "weight": "w"},
+                {"norm": "inf"},
+                {"weight": "w", "bounds": (5_000, 90_000)},
+                {"within": "job", "weight": "w"},
+                {"cost": "observed"},
+                {"n_quantiles": 40},
+                {"direction": "up"},
+                {"max_relative_change": 0.2, "weight": "w"},
+                {"kind": "money", "link": "log"},
+            ]
+        )
+    ),
+    ids=str,
+)
+def test_the_audit_of_many_rows_is_that_of_each_row(seed, options):
+    table = many_payslips(seed)
+    fit = explore(table, "pay", "group", "paid", **options)
+    for tau in (max(fit.calibration.least_tau, 0.02), 0.97):
+        for result in (fit.at(tau), fit.at(tau).everyone):
+            rows, audit = result.sweep.rows, result.audit
+            weights = np.ones(len(rows.scores)) if rows.weights is None else rows.weights
+            after, measured = result.rule.apply(rows), result.calibration.measured(rows)
+            moves, gap = result.rule.adjust(measured) - measured.scores, result.calibration.baseline_gap
+            is_real = np.abs(moves) > NEGLIGIBLE * min(gap, np.abs(moves).max()) + 1e-9 * gap
+            changes = (after - rows.scores) * is_real
+            figures = {"mean_after": after, "raised": changes > 0, "lowered": changes < 0}
+            figures["squares"] = (after - rows.outcomes) ** 2
+            found = result.by_group.assign(squares=result.by_group.rmse_after**2)
+            people = np.bincount(rows.groups.codes, weights)
+            for name, values in figures.items():
+                means = np.bincount(rows.groups.codes, values * weights) / people
+                np.testing.assert_allclose(found[name], means, rtol=1e-9, err_msg=name)
+            assert (audit.total_raised, audit.total_lowered) == pytest.approx(
+                (changes.clip(min=0) @ weights, -changes.clip(max=0) @ weights), rel=1e-9, abs=1e-3
+            )
+            assert (audit.largest_raise, audit.largest_cut) == pytest.approx(
+                (changes.max(initial=0), -changes.min(initial=0)), rel=1e-9
+            )
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_everyone_in_two_halves_is_everyone_sorted_at_once(weight):
+    table = many_payslips(1, 6_000)
+    table["part"] = np.where(table.paid * table.w > 20_000, "test", "calibration")
+    halved = explore(table, "pay", "group", "paid", weight=weight, split="part", tau=0.3).everyone
+    whole = Evaluation.of(replace(halved.sweep, halves=()), halved.rule)
+    assert len(halved.sample.unmerged.cells) > len(whole.sample.unmerged.cells)
+    for name in ("by_group", "by_rank", "by_pair"):
+        pd.testing.assert_frame_equal(getattr(halved, name), getattr(whole, name), rtol=1e-9)
+    assert halved.median_change == whole.median_change
+
+
+@pytest.mark.parametrize("n_rows", [3_000, 60_000])
+@pytest.mark.parametrize("options", [{"norm": "inf"}, {"within": "job"}, {"ties": "split"}], ids=str)
+def test_sketches_worked_out_together_are_as_each_alone(n_rows, options):
+    fit = explore(many_payslips(2, n_rows), "pay", "group", "paid", weight="w", **options)
+    for sketch in fit.anchors:
+        alone = Evaluation.of(fit.sweep, sketch.rule)
+        for name in ("by_group", "by_pair"):
+            pd.testing.assert_frame_equal(getattr(sketch, name), getattr(alone, name), rtol=1e-7)
+        assert sketch.metrics == pytest.approx(alone.metrics)
+        assert sketch.audit.largest_cut == pytest.approx(alone.audit.largest_cut)
+        np.testing.assert_allclose(sketch.curves, alone.curves, rtol=1e-9)
+    assert fit.sketch(1).metrics["rms_change"] == fit.sketch(1).everyone.total_change == 0
