@@ -128,7 +128,7 @@ class FairAdjuster(BaseAdjuster):
         """
         options = Options.checked(**{name: getattr(self, name) for name in DECLARED})
         rows = check_rows(scores, y, sensitive_features, sample_weight, control_features)
-        if options.loss == "squared" and options.cost == "plugin":
+        if y is not None and options.loss == "squared" and options.cost == "plugin":
             rows = replace(rows, outcomes=None)  # unused, and costly to sort
         calibration = calibrate(rows, options, within_segments=control_features is not None)
         return self._adopt(calibration.rule(self.tau, self.epsilon))

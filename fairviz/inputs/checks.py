@@ -1,7 +1,6 @@
 """Checks on the arrays that callers pass, made once on entry."""
 
 from collections.abc import Sequence, Sized
-from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +12,8 @@ from fairviz.inputs.groups import MAX_GROUPS, MAX_SEGMENTS, Groups, Rows
 from fairviz.numerics.curves import LARGEST_MAGNITUDE, Floats
 
 MAX_SEED = 2**32 - 1  # scikit-learn's limit
+_INDEXED = pd.Series | pd.DataFrame
+_PANDAS = _INDEXED | pd.Index | pd.api.extensions.ExtensionArray
 
 
 def check_seed(seed: int) -> None:
@@ -60,7 +61,7 @@ def check_rows(
 
 def check_same_order(**inputs: Any) -> None:
     """Rows pair up by position. Indexes that pair them up otherwise make that ambiguous."""
-    indexes = {name: x.index for name, x in inputs.items() if isinstance(x, pd.Series | pd.DataFrame)}
+    indexes = {name: x.index for name, x in inputs.items() if isinstance(x, _INDEXED)}
     for (first, one), (second, other) in combinations(indexes.items(), 2):
         if len(one) == len(other) and not one.equals(other) and _same_labels(one, other):
             raise InputError(
@@ -94,7 +95,7 @@ def check_lengths(reference: str, n_rows: int, **others: np.ndarray | None) -> N
 def check_numbers(name: str, values: Any) -> Floats:
     values = as_pandas(values)
     try:
-        if isinstance(values, pd.Series | pd.DataFrame):
+        if isinstance(values, _INDEXED):
             values = values.to_numpy(na_value=np.nan) if np.any(values.isna()) else values.to_numpy()
         array = (
             np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
@@ -153,9 +154,8 @@ def _labelled(features: Any, argument: str) -> Groups:
         raise InputError(f"{argument} has a missing label in {count(missing)}.")
     names: tuple[Any, ...] = tuple(getattr(column, "name", None) for column in given)
     named = all(isinstance(name, str) and name for name in names) and len(set(names)) == len(names)
-    return replace(
-        columns[0] if len(columns) == 1 else crossed_groups(columns), columns=names if named else ()
-    )
+    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
+    return Groups(groups.codes, groups.labels, names if named else ())
 
 
 def crossed_groups(parts: Sequence[Groups]) -> Groups:
@@ -189,7 +189,7 @@ def _columns(features: Any, argument: str) -> list[Any]:
             if features and isinstance(features[0], list | tuple | np.ndarray)
             else pd.Series(features)
         )
-    elif not isinstance(features, pd.DataFrame | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+    elif not isinstance(features, _PANDAS):
         features = np.asarray(features)
     if features.ndim == 1:
         return [features]
@@ -201,14 +201,16 @@ def _columns(features: Any, argument: str) -> list[Any]:
 
 
 def _factorize(column: Any, argument: str) -> Groups:
-    if isinstance(column, np.ndarray) and column.dtype.kind == "U" and len(column):
+    kind = dtype.kind if isinstance(dtype := column.dtype, np.dtype) and len(column) else None
+    if kind == "U" and isinstance(column, np.ndarray):
         return _factorize_text(np.ascontiguousarray(column))
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column):
+    if kind == "i":
         numbers = column if isinstance(column, np.ndarray) else column.values
-        if numbers.min() >= 0 and numbers.max() <= MAX_SEGMENTS:  # codes already, which need no hashing
-            present = np.bincount(numbers) > 0
-            codes = numbers if present.all() else (present.cumsum() - 1).take(numbers)
-            return Groups(codes, tuple(present.nonzero()[0].tolist()))
+        if 0 <= np.bitwise_or.reduce(numbers).item() < 256:  # so all are small codes, which need no hashing
+            counts = np.bincount(numbers)
+            present = tuple(counts.nonzero()[0].tolist())
+            codes = numbers if len(present) == len(counts) else ((counts > 0).cumsum() - 1).take(numbers)
+            return Groups(codes, present)
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:

@@ -15,8 +15,8 @@ class Blocks:
     def __init__(self, opens: NDArray[np.bool_], shares: Floats, masses: Floats) -> None:
         """``opens`` has shape (groups, ranks), and is False where a rank is tied to the one before."""
         self.shares, self.n_groups = shares, len(shares)
-        self.has_ties = not opens.all()
         self._rank_starts, self._rank_masses = opens.ravel().nonzero()[0], masses
+        self.has_ties = len(self._rank_starts) < opens.size
         self._rank_opens = opens
         self.opens, self.masses = opens, masses  # of the columns
         if self.has_ties:
@@ -59,7 +59,7 @@ class Blocks:
         """From (..., blocks) to (..., groups, columns)."""
         if self.has_ties:
             return values.take(self.at_column, axis=-1)
-        return values.reshape(*values.shape[:-1], *self.opens.shape)
+        return values.reshape(values.shape[:-1] + self.opens.shape)
 
     def totals(self, curves: Floats) -> Floats:
         """From (..., groups, columns) to each block's sum."""

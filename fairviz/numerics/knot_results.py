@@ -28,6 +28,8 @@ class KnotResults:
         self.is_unlimited = self._is_plugin and terms.limits is None and self._unmoved is self.scores
         starts = np.arange(0, grid.curves.size, len(grid.ranks)).repeat(pair_ranks.counts)
         self._between = Between(self.positions, starts)
+        self._weights = np.concatenate([outline.masses for outline in grid.outlines])
+        self._weights *= grid.shares.repeat(pair_ranks.counts)
         self._span = low, high = span_of([outline.scores for outline in grid.outlines])
         self._rounding = 1e-14 * max(-low, high)
 
@@ -116,11 +118,6 @@ class KnotResults:
         mean = self.terms.loss.mean
         low, high = mean(np.array(self._span)).tolist()
         return low, high, float(mean(self.scores) @ self._weights)
-
-    @cached_property
-    def _weights(self) -> Floats:
-        parts = zip(self.grid.outlines, self.grid.shares, strict=True)
-        return np.concatenate([outline.masses * share for outline, share in parts])
 
     @cached_property
     def _box(self) -> Box:

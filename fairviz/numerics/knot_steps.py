@@ -68,7 +68,7 @@ class KnotSteps:
     def least_gap(self) -> float:
         return float(self.tightest[1].max()) if self._caps_forbid_parity else 0.0
 
-    @cached_property
+    @property
     def scale(self) -> float:
         return self._widest_gap or self.free_gap
 

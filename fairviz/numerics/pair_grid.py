@@ -193,7 +193,7 @@ def _pair_table(n_groups: int) -> Indices:
 
 
 def _pairs_first(values: Floats) -> Floats:
-    return values.transpose(-1, *range(values.ndim - 1))
+    return values.T if values.ndim < 3 else np.moveaxis(values, -1, 0)
 
 
 def _central(at: Floats) -> slice:

@@ -34,11 +34,11 @@ class Problem:
     # With plug-in cost, the scores that the targets came from. The optimum is then ordered by itself.
     original: Floats | None
 
-    @cached_property
+    @property
     def has_own_limits(self) -> bool:
         return isinstance(self.limits[0], np.ndarray)
 
-    @cached_property
+    @property
     def has_limits(self) -> bool:
         return self.has_own_limits or self.limits != (-np.inf, np.inf)
 
@@ -49,7 +49,7 @@ class Problem:
             self.free is self.original or np.array_equal(self.original, self.free)
         )
 
-    @cached_property
+    @property
     def is_plain(self) -> bool:
         """Squared plug-in cost, with no limit in play."""
         return self.loss is SQUARED and self.starts_free and not self.has_own_limits

@@ -297,10 +297,10 @@ class Rule(ABC):
     def apply(self, rows: Rows, batch: int = 0) -> Floats:
         """Results for ``matched`` rows, on the scores' own scale. ``batch`` varies a lottery's draws."""
         source = self.calibration
+        if source.options.link == "identity":
+            return self.adjust(rows, batch)
         measured = source.measured(rows)
         adjusted = self.adjust(measured, batch)
-        if source.options.link == "identity":
-            return adjusted
         # A score that did not move comes back to the last digit, and no last digit breaks a limit.
         results = np.where(adjusted == measured.scores, rows.scores, source.link.back(adjusted))
         if source.limits is None:

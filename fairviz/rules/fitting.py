@@ -131,12 +131,9 @@ def _check_sizes(groups: Sequence[SortedGroup], group_index: GroupIndex) -> None
             f"a single group, {group_index.names[0]!r}, in {count(len(groups[0]))}" if groups else "no rows"
         )
         raise InputError(f"sensitive_features must have at least two groups, but has {found}.")
-    small = [
-        f"{name!r} has {len(g)}"
-        for name, g in zip(group_index.names, groups, strict=True)
-        if len(g) < FEWEST_ROWS
-    ]
-    if small:
+    if any(len(group) < FEWEST_ROWS for group in groups):
+        sizes = zip(group_index.names, map(len, groups), strict=True)
+        small = [f"{name!r} has {size}" for name, size in sizes if size < FEWEST_ROWS]
         weighted = "" if groups[0].weights is None else " with sample_weight above zero"
         raise InputError(
             f"Each group in sensitive_features needs at least {FEWEST_ROWS} rows{weighted}, but "

@@ -38,8 +38,8 @@ class Options:
         """Each value is checked alone. ``support.refusal`` judges them together."""
         given = {name: option.default for name, option in DECLARED.items()} | others
         for name, option in DECLARED.items():
-            value, allowed = given[name], tuple(option.choices)
-            if allowed and value is not option.default and not (isinstance(value, str) and value in allowed):
+            value, allowed = given[name], option.choices
+            if value is not option.default and allowed and not (isinstance(value, str) and value in allowed):
                 raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
         check_n_quantiles(given["n_quantiles"])
         converted: dict[str, Any] = {

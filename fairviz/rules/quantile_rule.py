@@ -150,10 +150,11 @@ class QuantileCalibration(Calibration):
         stacked = values.ndim > 1
         slope = np.minimum(1.0, self.tau_of(epsilon))
         by_group = self.by_group(values)
-        ends = np.concatenate([own[..., [0, -1]] for own in by_group], axis=-1)
+        starts = self._pair_ranks.starts
+        firsts, lasts = values.take(starts[:-1], axis=-1), values.take(starts[1:] - 1, axis=-1)
         span = (
-            np.minimum(self.span[0], ends.min(axis=-1, keepdims=stacked)),
-            np.maximum(self.span[1], ends.max(axis=-1, keepdims=stacked)),
+            np.minimum(self.span[0], firsts.min(axis=-1, keepdims=stacked)),
+            np.maximum(self.span[1], lasts.max(axis=-1, keepdims=stacked)),
         )
         maps = (
             GroupMap(outline.scores, own, slope, span, self.bounds, chances, self.limits)

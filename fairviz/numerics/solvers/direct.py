@@ -19,17 +19,17 @@ from fairviz.numerics.solvers.window import RisingWindow, Window, one_way
 Route = Callable[[Floats], Floats]
 
 
-def routes(problem: Problem, closest: Feasible) -> list[Route]:
-    """Those that may apply, to be tried in order."""
+def routes(problem: Problem, closest: Callable[[], Feasible]) -> list[Route]:
+    """Those that may apply, to be tried in order. Only some need the ``closest`` solution found."""
     blocks = problem.blocks
     is_smooth = problem.is_plain and not blocks.has_ties
     if problem.norm == np.inf:
         is_pair = is_smooth and blocks.n_groups == 2
-        return [partial(clipping, problem, closest.values)] if is_pair else _for_windows(problem)
+        return [partial(clipping, problem, closest().values)] if is_pair else _for_windows(problem)
     if problem.original is None:
         return []
     if blocks.n_groups == 2:
-        return _for_two_groups(problem, closest)
+        return _for_two_groups(problem, closest())
     if blocks.n_groups > 3:
         return [DualNewton(problem)] if is_smooth and problem.norm == 2 else []
     if is_smooth and problem.norm == 2:

@@ -153,7 +153,7 @@ class Path:
 
     @cached_property
     def _routes(self) -> list[direct.Route]:
-        return direct.routes(self.problem, self._tightest())
+        return direct.routes(self.problem, self._tightest)
 
 
 class _Tally:

@@ -12,7 +12,9 @@ from fairviz.numerics.problem import COST_TOLERANCE, Problem
 
 MOST_STEPS = 20
 INCIDENCE = np.array([[1.0, -1, 0], [1, 0, -1], [0, 1, -1]])
-BINDING = np.array(list(product((0.0, 1.0), repeat=3))[1:])
+BINDING = np.array(list(product((False, True), repeat=3))[1:])
+BOTH_BINDING = BINDING[:, :, None] & BINDING[:, None]
+IDENTITY = np.eye(3)
 
 
 class ThreeGroups:
@@ -21,31 +23,39 @@ class ThreeGroups:
         curves = problem.blocks.curves(problem.free)
         self.offsets = curves - self.shares @ curves
         self.differences = INCIDENCE @ self.offsets
-        self.coupling = INCIDENCE / self.shares @ INCIDENCE.T
+        self.pulls = -(INCIDENCE / self.shares).T
+        self.coupling = -INCIDENCE @ self.pulls
         self.gram = self.differences * self.masses @ self.differences.T
 
     def __call__(self, epsilons: Floats) -> Floats:
         """Rows are NaN where the duality gap does not close."""
-        problem, rows = self.problem, np.arange(len(epsilons))
+        problem, rows, limits = self.problem, np.arange(len(epsilons)), epsilons[:, None]
         values, multipliers = np.full((len(rows), len(problem.free)), np.nan), np.zeros((len(rows), 3))
-        margins = COST_TOLERANCE / 50 * np.minimum(problem.free_gap - epsilons, epsilons)[:, None]
-        aims = epsilons[:, None] - margins
-        duality_gaps = np.zeros(len(rows))
+        margins = COST_TOLERANCE / 50 * np.minimum(problem.free_gap - limits, limits)
+        aims, duality_gaps = limits - margins, np.zeros(len(rows))
         respond = self._under_w1 if problem.norm == 1 else self._under_w2
+        if problem.norm == 2:
+            # The answer for the widest pair alone is often right, but a poor start for a tight tolerance.
+            widest, ratios = self.gram.diagonal().argmax(), problem.free_gap / aims[:, 0]
+            multipliers[:, widest] = (ratios < 4) * (ratios - 1) / self.coupling[widest, widest]
         for _ in range(MOST_STEPS):
             moves, gaps, slopes = respond(multipliers)
-            misses = gaps - aims[rows]
-            settled = (np.where(multipliers > 0, np.abs(misses), misses) <= margins[rows]).all(axis=1)
-            moves = moves[settled] if problem.norm == 1 else moves[settled] @ self.offsets
-            values[rows[settled]] = moves.reshape(-1, len(problem.free)) + problem.free
-            # The moves are optimal for the multipliers, so the duality gap is what those charge for slack.
-            slack = (epsilons[rows, None] ** problem.norm - gaps**problem.norm) / problem.norm
-            duality_gaps[rows] = np.vecdot(multipliers, slack)
+            misses = gaps - aims
+            settled = (np.where(multipliers > 0, np.abs(misses), misses) <= margins).all(axis=1)
             if problem.norm == 2:
-                misses *= gaps / aims[rows]  # aiming at 1/gap is exact for one pair
-            if not len(rows := rows[~settled]):
-                break
-            multipliers = _complementary(slopes[~settled], misses[~settled], multipliers[~settled])
+                misses *= gaps / aims  # aiming at 1/gap is exact for one pair
+            if len(done := rows[settled]):
+                moves = moves[settled] if problem.norm == 1 else moves[settled] @ self.offsets
+                values[done] = moves.reshape(len(done), -1) + problem.free
+                # The moves are optimal for the multipliers, so the duality gap is their charge for slack.
+                slack = (limits[rows] ** problem.norm - gaps**problem.norm) / problem.norm
+                duality_gaps[rows] = np.vecdot(multipliers, slack)
+                if len(done) == len(rows):
+                    break
+                left = ~settled
+                rows, aims, margins = rows[left], aims[left], margins[left]
+                slopes, misses, multipliers = slopes[left], misses[left], multipliers[left]
+            multipliers = _complementary(slopes, misses, multipliers)
         values[duality_gaps > COST_TOLERANCE / 2 * problem.rise(values)] = np.nan
         return values
 
@@ -72,20 +82,20 @@ class ThreeGroups:
 
     def _under_w2(self, multipliers: Floats) -> tuple[Floats, Floats, Floats]:
         """The same, with the moves as a matrix on the offsets, and multipliers on half the squared gaps."""
-        kept = np.linalg.inv(np.eye(3) + self.coupling * multipliers[:, None])
+        kept = np.linalg.inv(IDENTITY + self.coupling * multipliers[:, None])
         gram = kept @ self.gram @ kept.mT
-        gaps = np.sqrt(np.maximum(np.diagonal(gram, axis1=1, axis2=2), 1e-300))
-        mixing = -(INCIDENCE / self.shares).T * multipliers[:, None] @ kept @ INCIDENCE
+        gaps = np.sqrt(np.maximum(gram.diagonal(0, 1, 2), 1e-300))
+        mixing = self.pulls * multipliers[:, None] @ kept @ INCIDENCE
         return mixing, gaps, kept @ self.coupling * gram / gaps[:, :, None]
 
 
 def _complementary(slopes: Floats, misses: Floats, multipliers: Floats) -> Floats:
     """Multipliers of zero or more, at which the linear model leaves no pair too wide and charges no other."""
     # Curves that never cross make the slopes singular; a slight ridge picks one of the equal answers.
-    slopes = slopes + np.eye(3) * (1e-10 * slopes.max(axis=(1, 2), keepdims=True) + 1e-300)
+    slopes = slopes + IDENTITY * (1e-10 * slopes.max(axis=(1, 2), keepdims=True) + 1e-300)
     at_zero = (misses + np.vecdot(slopes, multipliers[:, None]))[:, None]
-    systems = np.where(BINDING[:, :, None] * BINDING[:, None], slopes[:, None], np.eye(3))
+    systems = np.where(BOTH_BINDING, slopes[:, None], IDENTITY)
     trials = np.linalg.solve(systems, (at_zero * BINDING)[..., None])[..., 0]
     too_wide = at_zero - np.vecdot(slopes[:, None], trials[:, :, None])
-    faults = np.where(BINDING, -trials * np.diagonal(slopes, axis1=1, axis2=2)[:, None], too_wide).max(axis=2)
-    return trials[np.arange(len(trials)), faults.argmin(axis=1)].clip(0)
+    faults = np.where(BINDING, -trials * slopes.diagonal(0, 1, 2)[:, None], too_wide).max(axis=2)
+    return np.maximum(trials[np.arange(len(trials)), faults.argmin(axis=1)], 0)

@@ -39,12 +39,16 @@ class Thresholding:
             blocks.curves(tightest.values),
         )
         # The gap is a broken line in the multiplier, which bends wherever a block stops.
-        shares = blocks.shares[blocks.group]
-        stops = np.abs(tightest.values - problem.free) * shares
-        order = np.argsort(-stops)
-        self.multipliers = np.append(stops[order], 0)
-        slopes = np.cumsum((blocks.weights / shares**2)[order])
-        self.gaps = tightest.gap - np.append(0, np.cumsum(slopes * np.diff(self.multipliers)))
+        shares = blocks.shares[:, None]
+        stops, rates = np.abs(self.tightest - self.free) * shares, blocks.masses / shares
+        if problem.is_plain:  # both groups stop together, where they meet
+            stops, rates = stops[0], rates[0] + rates[1]
+        order = stops.argsort(axis=None)[::-1]
+        self.multipliers, self.gaps = np.zeros((2, len(order) + 1))
+        stops.take(order, out=self.multipliers[:-1])
+        widths = self.multipliers[:-1] - self.multipliers[1:]
+        (rates.take(order).cumsum() * widths).cumsum(out=self.gaps[1:])
+        self.gaps += tightest.gap
 
     def __call__(self, epsilons: Floats) -> Floats:
         reach = np.interp(epsilons, self.gaps, self.multipliers)[:, None, None] / self.blocks.shares[:, None]
