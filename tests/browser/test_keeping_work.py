@@ -55,6 +55,7 @@ def test_a_lost_upload_is_asked_for_and_finds_its_settings(open_page, address):
     expect(page.locator(PINS)).to_have_count(1)
     settled(page)
     gap = page.locator(PINS).inner_text()
+    page.wait_for_function("sessionStorage.getItem('fairviz').includes('@pin')")
     assert not re.search("Secret|offer|payroll|pin", page.url)
 
     page.reload()

@@ -26,6 +26,7 @@ def go_to(page, title):
 
 
 def test_everything_follows_the_drag_without_scrolling(page):
+    expect(page.locator(".fv-plot:not(:has(.js-line))")).to_have_count(0)  # those below the fold come later
     charts, words = page.evaluate(DRAWN), page.locator(".fv-cards").inner_text()
 
     def moved():
