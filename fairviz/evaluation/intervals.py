@@ -1,6 +1,6 @@
 """How sure the held-out numbers are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,18 +9,19 @@ import numpy as np
 from fairviz.errors import count
 from fairviz.evaluation.cell_rows import Cell
 from fairviz.evaluation.sample import OVERALL, Sample
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap
-from fairviz.numerics.gap_bounds import GapBounds, SampledCell, Values, graded_ranks
+from fairviz.numerics.gap_bounds import BoundedGap, GapBounds, SampledCell, graded_ranks
 from fairviz.numerics.resampling import (
     CentralMeans,
     Resampler,
-    far_quantile,
+    far_quantiles,
     mean_widening,
     people_in,
-    quantile,
+    quantiles,
     unseen_share,
 )
+from fairviz.numerics.run_sums import blocks
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.fitting import FEWEST_ROWS
 
@@ -29,6 +30,7 @@ LEAST_TAIL_UNDER_WINF = 0.01
 FIT_RANKS = 300
 RESOLUTION = 0.02  # the share of the calibration gap by which a fit may miss its tolerance on its own rows
 MOST_NAMED = 5
+LONG_CELL = 5_000  # rows, from which the calls for each cell cost less than the memory for all
 
 
 @dataclass(frozen=True)
@@ -123,32 +125,32 @@ class Uncertainty:
         return self.people * [_fit_size(source, cell) / cell.rows.effective_size for cell in cells]
 
     def estimate(self, rule: Rule) -> Estimate:
-        adjusted, tail = self.sample.adjust(rule), (1 - self.confidence) / 2
-        bounds, values = self._gaps(rule, adjusted)
-        low, chance = bounds.lower_bound(values, self.confidence)
-        changes = self._errors(adjusted) - self._raw_errors
-        change, resampled = self._means.seen(changes), self._means.resampled(changes)
-        seen, ceiling, high = self._upper_bounds(rule, bounds, values)
+        adjusted, tail = self._adjusted(rule), (1 - self.confidence) / 2
+        bounded = self._gaps(rule, adjusted)
+        low, chance = bounded.lower_bound(self.confidence)
+        change, resampled = self._error_change(rule, adjusted)
+        change_low, change_high = self._quantiles(resampled, [tail, 1 - tail])
+        seen, ceiling, high = self._upper_bounds(rule, bounded)
+        noise_floor, noise_floor_high = quantiles(chance, [0.5, self.confidence])
         return Estimate(
             seen,
             max(low, 0.0),
             high,
             ceiling,
-            quantile(chance, 0.5),
-            quantile(chance, self.confidence),
+            noise_floor,
+            noise_floor_high,
             change,
-            min(self._quantile(resampled, tail), change),
-            max(self._quantile(resampled, 1 - tail), change),
-            self._means.seen(self._raw_errors),
+            min(change_low, change),
+            max(change_high, change),
+            self._raw_error[0],
             self._variance,
         )
 
     def gap(self, rule: Rule) -> float:
-        bounds, values = self._gaps(rule)
-        return bounds.seen(values)
+        return self._gaps(rule).seen
 
     def ceiling(self, rule: Rule) -> Ceiling:
-        return Ceiling(*self._upper_bounds(rule, *self._gaps(rule))[:2])
+        return Ceiling(*self._upper_bounds(rule, self._gaps(rule))[:2])
 
     def gap_ceiling(self, rule: Rule) -> float:
         """The population's gap is at most this, at the chosen confidence."""
@@ -156,15 +158,15 @@ class Uncertainty:
 
     def gap_interval(self, rule: Rule) -> tuple[float, float, float]:
         """The gap on these rows, and its interval's ends."""
-        bounds, values = self._gaps(rule)
-        seen, _, high = self._upper_bounds(rule, bounds, values)
-        return seen, max(bounds.lower_bound(values, self.confidence)[0], 0.0), high
+        bounded = self._gaps(rule)
+        seen, _, high = self._upper_bounds(rule, bounded)
+        return seen, max(bounded.lower_bound(self.confidence)[0], 0.0), high
 
     def fit_allowance(self, rule: Rule) -> float:
         """How far above the tolerance the gap's lower end may lie while the population is that of the fit."""
         adjusted, inflations = self.sample.adjust(rule), np.sqrt(1 + self.people / self.fit_people)
         both = self._gaps(rule, adjusted), self._gaps(rule, adjusted, inflations)
-        alone, with_fit = (bounds.lower_bound(values, self.confidence)[0] for bounds, values in both)
+        alone, with_fit = (bounded.lower_bound(self.confidence)[0] for bounded in both)
         met = rule.epsilon + RESOLUTION * rule.calibration.baseline_gap
         # The tolerance is for all ranks, and a gap can lie wholly in the central ones.
         met /= (1 - 2 * self._tail) ** (1 / self.sample.norm)
@@ -172,16 +174,16 @@ class Uncertainty:
 
     def extra_error(self, rule: Rule) -> tuple[float, float]:
         """The share by which the error grows on these rows, and the most in the population."""
-        changes = self._errors(self.sample.adjust(rule)) - self._raw_errors
+        change, resampled = self._error_change(rule, self._adjusted(rule))
         raw, raw_resampled = self._raw_error
-        seen = self._means.seen(changes) / raw
-        ceiling = self._quantile(self._means.resampled(changes) / raw_resampled, self.confidence)
+        seen = change / max(raw, 1e-100)
+        (ceiling,) = self._quantiles(resampled / np.maximum(raw_resampled, 1e-100), [self.confidence])
         return seen, max(ceiling, seen)
 
-    def _upper_bounds(self, rule: Rule, bounds: GapBounds, values: Values) -> tuple[float, float, float]:
+    def _upper_bounds(self, rule: Rule, bounded: BoundedGap) -> tuple[float, float, float]:
         """The gap on these rows, its one-sided bound, and its interval's upper end."""
-        seen = bounds.seen(values)
-        ceiling, high = bounds.ceilings(values, [self.confidence, (1 + self.confidence) / 2])
+        seen = bounded.seen
+        ceiling, high = bounded.ceilings([self.confidence, (1 + self.confidence) / 2])
         margin = max(ceiling - seen, 0.0)
         # Rows that look much fairer than the rule's own were probably lucky, and would promise too much.
         ceiling = seen + float(np.clip(self._fit_gap(rule) - seen + margin / 2, margin, 3 * margin))
@@ -201,12 +203,12 @@ class Uncertainty:
 
     def _gaps(
         self, rule: Rule, adjusted: Sequence[Floats] | None = None, inflations: Floats | None = None
-    ) -> tuple[GapBounds, Values]:
+    ) -> BoundedGap:
         """``adjusted`` has every row's result, if those are at hand."""
         sample = self.sample
         if adjusted is None and sample.calibration.keeps_order:
             read = [[sample.adjust_some(rule, cell, cell.rows) for cell in cells] for cells in self._read]
-            return self._shared_bounds, read
+            return self._shared_bounds.of(read)
         adjusted = adjusted or sample.adjust(rule)
         if sample.calibration.keeps_order:
             bounds = self._shared_bounds if inflations is None else self._bounds(self._cells, inflations)
@@ -216,7 +218,7 @@ class Uncertainty:
                 for cell, new, order in zip(self._cells, adjusted, map(np.argsort, adjusted), strict=True)
             ]
             bounds, adjusted = self._bounds(cells, inflations), [cell.rows.scores for cell in cells]
-        return bounds, [[adjusted[place][rows] for place, rows in one] for one in self._rows_of(bounds)]
+        return bounds.of([[adjusted[place][rows] for place, rows in one] for one in self._rows_of(bounds)])
 
     def _rows_of(self, bounds: GapBounds) -> "list[zip[tuple[int, Indices | slice]]]":
         return [zip(*one, strict=True) for one in zip(self.compared, bounds.rows, strict=True)]
@@ -227,12 +229,32 @@ class Uncertainty:
         sets = [[cells[place] for place in places] for places in self.compared]
         return GapBounds(sets, self._resampler, self._tail, self.sample.norm, self.people[self.smallest])
 
-    def _errors(self, adjusted: Sequence[Floats]) -> Floats:
-        """Each row's error or, without outcomes, its squared move."""
-        sample, scores = self.sample, np.concatenate(adjusted)
-        if sample.outcomes is None:
-            return (scores - sample.scores) ** 2
-        return sample.errors_of(scores, sample.outcomes, self._means.weights)
+    def _adjusted(self, rule: Rule | None) -> list[Floats] | None:
+        """Every row's result, unless it is quicker never to hold them all."""
+        sample = self.sample
+        stands_alone = sample.calibration.keeps_order and sample.error != "rank_error"
+        return None if stands_alone and len(sample) > LONG_CELL * len(sample.cells) else sample.adjust(rule)
+
+    def _errors(self, rule: Rule | None, adjusted: list[Floats] | None) -> Iterator[Floats]:
+        """Each row's error or, without outcomes, its squared move: all at once, or block by block."""
+        sample = self.sample
+
+        def errors(results: Floats, rows: SortedGroup | Sample) -> Floats:
+            if rows.outcomes is None:
+                return (results - rows.scores) ** 2
+            return sample.errors_of(results, rows.outcomes, self._means.weights)
+
+        if adjusted is not None:
+            yield errors(np.concatenate(adjusted), sample)
+            return
+        for cell in sample.cells:
+            for rows in map(cell.rows.take, blocks(len(cell))):
+                yield errors(sample.adjust_some(rule, cell, rows), rows)
+
+    def _error_change(self, rule: Rule, adjusted: list[Floats] | None) -> tuple[float, Floats]:
+        """Seen and resampled."""
+        both = zip(self._errors(rule, adjusted), self._raw_errors, strict=True)
+        return self._means(np.subtract(errors, raw, out=errors) for errors, raw in both)
 
     def _name_of(self, cell: Cell) -> str:
         source = self.sample.calibration
@@ -241,8 +263,8 @@ class Uncertainty:
             return group
         return f"{group} in {source.segment_index.names[cell.segment]}"
 
-    def _quantile(self, resampled: Floats, level: float) -> float:
-        return far_quantile(resampled, level, mean_widening(self.people[self.smallest]))
+    def _quantiles(self, resampled: Floats, levels: list[float]) -> list[float]:
+        return far_quantiles(resampled, levels, mean_widening(self.people[self.smallest]))
 
     @cached_property
     def _resampler(self) -> Resampler:
@@ -278,23 +300,25 @@ class Uncertainty:
 
     @cached_property
     def _means(self) -> CentralMeans:
-        cells = [cell.rows for cell in self.sample.cells]
-        return CentralMeans(cells, np.concatenate(self._resampler.buckets), self._tail, self._resampler)
+        return CentralMeans([cell.rows for cell in self.sample.cells], self._tail, self._resampler)
 
     @cached_property
-    def _raw_errors(self) -> Floats:
-        return self._errors(self.sample.adjust(None))
+    def _raw_errors(self) -> list[Floats]:
+        return list(self._errors(None, self._adjusted(None)))
 
     @cached_property
     def _raw_error(self) -> tuple[float, Floats]:
-        """Seen and resampled, and kept above zero to divide by."""
-        errors = self._raw_errors
-        return max(self._means.seen(errors), 1e-100), np.maximum(self._means.resampled(errors), 1e-100)
+        return self._means(self._raw_errors)
 
     @cached_property
     def _variance(self) -> float:
-        outcomes = self.sample.outcomes
-        return 0.0 if outcomes is None else self._means.seen((outcomes - self._means.seen(outcomes)) ** 2)
+        outcomes = [cell.rows.outcomes for cell in self.sample.cells if cell.rows.outcomes is not None]
+        if not outcomes:
+            return 0.0
+        weights = np.split(self._means.weights, self.sample.edges[1:-1])
+        total = self._means.weights.sum()
+        mean = sum(map(np.dot, outcomes, weights)) / total
+        return float(sum(map(np.dot, ((own - mean) ** 2 for own in outcomes), weights)) / total)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from fairviz.numerics.curves import Floats, SortedGroup, sort_groups
 from fairviz.numerics.resampling import (
     CentralMeans,
     Resampler,
-    far_quantile,
+    far_quantiles,
     mean_widening,
     people_in,
     unseen_share,
@@ -35,17 +35,17 @@ class PairedErrors:
         tail = unseen_share(self._size)
         self.ranks = (tail, 1 - tail)
         resampler = Resampler(groups, rows.clusters, confidence, samples[0].calibration.options.random_state)
-        self._means = CentralMeans(groups, np.concatenate(resampler.buckets), tail, resampler)
+        self._means = CentralMeans(groups, tail, resampler)
 
     def differences(self, rules: Sequence[Rule | None]) -> Floats:
         """At [k, j]: model k's error less model j's, and its low and high ends. All hold together."""
-        errors = self._row_errors(rules)
-        seen = np.array(list(map(self._means.seen, errors)))
-        noise = np.array(list(map(self._means.resampled, errors))) - seen[:, None]
+        means = [self._means([errors]) for errors in self._row_errors(rules)]
+        seen, resampled = map(np.array, zip(*means, strict=True))
+        noise = resampled - seen[:, None]
         differences, noises = seen[:, None] - seen, noise[:, None] - noise
         spreads = np.sqrt(np.square(noises).mean(axis=-1))
         extremes = (noises / np.maximum(spreads, 1e-300)[..., None]).max(axis=(0, 1))
-        margins = far_quantile(extremes, self._confidence, mean_widening(self._size)) * spreads
+        margins = far_quantiles(extremes, [self._confidence], mean_widening(self._size))[0] * spreads
         # Models that differ only by rounding must not be told apart.
         margins += 1e-12 * np.abs(seen).max() * (1 - np.eye(len(seen)))
         return np.stack([differences, differences - margins, differences + margins], axis=-1)

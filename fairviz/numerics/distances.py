@@ -7,6 +7,8 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 
+_MOST_PRODUCTS = 2**16  # in one step, so that they stay in the processor's cache
+
 
 @cache
 def pairs(n_groups: int) -> tuple[Indices, Indices]:
@@ -31,6 +33,8 @@ def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floa
     """The norm along the last axis, whose entries have equal weight or ``masses`` summing to one."""
     if norm == np.inf:
         return np.abs(differences).max(axis=-1)
+    if norm == 2 and masses is None:
+        return np.sqrt(np.vecdot(differences, differences) / differences.shape[-1])
     powers = np.abs(differences) if norm == 1 else np.square(differences)
     mean = powers.sum(axis=-1) / powers.shape[-1] if masses is None else np.vecdot(powers, masses)
     return mean if norm == 1 else np.sqrt(mean)
@@ -39,7 +43,7 @@ def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floa
 def pair_gaps(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:
     """Distances for every pair: shape (groups, ..., ranks) gives (pairs, ...)."""
     if norm == 2 and len(curves) > 6:
-        return _from_inner_products(curves, masses)
+        return w2_gaps(curves, masses)
     if len(curves) > 12:
         from scipy.spatial.distance import pdist  # slow to import, so it pays only with many pairs
 
@@ -51,13 +55,30 @@ def pair_gaps(curves: Floats, norm: float, masses: Floats | None = None) -> Floa
     return np.concatenate([size(curves[k] - curves[k + 1 :], norm, masses) for k in range(len(curves) - 1)])
 
 
-def _from_inner_products(curves: Floats, masses: Floats | None) -> Floats:
-    """W2 for many pairs. Taking one curve from all keeps rounding small beside the widest gap."""
-    points = np.moveaxis(curves - curves[0], 0, -2)
-    points *= np.sqrt(1 / curves.shape[-1] if masses is None else masses)
-    products, (first, second) = points @ points.mT, pairs(len(curves))
-    squares = products[..., first, first] + products[..., second, second] - 2 * products[..., first, second]
-    return np.moveaxis(np.sqrt(np.maximum(squares, 0)), -1, 0)
+def w2_gaps(curves: Floats, masses: Floats | None = None) -> Floats:
+    """``pair_gaps`` under W2, from inner products, which is quicker for many pairs."""
+    n_groups, n_ranks = len(curves), curves.shape[-1]
+    sets, step = curves.reshape(n_groups, -1, n_ranks), max(_MOST_PRODUCTS // n_groups**2, 1)
+    squares = np.empty((sets.shape[1], len(pairs(n_groups)[0])))
+    for start in range(0, len(squares), step):
+        some = slice(start, start + step)
+        # Taking one curve from all keeps rounding small beside the widest gap.
+        points = (sets[:, some] - sets[0, some]).swapaxes(0, 1)
+        if masses is not None:
+            points *= np.sqrt(masses)
+        np.multiply(pair_squares(points), 1 / n_ranks if masses is None else 1, out=squares[some])
+    return np.sqrt(squares, out=squares).T.reshape(-1, *curves.shape[1:-1])
+
+
+def pair_squares(points: Floats) -> Floats:
+    """Squared Euclidean distances: shape (..., points, coordinates) gives (..., pairs)."""
+    n_points, products = points.shape[-2], points @ points.mT
+    lengths, (first, second) = products.diagonal(0, -2, -1), pairs(n_points)
+    squares = products.reshape(*products.shape[:-2], -1).take(first * n_points + second, axis=-1)
+    squares *= -2
+    squares += lengths.take(first, axis=-1)
+    squares += lengths.take(second, axis=-1)
+    return np.maximum(squares, 0, out=squares)
 
 
 def largest_gap(curves: Floats, norm: float, masses: Floats | None = None) -> Floats:

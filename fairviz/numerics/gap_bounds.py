@@ -5,14 +5,14 @@ Ranks are handled as angles, arcsin √rank. On that scale their noise is the sa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
-from fairviz.numerics.distances import gap, largest_gap, pair_gaps, pairs
-from fairviz.numerics.resampling import Resampler, far_quantile, quantile, rows_at_ranks
-from fairviz.numerics.run_sums import BLOCK
+from fairviz.numerics.distances import gap, largest_gap, pair_gaps, w2_gaps
+from fairviz.numerics.resampling import Resampler, far_quantiles, quantiles, rows_at_ranks
 
 MOST_RANKS = 1_200
 MOST_COLUMNS, FEWEST_COLUMNS = 80, 20  # the ranks that one resample reads, in each cell
@@ -53,29 +53,44 @@ class GapBounds:
         longest = max(_tail_length(cell.rows, tail) for cells in sets for cell in cells)
         self._widening = float((1 + 0.3 / size**0.5) * longest**0.2)
 
-    def seen(self, values: Values) -> float:
-        return max(gap(one.curves(own), self._norm, one.masses) for one, own in self._each(values))
+    def of(self, values: Values) -> "BoundedGap":
+        readings = [_Reading(one, own) for one, own in zip(self._sets, values, strict=True)]
+        return BoundedGap(readings, self._norm, self._widening)
 
-    def ceilings(self, values: Values, levels: Sequence[float]) -> list[float]:
+
+@dataclass(frozen=True, eq=False)
+class BoundedGap:
+    """The widest gap under one set of values, and its bounds."""
+
+    _readings: list["_Reading"]
+    _norm: float
+    _widening: float
+
+    @property
+    def seen(self) -> float:
+        if self._norm == np.inf:
+            return max(gap(one.curves, np.inf) for one in self._readings)
+        return float(max(one.pair_gaps.max() for one in self._readings))
+
+    def ceilings(self, levels: Sequence[float]) -> list[float]:
         """The population's gap is at most each of these, with the confidence in ``levels``."""
         if self._norm == np.inf:
             # The gap lies at one rank of one pair, so a bound that holds for each alone is enough.
             reaches = [self._widening * NormalDist().inv_cdf(level) for level in levels]
-            return [max(one.band_ceiling(own, r) for one, own in self._each(values)) for r in reaches]
-        widest = np.max([one.resampled_gaps(own).max(axis=0) for one, own in self._each(values)], axis=0)
-        return [far_quantile(widest, level, self._widening) for level in levels]
+            return [max(one.band_ceiling(reach) for one in self._readings) for reach in reaches]
+        widest = np.max([one.resampled_gaps().max(axis=0) for one in self._readings], axis=0)
+        return far_quantiles(widest, levels, self._widening)
 
-    def lower_bound(self, values: Values, confidence: float) -> tuple[float, Floats]:
+    def lower_bound(self, confidence: float) -> tuple[float, Floats]:
         """A bound under the population's gap, perhaps negative, and the gaps that chance alone gives."""
+        readings = self._readings
         if self._norm == np.inf:
-            extremes = np.max([one.extremes for one in self._sets], axis=0)
-            reach = quantile(extremes, confidence)
-            low = max(one.band_floor(own, reach) for one, own in self._each(values))
-            gaps = [largest_gap(one.pooled(own), np.inf) for one, own in self._each(values)]
-            return low, np.max(gaps, axis=0)
-        seen = np.concatenate([one.pair_gaps(own) for one, own in self._each(values)])
-        noise = np.concatenate([one.noise(own) for one, own in self._each(values)])
-        chance = np.concatenate([one.sizes(one.pooled(own)) for one, own in self._each(values)])
+            (reach,) = quantiles(np.max([one.set.extremes for one in readings], axis=0), [confidence])
+            low = max(one.band_floor(reach) for one in readings)
+            return low, np.max([largest_gap(one.pooled(), np.inf) for one in readings], axis=0)
+        seen = np.concatenate([one.pair_gaps for one in readings])
+        noise = np.concatenate([one.noise() for one in readings])
+        chance = np.concatenate([one.chance() for one in readings])
         # Noise only adds to a gap, so percentiles would put the lower end too high. By the triangle
         # inequality, a pair's true gap is at least the one seen less the size of its noise. A cell that
         # missed its tail understates that noise, so the pair must also stand out from chance.
@@ -83,11 +98,10 @@ class GapBounds:
         lows = np.where(seen > _joint_quantiles(chance, confidence), lows, np.minimum(lows, 0))
         return float(lows.max()), chance.max(axis=0)
 
-    def _each(self, values: Values) -> "zip[tuple[_ComparedSet, Sequence[Floats]]]":
-        return zip(self._sets, values, strict=True)
-
 
 class _ComparedSet:
+    """The rows that the curves, the resamples and the mixture read, in cells that are compared."""
+
     def __init__(
         self,
         cells: Sequence[SampledCell],
@@ -97,30 +111,32 @@ class _ComparedSet:
         n_resamples: int,
         n_columns: int,
     ) -> None:
-        self._cells, self._norm = [cell.rows for cell in cells], norm
+        self._cells, self.norm = [cell.rows for cell in cells], norm
         most_rows = max(map(len, self._cells))
         stride = max(min(MOST_RANKS, 8 * most_rows) // n_columns, 1)
         self._angles, self.masses = _grid(tail, n_columns * stride)
         ranks = np.sin(self._angles) ** 2
-        self._rows = [rows_at_ranks(cell, ranks) for cell in self._cells]
+        self.rows = [rows_at_ranks(cell, ranks) for cell in self._cells]
 
         # Each resample reads every few ranks from a start of its own, so no step between ties goes unread.
-        self._combs = np.arange(len(ranks)).reshape(n_columns, stride).T
-        self._comb_of = np.arange(n_resamples) % stride
-        self._scales = (self.masses * len(ranks))[self._combs] ** (1 / norm)
-        columns = self._combs[self._comb_of]
+        self.combs = np.arange(len(ranks)).reshape(n_columns, stride).T
+        self.comb_of = np.arange(n_resamples) % stride
+        self.scales = (self.masses * len(ranks))[self.combs] ** (1 / norm)
+        self.resample_scales = self.scales[self.comb_of]
+        columns = self.combs[self.comb_of]
         angles, at = self._angles[columns], ranks[columns]
         shape = (len(cells), *columns.shape)
-        self._drawn = np.empty(shape, np.min_scalar_type(most_rows))
-        self._n_levels = int(np.clip(40 * most_rows**0.5, 400, 60_000))
-        self._levels = np.empty(shape, np.uint16)  # on an even grid of angles
+        self.drawn = np.empty(shape, np.min_scalar_type(most_rows))
+        n_levels = int(np.clip(40 * most_rows**0.5, 400, 60_000))
+        self.level_angles = np.linspace(0, RIGHT_ANGLE, n_levels)
+        self.levels = np.empty(shape, np.uint16)  # places among those
         self._spreads, highest, lowest = [], np.full(at.shape, -np.inf), np.full(at.shape, np.inf)
-        for cell, drawn, levels in zip(cells, self._drawn, self._levels, strict=True):
+        for cell, drawn, levels in zip(cells, self.drawn, self.levels, strict=True):
             resampled = resampler.ranks(cell.rows, cell.buckets, at)
             moves = cell.inflation * (_angle(resampled) - angles)
             moved = (angles + moves).clip(0, RIGHT_ANGLE)
             drawn[:] = rows_at_ranks(cell.rows, resampled if cell.inflation == 1 else np.sin(moved) ** 2)
-            levels[:] = moved * ((self._n_levels - 1) / RIGHT_ANGLE) + 0.5
+            levels[:] = moved * ((n_levels - 1) / RIGHT_ANGLE) + 0.5
             if norm == np.inf:
                 spread = np.maximum(np.sqrt(np.square(moves).mean(axis=0)), 1e-12)
                 self._spreads.append(np.interp(self._angles, angles.mean(axis=0), spread))
@@ -131,73 +147,88 @@ class _ComparedSet:
 
         pool_ranks, pool_masses = graded_ranks(0, len(ranks))
         totals = np.array([cell.total for cell in self._cells])
-        self._pool_rows = [rows_at_ranks(cell, pool_ranks) for cell in self._cells]
-        self._pool_masses = np.outer(totals / totals.sum(), pool_masses).ravel()
+        self.pool_rows = [rows_at_ranks(cell, pool_ranks) for cell in self._cells]
+        self.pool_masses = np.outer(totals / totals.sum(), pool_masses).ravel()
         # Of a large cell only some rows are ever read, unless by a band, which can reach any.
         self.read = [
             _renumbered(len(cell), uses) if norm != np.inf and len(cell) > at.size else slice(None)
-            for cell, *uses in zip(self._cells, self._rows, self._drawn, self._pool_rows, strict=True)
+            for cell, *uses in zip(self._cells, self.rows, self.drawn, self.pool_rows, strict=True)
         ]
 
-    def curves(self, values: Sequence[Floats]) -> Floats:
-        return np.array([own[rows] for own, rows in zip(values, self._rows, strict=True)])
-
-    def pair_gaps(self, values: Sequence[Floats]) -> Floats:
-        return pair_gaps(self.curves(values), self._norm, self.masses)
-
-    def resampled_gaps(self, values: Sequence[Floats]) -> Floats:
-        """Shape (pairs, resamples). The resamples read fewer ranks, so they give only the change."""
-        combed = _sizes(self.curves(values)[:, self._combs] * self._scales, self._norm)
-        gaps = self.sizes(self._resampled(values))
-        gaps += (self.pair_gaps(values) - combed.T)[self._comb_of].T
-        return gaps
-
-    def noise(self, values: Sequence[Floats]) -> Floats:
-        resampled = self._resampled(values)
-        resampled -= self.curves(values)[:, self._combs][:, self._comb_of]
-        return self.sizes(resampled)
-
-    def pooled(self, values: Sequence[Floats]) -> Floats:
-        """The resamples' curves if every cell came from the mixture of them all."""
-        rows, masses = self._pool_rows, self._pool_masses
-        mixed = np.concatenate([own[at] for own, at in zip(values, rows, strict=True)])
-        order = np.argsort(mixed, kind="stable")
-        angles = _angle(np.cumsum(masses[order]) - masses[order] / 2)
-        return np.interp(np.linspace(0, RIGHT_ANGLE, self._n_levels), angles, mixed[order]).take(self._levels)
-
-    def sizes(self, resampled: Floats) -> Floats:
-        """Each pair's distance in each resample. This overwrites ``resampled``."""
-        resampled *= self._scales[self._comb_of]
-        return _sizes(resampled, self._norm)
-
-    def band_ceiling(self, values: Sequence[Floats], reach: float) -> float:
-        curves, falls, rises = self._band(values, reach, bounded=True)
-        return _widest(curves, rises, falls, 1)
-
-    def band_floor(self, values: Sequence[Floats], reach: float) -> float:
-        curves, falls, rises = self._band(values, reach, bounded=False)
-        return _widest(curves, falls, rises, -1)
-
-    def _band(self, values: Sequence[Floats], reach: float, bounded: bool) -> tuple[Floats, Floats, Floats]:
-        """The curves, and how far each falls and rises when its ranks move by ``reach`` standard errors."""
+    def bands(self, reach: float) -> list[Indices]:
+        """For each cell, the rows that its ranks get to when they move by ``reach`` standard errors."""
         if reach not in self._bands:
             self._bands[reach] = [
                 _band_rows(cell, self._angles, reach * spread)
                 for cell, spread in zip(self._cells, self._spreads, strict=True)
             ]
-        bands, curves = self._bands[reach], self.curves(values)
-        ends = np.array([own.take(rows, mode="clip") for own, rows in zip(values, bands, strict=True)])
-        slacks = np.abs(ends - curves[:, None])
-        if not bounded:
-            slacks[
-                np.array([(rows < 0) | (rows == len(own)) for own, rows in zip(values, bands, strict=True)])
-            ] = np.inf
-        return curves, slacks[:, 0], slacks[:, 1]
+        return self._bands[reach]
 
-    def _resampled(self, values: Sequence[Floats]) -> Floats:
-        resampled = np.empty(self._drawn.shape)
-        for place, own in enumerate(values):
-            own.take(self._drawn[place], out=resampled[place], mode="clip")
+
+class _Reading:
+    """One compared set's values. Resampled curves have shape (cells, resamples, columns)."""
+
+    def __init__(self, compared: _ComparedSet, values: Sequence[Floats]) -> None:
+        self.set, self._values = compared, values
+        self.curves = np.array([own[rows] for own, rows in zip(values, compared.rows, strict=True)])
+
+    @cached_property
+    def pair_gaps(self) -> Floats:
+        return pair_gaps(self.curves, self.set.norm, self.set.masses)
+
+    def resampled_gaps(self) -> Floats:
+        """Shape (pairs, resamples). The resamples read fewer ranks, so they give only the change."""
+        gaps = self._sizes(self._resampled)
+        gaps += (self.pair_gaps - self._sizes(self._combed).T).take(self.set.comb_of, axis=0).T
+        return gaps
+
+    def noise(self) -> Floats:
+        seen = self._combed.take(self.set.comb_of, axis=1)
+        return self._sizes(np.subtract(self._resampled, seen, out=seen))
+
+    def chance(self) -> Floats:
+        pooled = self.pooled()
+        return self._sizes(np.multiply(pooled, self.set.resample_scales, out=pooled))
+
+    def pooled(self) -> Floats:
+        """The resamples' curves if every cell came from the mixture of them all."""
+        compared = self.set
+        mixed = np.concatenate([own[at] for own, at in zip(self._values, compared.pool_rows, strict=True)])
+        order = np.argsort(mixed, kind="stable")
+        masses = compared.pool_masses[order]
+        angles = _angle(np.cumsum(masses) - masses / 2)
+        return np.interp(compared.level_angles, angles, mixed[order]).take(compared.levels)
+
+    def band_ceiling(self, reach: float) -> float:
+        falls, rises = self._slacks(reach, bounded=True)
+        return _widest(self.curves, rises, falls, 1)
+
+    def band_floor(self, reach: float) -> float:
+        falls, rises = self._slacks(reach, bounded=False)
+        return _widest(self.curves, falls, rises, -1)
+
+    def _slacks(self, reach: float, bounded: bool) -> tuple[Floats, Floats]:
+        """How far each curve falls and rises when its ranks move by ``reach`` standard errors."""
+        bands = list(zip(self._values, self.set.bands(reach), strict=True))
+        slacks = np.abs(np.array([own.take(rows, mode="clip") for own, rows in bands]) - self.curves[:, None])
+        if not bounded:
+            slacks[np.array([(rows < 0) | (rows == len(own)) for own, rows in bands])] = np.inf
+        return slacks[:, 0], slacks[:, 1]
+
+    def _sizes(self, scaled: Floats) -> Floats:
+        """Each pair's distance, in each resample or comb."""
+        return w2_gaps(scaled) if self.set.norm == 2 and len(scaled) > 3 else pair_gaps(scaled, self.set.norm)
+
+    @cached_property
+    def _combed(self) -> Floats:
+        return self.curves.take(self.set.combs, axis=1) * self.set.scales
+
+    @cached_property
+    def _resampled(self) -> Floats:
+        resampled = np.empty(self.set.drawn.shape)
+        for place, own in enumerate(self._values):
+            own.take(self.set.drawn[place], out=resampled[place], mode="clip")
+        resampled *= self.set.resample_scales
         return resampled
 
 
@@ -264,25 +295,7 @@ def _widest(curves: Floats, upper_slack: Floats, lower_slack: Floats, sign: int)
     return widest
 
 
-def _sizes(curves: Floats, norm: float) -> Floats:
-    """``pair_gaps`` for shape (cells, resamples, ranks). For many cells, inner products are quicker."""
-    if norm != 2 or len(curves) < 4:
-        return pair_gaps(curves, norm)
-    n_cells, n_resamples, n_ranks = curves.shape
-    places = np.ravel_multi_index(pairs(n_cells), (n_cells, n_cells))
-    squares, step = np.empty((n_resamples, len(places))), max(BLOCK // (n_cells * max(n_cells, n_ranks)), 1)
-    for start in range(0, n_resamples, step):
-        some = slice(start, start + step)
-        centred = (curves[:, some] - curves[0, some]).swapaxes(0, 1)
-        products = centred @ np.multiply(centred.swapaxes(1, 2), -2 / n_ranks, order="C")
-        own = products.diagonal(0, 1, 2) / 2
-        products -= own[:, None]
-        products -= own[..., None]
-        products.reshape(len(products), -1).take(places, axis=1, out=squares[some], mode="clip")
-    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares).T
-
-
 def _joint_quantiles(sizes: Floats, confidence: float) -> Floats:
     """For each row, a level that all the rows stay under together, in that share of the columns."""
     typical = np.maximum(sizes.mean(axis=1), 1e-300)
-    return quantile((sizes / typical[:, None]).max(axis=0), confidence) * typical
+    return quantiles((sizes / typical[:, None]).max(axis=0), [confidence])[0] * typical

@@ -38,7 +38,7 @@ class GroupMap:
         """``in_order`` promises that the scores never fall."""
         if self.is_identity:
             return scores.clip(*self.bounds)
-        is_long = in_order and self.values.ndim == 1 and len(scores) > LONG_PIECES * len(self.scores)
+        is_long = in_order and self.values.ndim == 1 and len(scores) > RUN
         adjusted = self._piece_by_piece(scores) if is_long else self._between_knots(scores)
         if len(low := (scores < self.scores[0]).nonzero()[0]):
             line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
@@ -66,17 +66,24 @@ class GroupMap:
 
     def _piece_by_piece(self, scores: Floats) -> Floats:
         """The arithmetic of ``np.interp`` on sorted scores. Those below the knots are left to the caller."""
-        counts = np.diff(scores.searchsorted(self.scores[1:]), prepend=0, append=len(scores))
-        widths, slopes = np.diff(self.scores), np.zeros(len(counts))
+        first, last = np.maximum(self.scores.searchsorted(scores[[0, -1]], "right") - 1, 0)
+        pieces = slice(first, last + 1)
+        if len(scores) < LONG_PIECES * (last - first) or np.isinf(self._slopes[pieces]).any():
+            return self._between_knots(scores)
+        edges = np.concatenate([[0], scores.searchsorted(self.scores[first + 1 : last + 1]), [len(scores)]])
+        counts = edges[1:] - edges[:-1]
+        adjusted = self.scores[pieces].repeat(counts)
+        np.subtract(scores, adjusted, out=adjusted)
+        adjusted *= self._slopes[pieces].repeat(counts)
+        adjusted += self.values[pieces].repeat(counts)
+        return adjusted
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        widths, slopes = np.diff(self.scores), np.zeros(len(self.scores))
         with np.errstate(over="ignore"):
             np.divide(np.diff(self.values), widths, out=slopes[:-1], where=widths > 0)
-        if np.isinf(slopes).any():
-            return self._between_knots(scores)
-        adjusted = self.scores.repeat(counts)
-        np.subtract(scores, adjusted, out=adjusted)
-        adjusted *= slopes.repeat(counts)
-        adjusted += self.values.repeat(counts)
-        return adjusted
+        return slopes
 
     def _between_knots(self, scores: Floats) -> Floats:
         if self.values.ndim == 1:

@@ -1,10 +1,11 @@
 """Resamples of people, and what they do to ranks and to means, at a cost nearly free of the row count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.run_sums import blocks
 
 BUCKETS = 256
 FEWEST_RESAMPLES = 400
@@ -30,15 +31,16 @@ def mean_widening(size: float) -> float:
     return float(1.08 + 1.5 / size**0.5)
 
 
-def quantile(resampled: Floats, level: float) -> float:
+def quantiles(resampled: Floats, levels: Sequence[float]) -> list[float]:
     """As ``np.quantile``, whose overhead would be a quarter of an estimate's time."""
-    return float(np.interp(level * (len(resampled) - 1), np.arange(len(resampled)), np.sort(resampled)))
+    places = [level * (len(resampled) - 1) for level in levels]
+    return np.interp(places, np.arange(len(resampled)), np.sort(resampled)).tolist()
 
 
-def far_quantile(resampled: Floats, level: float, widening: float) -> float:
-    """A percentile of the resamples, moved out from their median."""
-    middle = quantile(resampled, 0.5)
-    return middle + widening * (quantile(resampled, level) - middle)
+def far_quantiles(resampled: Floats, levels: Sequence[float], widening: float) -> list[float]:
+    """Percentiles of the resamples, moved out from their median."""
+    middle, *found = quantiles(resampled, [0.5, *levels])
+    return [middle + widening * (one - middle) for one in found]
 
 
 class Resampler:
@@ -58,7 +60,11 @@ class Resampler:
 
     def sums(self, buckets: Indices, values: Floats | None) -> Floats:
         """Each resample's sum of a value per row."""
-        return self._weights @ np.bincount(buckets, values, BUCKETS)
+        return self.weighted(np.bincount(buckets, values, BUCKETS))
+
+    def weighted(self, by_bucket: np.ndarray) -> Floats:
+        """The same from the buckets' own sums."""
+        return self._weights @ by_bucket
 
     def ranks(self, cell: SortedGroup, buckets: Indices, at: Floats) -> Floats:
         """The sample's ranks at which the resamples have the ranks ``at``, of shape (resamples, columns)."""
@@ -67,8 +73,8 @@ class Resampler:
         edges = np.unique([*outer, *even, *(len(cell) - outer)]).astype(np.intp)
         n_blocks = len(edges) - 1
         slots = np.repeat(np.arange(n_blocks) * BUCKETS, np.diff(edges)) + buckets
-        blocks = np.bincount(slots, cell.weights, n_blocks * BUCKETS).reshape(n_blocks, BUCKETS)
-        below = np.vstack([np.zeros(BUCKETS), blocks.cumsum(axis=0)])
+        by_block = np.bincount(slots, cell.weights, n_blocks * BUCKETS).reshape(n_blocks, BUCKETS)
+        below = np.vstack([np.zeros(BUCKETS), by_block.cumsum(axis=0)])
         resampled, seen = self._weights[: len(at)] @ below.T, below.sum(axis=1)
         # Laid end to end, all the resamples take one interpolation.
         apart = 2.0 * np.arange(len(at))[:, None]
@@ -103,52 +109,58 @@ def rows_at_ranks(group: SortedGroup, at: Floats) -> Indices:
 
 
 class CentralMeans:
-    """Weighted means over each group's central ranks, seen and resampled. Values come group after group.
+    """Weighted means over each group's central ranks, seen and resampled.
 
     A resample has central rows of its own, so the extreme rows widen an interval without moving its centre.
     """
 
-    def __init__(
-        self, groups: Sequence[SortedGroup], buckets: Indices, tail: float, resampler: Resampler
-    ) -> None:
-        self._resampler, self._buckets = resampler, buckets
-        given = [group.weights for group in groups if group.weights is not None]
-        self._weights = np.concatenate(given) if given else None
-        self.weights = np.ones(len(buckets)) if self._weights is None else self._weights.copy()
+    def __init__(self, groups: Sequence[SortedGroup], tail: float, resampler: Resampler) -> None:
+        self._resampler, self._buckets = resampler, np.concatenate(resampler.buckets)
+        self.weights = np.ones(len(self._buckets))  # within the central ranks
 
         # For each group, where its two cuts fall among all rows: as seen, and then in each resample.
-        cuts, scales, start = [], [], 0
+        cuts, scales, near, start = [], [], [], 0
         ends = np.array([tail, 1 - tail])
-        for group in groups:
-            own = slice(start, start + len(group))
-            _keep_central(self.weights[own], group, ends)
-            totals = resampler.sums(buckets[own], group.weights)
+        for group, buckets in zip(groups, resampler.buckets, strict=True):
+            totals = resampler.sums(buckets, group.weights)
             # A cut moves outward where a resample gives the outer rows too little weight.
-            shortfall = tail - _outer_sums(group, buckets[own], tail, resampler) / totals[:, None]
+            shortfall = tail - _outer_sums(group, buckets, tail, resampler) / totals[:, None]
             ranks = np.vstack([ends, ends + shortfall * [1, -1]]).clip(0, 1)
             rows = rows_at_ranks(group, ranks)
             cuts.append((rows + start, _weight_through(group, rows) - ranks * group.total))
+            near += [np.arange(own.min(), own.max() + 1) + start for own in rows.T]
             scales.append(totals / group.total)
+            if group.weights is not None:
+                self.weights[start : start + len(group)] = group.weights
             start += len(group)
-        self._cut_rows, self._cut_excess = (np.array(part) for part in zip(*cuts, strict=True))
-        self._runs = np.union1d(0, self._cut_rows)
-        self._cut_runs = self._runs.searchsorted(self._cut_rows)
-        self._scales, self._total = np.array(scales), self.weights.sum()
-        self._totals = self._sums(np.ones(len(buckets)))
+        cut_rows, self._cut_excess = (np.array(part) for part in zip(*cuts, strict=True))
+        self._near = np.unique(np.concatenate(near))  # the rows that a cut can pass
+        self._near_weights, self._cut_places = self.weights[self._near], self._near.searchsorted(cut_rows)
+        for group, own in zip(
+            groups, np.split(self.weights, np.cumsum(list(map(len, groups)))), strict=False
+        ):
+            _keep_central(own, group, ends)
+        self._scales = np.array(scales)
+        self._total, self._totals = self._sums(np.ones(len(self.weights[rows])) for rows in blocks(start))
 
-    def seen(self, values: Floats) -> float:
-        return float(values @ self.weights / self._total)
+    def __call__(self, values: Iterable[Floats]) -> tuple[float, Floats]:
+        """The mean as seen, and in each resample. Values come group after group, in blocks of any length."""
+        seen, resampled = self._sums(values)
+        return seen / self._total, resampled / self._totals
 
-    def resampled(self, values: Floats) -> Floats:
-        return self._sums(values) / self._totals
-
-    def _sums(self, values: Floats) -> Floats:
-        rows, weighted = self._cut_rows, values if self._weights is None else values * self._weights
-        before = np.append(0, np.add.reduceat(weighted, self._runs).cumsum())[self._cut_runs]
-        below = before + weighted[rows] - values[rows] * self._cut_excess
+    def _sums(self, values: Iterable[Floats]) -> tuple[float, Floats]:
+        by_bucket, near, start = np.zeros(BUCKETS), np.empty(len(self._near)), 0
+        for block in values:
+            rows = slice(start, start + len(block))
+            by_bucket += np.bincount(self._buckets[rows], block * self.weights[rows], BUCKETS)
+            own = slice(*self._near.searchsorted([rows.start, rows.stop]))
+            near[own] = block[self._near[own] - start]
+            start = rows.stop
+        places = self._cut_places
+        below = (near * self._near_weights).cumsum()[places] - near[places] * self._cut_excess
         between = below[..., 1] - below[..., 0]
         taken_in = ((between[:, 1:] - between[:, :1]) * self._scales).sum(axis=0)
-        return self._resampler.sums(self._buckets, values * self.weights) + taken_in
+        return float(by_bucket.sum()), self._resampler.weighted(by_bucket) + taken_in
 
 
 def _weight_through(group: SortedGroup, rows: Indices) -> Floats:

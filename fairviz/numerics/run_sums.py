@@ -6,7 +6,7 @@ import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices
 
-BLOCK = 2**15  # rows whose intermediate results stay in the processor's cache
+BLOCK = 2**16  # rows whose intermediate results stay in the processor's cache
 
 Figures = Callable[[slice], Mapping[str, np.ndarray]]  # for some rows, named values of each
 

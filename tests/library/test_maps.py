@@ -179,7 +179,7 @@ def test_sorted_scores_and_stacked_rules_get_the_same_results(decimals, options)
     fitted = FairAdjuster(**options).fit(scores, sensitive_features=groups)
     source = fitted.evaluate(scores, sensitive_features=groups).calibration
     rules = [source.rule(tau) for tau in (max(source.least_tau, 0.2), 0.9, 1)]
-    new = np.sort(np.append(scores, sample(1, (4_000, 4_000))[0]))
+    new = np.sort(np.append(scores, sample(1, (5_000, 5_000))[0]))
     for group in (0, 1):
         alone = np.array([rule.map_for(-1, group)(new) for rule in rules])
         in_order = [rule.map_for(-1, group)(new, in_order=True) for rule in rules]

@@ -9,7 +9,7 @@ from benchmarks.populations import Population
 from fairviz import FairAdjuster
 from fairviz.evaluation.paired import PairedErrors
 from fairviz.evaluation.pipeline import evaluate
-from tests.library.samples import NORMS, sample
+from tests.library.samples import NORMS, incomes, sample
 
 
 def fitted(norm=2, sizes=(800, 1200)):
@@ -102,6 +102,23 @@ def test_recommend_at_the_extremes(norm):
     adjuster, scores, _, groups = fitted(norm)
     assert adjuster.recommend(scores, sensitive_features=groups, max_gap=0.001) is None
     assert adjuster.recommend(scores, sensitive_features=groups, max_gap=50) == 1
+
+
+@pytest.mark.parametrize("has_outcomes", [True, False])
+@pytest.mark.parametrize("options", [{}, {"norm": "inf", "direction": "up"}, {"ties": "split"}], ids=str)
+def test_intervals_are_the_same_block_by_block(monkeypatch, has_outcomes, options):
+    scores, groups = incomes(0, (70_000, 12_000, 60))
+    random = np.random.default_rng(0)
+    scores = np.where(random.random(len(scores)) < 0.3, scores.round(-4), scores)
+    outcomes = scores * random.lognormal(0, 0.2, len(scores)) if has_outcomes else None
+    rows = {"sensitive_features": groups, "sample_weight": random.lognormal(0, 0.3, len(scores))}
+    adjuster = FairAdjuster(tau=0.3, **options).fit(scores, **rows)
+    in_blocks = adjuster.evaluate(scores, outcomes, **rows)
+    ceiling, estimate = in_blocks.ceiling, in_blocks.estimate
+    assert (ceiling.central_gap, ceiling.gap_ceiling) == (estimate.central_gap, estimate.gap_ceiling)
+    monkeypatch.setattr("fairviz.evaluation.intervals.LONG_CELL", len(scores))
+    at_once = adjuster.evaluate(scores, outcomes, **rows).estimate
+    assert vars(estimate) == pytest.approx(vars(at_once), rel=1e-10)
 
 
 def test_more_confidence_means_a_tighter_tolerance():
