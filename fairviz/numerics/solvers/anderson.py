@@ -1,7 +1,6 @@
 """Anderson acceleration."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fairviz.numerics.curves import Floats
 
@@ -23,11 +22,6 @@ class Anderson:
         self.overlaps = np.zeros((n_rows, MEMORY))  # of each change with the latest residual
         self.extrapolated = np.zeros(n_rows, bool)
         self.stored = 0
-
-    def keep(self, rows: NDArray[np.bool_]) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                setattr(self, name, value[rows])
 
     def advance(self, plain: Floats, residual: Floats) -> Floats:
         error = np.vecdot(residual, residual)

@@ -9,7 +9,7 @@ DUAL_NORMS = {1: np.inf, 2: 2, np.inf: 1}
 
 def length(rows: Floats, norm: float, masses: Floats) -> Floats:
     if norm == 2:
-        return np.sqrt(np.vecdot(rows * rows, masses))
+        return np.sqrt(np.vecdot(np.square(rows), masses))
     return np.vecdot(np.abs(rows), masses) if norm == 1 else np.abs(rows).max(axis=-1)
 
 

@@ -19,13 +19,13 @@ class ByColumn:
     def of(self, values: Floats) -> Floats:
         return self.incidence @ self.blocks.curves(values)
 
-    def slopes(self, multipliers: Floats) -> Floats:
-        """The gradient of the differences' sum, weighted by their masses and ``multipliers``."""
-        return self.blocks.totals(self.incidence.T @ (multipliers * self.masses))
+    def slopes(self, weights: Floats) -> Floats:
+        """The gradient of the differences' weighted sum. Here and below, ``weights`` include the masses."""
+        return self.blocks.totals(self.incidence.T @ weights)
 
     def degrees(self, weights: Floats) -> Floats:
-        """For each value, the sum of ``weights`` times masses over the differences that hold it."""
-        return self.blocks.totals(np.abs(self.incidence.T) @ (weights * self.masses))
+        """For each value, the sum of ``weights`` over the differences that hold it."""
+        return self.blocks.totals(np.abs(self.incidence.T) @ weights)
 
     def from_columns(self, values: Floats) -> Floats:
         return values[..., None, :]
@@ -49,13 +49,13 @@ class ByOverlap:
     def of(self, values: Floats) -> Floats:
         return values.take(self.first, axis=-1) - values.take(self.second, axis=-1)
 
-    def slopes(self, multipliers: Floats) -> Floats:
-        weighted, n_blocks = multipliers * self.masses, len(self.blocks)
-        return sums_at(self.first, weighted, n_blocks) - sums_at(self.second, weighted, n_blocks)
+    def slopes(self, weights: Floats) -> Floats:
+        n_blocks = len(self.blocks)
+        return sums_at(self.first, weights, n_blocks) - sums_at(self.second, weights, n_blocks)
 
     def degrees(self, weights: Floats) -> Floats:
-        weighted, n_blocks = weights * self.masses, len(self.blocks)
-        return sums_at(self.first, weighted, n_blocks) + sums_at(self.second, weighted, n_blocks)
+        n_blocks = len(self.blocks)
+        return sums_at(self.first, weights, n_blocks) + sums_at(self.second, weights, n_blocks)
 
     def from_columns(self, values: Floats) -> Floats:
         return values.take(self.columns, axis=-1)
@@ -72,9 +72,8 @@ class FromMiddle:
         n_blocks = len(self.blocks)
         return self.blocks.curves(values[..., :n_blocks]) - values[..., None, n_blocks:]
 
-    def slopes(self, multipliers: Floats) -> Floats:
-        weighted = multipliers * self.masses
-        return np.concatenate([self.blocks.totals(weighted), -weighted.sum(axis=-2)], axis=-1)
+    def slopes(self, weights: Floats) -> Floats:
+        return np.concatenate([self.blocks.totals(weights), -weights.sum(axis=-2)], axis=-1)
 
     def degrees(self, weights: Floats) -> Floats:
         return np.abs(self.slopes(weights))

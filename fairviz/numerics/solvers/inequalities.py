@@ -166,7 +166,7 @@ class Inequalities:
         else:
             densities[self.real] = of_pairs * self.differences(unknowns)
         price = epsilon * balls.length(densities, balls.DUAL_NORMS[problem.norm], self.overlaps.masses).sum()
-        return float(self._dual_value(self.overlaps.slopes(densities)) - price)
+        return float(self._dual_value(self.overlaps.slopes(densities * self.overlaps.masses)) - price)
 
     def _dual_value(self, slopes: Floats) -> Floats:
         return self.problem.dual_value(slopes, self.problem.response(slopes))

@@ -228,8 +228,7 @@ class _Search:
         system, unknowns = self.system, self.unknowns[: self.linear.size + 1]
         if system.n_sizes:
             unknowns = np.append(unknowns, room + np.hypot(room, system.differences(unknowns)))
-        slacks = np.maximum(np.abs(system.rows(unknowns, self.radius)), room)
-        slacks[system.distances] = np.maximum(
-            np.abs(system.rows(unknowns, self.radius))[system.distances], room * self.unit
-        )
+        sizes = np.abs(system.rows(unknowns, self.radius))
+        slacks = np.maximum(sizes, room)
+        slacks[system.distances] = np.maximum(sizes[system.distances], room * self.unit)
         return unknowns, slacks, barrier * system.weights / slacks

@@ -65,16 +65,16 @@ class Round(ABC):
             plain += state
             if step % STEPS_PER_CHECK == FIRST_CHECK or step == most_steps:
                 multipliers = scaled * self.penalty
-                values, shortfalls[rows], outgrown = self._judge(values, multipliers)
+                values, shortfalls[rows], outgrown = self._judge(values, multipliers, step == most_steps)
                 found.values[rows], found.multipliers[rows] = values, multipliers
                 done = shortfalls[rows] <= 1
                 if done.all() or outgrown:
                     break
                 if done.any():
                     rows, plain, change = rows[~done], plain[~done], change[~done]
-                    self._keep(~done)
+                    _keep_rows(self, ~done)
                     if history:
-                        history.keep(~done)
+                        _keep_rows(history, ~done)
             if step % STEPS_PER_EXTRAPOLATION:
                 state = plain
                 continue
@@ -85,13 +85,7 @@ class Round(ABC):
                 state = history.advance(plain, change)
         return found, shortfalls, step
 
-    def _keep(self, rows: Mask) -> None:
-        """Every array here has a row for each tolerance."""
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                setattr(self, name, value[rows])
-
-    def _judge(self, values: Floats, multipliers: Floats) -> tuple[Floats, Floats, bool]:
+    def _judge(self, values: Floats, multipliers: Floats, is_last: bool) -> tuple[Floats, Floats, bool]:
         """The values; their shortfalls; and whether an unconstrained pair is now the widest by far."""
         problem, blocks = self.problem, self.problem.blocks
         if self.windowed:
@@ -100,9 +94,8 @@ class Round(ABC):
             ups, downs = up.sum(axis=1, keepdims=True), down.sum(axis=1, keepdims=True)
             common = np.sqrt(ups * downs)
             multipliers = up * (common / (ups + 1e-300)) - down * (common / (downs + 1e-300))
-        slopes = self.differences.slopes(multipliers)[:, : len(blocks)]
+        slopes = self.differences.slopes(multipliers * self.differences.masses)[:, : len(blocks)]
         response = problem.response(slopes)
-        lower_bound = problem.dual_value(slopes, response) - self.epsilons * self._price(multipliers)
         if problem.original is not None:
             values = np.where((slopes == 0) | (response == problem.free), problem.free, values)
         values, outgrown = problem.ordered(values.clip(*problem.box)), False
@@ -112,13 +105,24 @@ class Round(ABC):
             gaps, epsilon = pair_gaps(blocks.curves(values[0]), problem.norm, blocks.masses), self.epsilons[0]
             reached = gaps.max(keepdims=True)
             outgrown = reached[0] - epsilon > 3 * abs(gaps[self.start.constraints].max() - epsilon) > 0
+        # Values outside ε are not accepted, as blending them inward would move everyone a little.
+        is_within = reached <= self.epsilons
+        if not (is_last or is_within.any()):  # only the last check's shortfalls set the pace
+            return values, np.full(len(values), np.inf), outgrown
+        lower_bound = problem.dual_value(slopes, response) - self.epsilons * self._price(multipliers)
         feasible = problem.at_tolerance(values, reached, self.epsilons, self.inner)
         shortfalls = problem.shortfall(feasible, lower_bound) / self.slack
-        # Values outside ε are not accepted, as blending them inward would move everyone a little.
-        shortfalls = np.where(reached <= self.epsilons, shortfalls, np.maximum(shortfalls, 1.01))
+        shortfalls = np.where(is_within, shortfalls, np.maximum(shortfalls, 1.01))
         return np.where(shortfalls[:, None] <= 1, feasible, values), shortfalls, outgrown
 
     def _price(self, multipliers: Floats) -> Floats:
         """What the multipliers charge for a unit of gap."""
         sizes = balls.length(multipliers, balls.DUAL_NORMS[self.problem.norm], self.differences.masses)
         return self.per_gap * sizes.sum(axis=1)
+
+
+def _keep_rows(holder: Round | Anderson, rows: Mask) -> None:
+    """Every array that either holds has a row for each tolerance."""
+    for name, value in vars(holder).items():
+        if isinstance(value, np.ndarray):
+            setattr(holder, name, value[rows])

@@ -59,12 +59,13 @@ class ChambollePock(Round):
             )
             self.metric = self.differences.from_columns(by_column)
             self.penalty = self.penalty * self.metric
+        self.pulls = self.penalty * self.differences.masses
         # The method converges if the damping exceeds the constraints' Laplacian, as twice its diagonal does.
-        self.damping = 2 * self.differences.degrees(self.penalty)
+        self.damping = 2 * self.differences.degrees(self.pulls)
         self.state = self._joined(values, self.start.multipliers / self.penalty)
-        inertia = self.damping.copy()
-        inertia[:, : self.n_blocks] += blocks.weights * curvature
-        self.scale = np.sqrt(self._joined(inertia, self.penalty * self.differences.masses))
+        self.inertia = self.damping.copy()
+        self.inertia[:, : self.n_blocks] += blocks.weights * curvature
+        self.scale = np.sqrt(self._joined(self.inertia, self.pulls))
 
     @staticmethod
     def _joined(values: Floats, multipliers: Floats) -> Floats:
@@ -72,27 +73,29 @@ class ChambollePock(Round):
 
     def _step(self, state: Floats) -> tuple[Floats, Floats, Floats]:
         problem, weights, n_blocks = self.problem, self.problem.blocks.weights, self.n_blocks
-        old = state[:, : self.n_values]
-        scaled = state[:, self.n_values :].reshape(*self.penalty.shape[:2], -1)
-        slopes = self.differences.slopes(scaled * self.penalty)
+        old, own = state[:, : self.n_values], state[:, :n_blocks]
+        scaled = state[:, self.n_values :].reshape(self.pulls.shape)
+        slopes = self.differences.slopes(scaled * self.pulls)
         # One Newton step stands for the loss's proximal map, and is exact under squared loss.
-        own, squared = old[:, :n_blocks], problem.loss is SQUARED
-        means = problem.loss.mean(own if squared else own.clip(*problem.box))
-        curvature = self.damping[:, :n_blocks] + (
-            weights if squared else weights * problem.loss.curvature(means)
-        )
-        values = own - (slopes[:, :n_blocks] + weights * (means - problem.targets)) / curvature
+        means = own
+        if problem.loss is not SQUARED:
+            means = problem.loss.mean(own.clip(*problem.box))
+            self.inertia[:, :n_blocks] = self.damping[:, :n_blocks] + weights * problem.loss.curvature(means)
+        errors = means - problem.targets
+        errors *= weights
+        slopes[:, :n_blocks] += errors
+        slopes /= self.inertia
+        values = np.subtract(old, slopes, out=slopes)
         if not problem.is_plain:
-            values = problem.nearest(values, curvature, problem.box)
-        if self.windowed:
-            values = np.hstack(
-                [values, old[:, n_blocks:] - slopes[:, n_blocks:] / self.damping[:, n_blocks:]]
+            values[:, :n_blocks] = problem.nearest(
+                values[:, :n_blocks], self.inertia[:, :n_blocks], problem.box
             )
-        wanted = self.differences.of(2 * values - old)
+        change = np.empty_like(state)
+        moves = np.subtract(values, old, out=change[:, : self.n_values])
+        wanted = self.differences.of(values + moves)
         wanted += scaled
         scaled, self.guess = balls.overhang(
             wanted, self.radius, problem.norm, self.differences.masses, self.metric, self.guess
         )
-        change = self._joined(values, scaled)
-        change -= state
+        np.subtract(scaled.reshape(len(state), -1), state[:, self.n_values :], out=change[:, self.n_values :])
         return values[:, :n_blocks], scaled, change

@@ -132,7 +132,8 @@ class Lanczos:
         first = length = float(np.linalg.norm(following))
         for used in range(1, size + 1):
             basis[used - 1] = following / length
-            following = self.differences.slopes(self.differences.of(basis[used - 1] / root)) / root
+            differences = self.differences.of(basis[used - 1] / root)
+            following = self.differences.slopes(differences * self.differences.masses) / root
             matrix[used - 1, :used] = basis[:used] @ following
             following -= matrix[used - 1, :used] @ basis[:used]
             following -= (basis[:used] @ following) @ basis[:used]
