@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Blendable = TypeVar("Blendable", float, Floats)
 
 LARGEST_MAGNITUDE = 1e100  # squares of anything larger can overflow
 MOST_RANKS = 2_000
@@ -16,6 +18,11 @@ MOST_RANKS = 2_000
 
 def ranks(n_ranks: int) -> Floats:
     return (np.arange(n_ranks) + 0.5) / n_ranks
+
+
+def blended(start: Blendable, end: Blendable, share: Blendable | float) -> Blendable:
+    """What lies ``share`` of the way from one to the other."""
+    return start + share * (end - start)
 
 
 @dataclass(frozen=True, eq=False)

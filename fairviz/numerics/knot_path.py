@@ -10,7 +10,7 @@ from math import nan
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, blended
 from fairviz.numerics.knot_steps import NOISE, PARITY_AIM, PARITY_SLACK, KnotSteps
 from fairviz.numerics.losses import SQUARED
 from fairviz.system.progress import Progress, silent
@@ -46,7 +46,7 @@ class _Bracket:
             self.tight = self.step, gap
         (low, low_gap), (high, high_gap) = self.tight, self.loose
         share = (self.aim - low_gap) / max(high_gap - low_gap, 1e-300)
-        self.step = max(low + (high - low) * min(max(share, margin), 1 - margin), self.lowest)
+        self.step = max(blended(low, high, min(max(share, margin), 1 - margin)), self.lowest)
         return self.step
 
 
@@ -81,7 +81,9 @@ class KnotPath:
     def _meeting(self, tolerances: list[float], rough: bool, progress: Progress) -> Floats:
         """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
         epsilons, aims = np.array(tolerances), [self._aim(epsilon, rough) for epsilon in tolerances]
-        values, gaps = self._try([step for _, step in aims], rough, progress)
+        steps = np.array([step for _, step in aims])
+        curves = self._source.solve(steps, rough, progress)
+        values, gaps = self._results.with_gaps(self._source.read(curves, steps))
         misses = (gaps.max(axis=1) - epsilons).tolist()
         rows = [row for row, miss in enumerate(misses) if miss > NOISE * self._scale]
         if not rows and not any(miss < SEARCH_BAND[0] * self._scale for miss in misses):
@@ -90,9 +92,9 @@ class KnotPath:
         values = self._search(epsilons, aims, values, gaps, rough)
         # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
         dearer = compress(rows, self._results.cost(values.take(rows, 0)) > WORTH_EASING * ideal)
-        if rows := [row for row in dearer if aims[row][1] < self._source.easing_reach]:
+        if rows := [row for row in dearer if steps[row] < self._source.easing_reach]:
             epsilons, aims, plain = epsilons[rows], [aims[row] for row in rows], values[rows]
-            start = self._try([step for _, step in aims], rough, eases=True)
+            start = self._results.with_gaps(self._source.read(curves[rows], steps[rows], eases=True))
             rival = self._search(epsilons, aims, *start, rough, to_beat=self._results.cost(plain))
             blend = self._results.cheapest_blend(plain, rival)
             values[rows] = self._closed(epsilons, *self._results.with_gaps(blend))
@@ -105,11 +107,6 @@ class KnotPath:
         room = min(free - epsilon, epsilon) if self._results.norm == np.inf else free - epsilon
         aim = epsilon - (0 if rough or self._results.grid.is_exact else SEARCH_AIM) * room
         return aim, max(aim - least, 0.0) / max(free - least, 1e-300) if aim < free else 1.0
-
-    def _try(
-        self, steps: list[float], rough: bool, progress: Progress = silent, eases: bool = False
-    ) -> tuple[Floats, Floats]:
-        return self._results.with_gaps(self._source.at(np.array(steps), rough, progress, eases))
 
     def _search(
         self,
@@ -143,10 +140,7 @@ class KnotPath:
                     steps.append(brackets[row].narrow(gap, is_loose, 0 if done < 2 else 0.2))
             if not rows:
                 break
-            if len(rows) == len(values):
-                values, gaps = self._try(steps, rough, eases=eases)
-            else:
-                values[rows], gaps[rows] = self._try(steps, rough, eases=eases)
+            values[rows], gaps[rows] = self._results.with_gaps(self._source.at(np.array(steps), rough, eases))
         return self._closed(epsilons, values, gaps)
 
     def _bracket(self, aim: float, step: float, eases: bool) -> _Bracket:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, blended
 from fairviz.numerics.easing import eased, widest_distance
 from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.losses import SQUARED
@@ -43,19 +43,28 @@ class KnotSteps:
         reached = not self._caps_forbid_parity and least <= PARITY_SLACK * self.scale
         return 0.0 if reached else min(least, self.free_gap)
 
-    def at(self, steps: Floats, rough: bool, progress: Progress = silent, eases: bool = False) -> Floats:
+    def at(self, steps: Floats, rough: bool, eases: bool = False) -> Floats:
         """Results at steps from the solver's least tolerance (0) to the one that binds nobody (1)."""
+        return self.read(self.solve(steps, rough), steps, eases)
+
+    def solve(self, steps: Floats, rough: bool, progress: Progress = silent) -> Floats:
+        """The solver's curves at those steps, which are empty where the knots do without them."""
+        if self._is_straight:
+            return np.empty((len(steps), 0))
+        least, free = self.path.least_epsilon, self.path.problem.free_gap
+        return self.path.solve_many([blended(least, free, step) for step in steps.tolist()], rough, progress)
+
+    def read(self, curves: Floats, steps: Floats, eases: bool = False) -> Floats:
+        """The results of those curves."""
         results = self.results
         fading = (1 - steps / self.easing_reach).clip(0)[:, None] if eases else None
         if self._is_straight:
             values = np.array([1 - steps, steps]).T @ np.array([self._parity[0], results.scores])
             if fading is not None:
-                values += fading * (results.read(self._parity_curves + self._easing) - self._parity)
+                values += fading * (
+                    results.read(self.path.tightest_curves[None] + self._easing) - self._parity
+                )
             return results.finished(values)
-        least, free = self.path.least_epsilon, self.path.problem.free_gap
-        curves = self.path.solve_many(
-            [least + step * (free - least) for step in steps.tolist()], rough, progress
-        )
         if fading is not None:
             change = fading * self._easing
             if results.norm == np.inf:  # where rows well within the tolerance stay put
@@ -87,7 +96,7 @@ class KnotSteps:
         if self._caps_forbid_parity:
             return self._uneased
         results, aim = self.results, PARITY_AIM * self.scale
-        best = self.results.with_gaps(results.of_common(self._parity_curves[0, 0] + self._easing))
+        best = self.results.with_gaps(results.of_common(self.path.tightest_curves[0] + self._easing))
         if self._tied.any():
             # Ties overlap in chains, which exact parity flattens for everyone.
             untied = replace(results.terms, keep_ties=False).path(self._grid).solve(0.0)[0]
@@ -118,7 +127,7 @@ class KnotSteps:
     @cached_property
     def _uneased(self) -> tuple[Floats, Floats]:
         """The results of the solver's tightest curves."""
-        return self.results.with_gaps(self.results(self._parity_curves)[0])
+        return self.results.with_gaps(self.results(self.path.tightest_curves[None])[0])
 
     @cached_property
     def _is_straight(self) -> bool:
@@ -135,25 +144,18 @@ class KnotSteps:
     def _tied(self) -> np.ndarray:
         return np.any(self._grid.ties, axis=0) & self.results.terms.keep_ties
 
-    @cached_property
-    def _parity_curves(self) -> Floats:
-        """Shape (1, groups, ranks)."""
-        if self._is_straight:  # the weighted mean, with no need to set up a solver
-            return np.array([[self._grid.shares @ self._grid.curves] * 2])
-        return self.path.tightest_curves[None]
-
     @property
     def _caps_forbid_parity(self) -> bool:
         return self.results.limits is not None and self.path.least_epsilon > 0
 
     @cached_property
     def _parity(self) -> Floats:
-        return self.results.read(self._parity_curves)
+        return self.results.read(self.path.tightest_curves[None])
 
     @cached_property
     def _easing(self) -> Floats:
         """The change that brings the rows to parity with their curves."""
-        parity = self._parity_curves[0, 0]
+        parity = self.path.tightest_curves[0]
         return eased(parity, self._tied, self.results, PARITY_AIM * self.scale) - parity
 
     @cached_property

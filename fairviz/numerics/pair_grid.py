@@ -42,11 +42,9 @@ class Matches:
         (np.square if norm == 2 else np.abs)(differences, out=differences)
         if norm == np.inf:
             return _pairs_first(differences.max(axis=-1))
-        masses = self.masses
-        sums = (
-            differences @ masses[0] if len(masses) == 1 else np.einsum("...pj,pj->...p", differences, masses)
-        )
-        return _pairs_first(sums)
+        if len(self.masses) == 1:
+            return _pairs_first(differences @ self.masses[0])
+        return _pairs_first(np.einsum("...pj,pj->...p", differences, self.masses))
 
 
 class PairRanks:

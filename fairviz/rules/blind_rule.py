@@ -10,7 +10,7 @@ from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows
 from fairviz.numerics.blind_search import BlindSearch
 from fairviz.numerics.blind_shifts import shifted
-from fairviz.numerics.curves import Floats, curves_of
+from fairviz.numerics.curves import Floats, blended, curves_of
 from fairviz.numerics.losses import loss_named
 from fairviz.rules.base import Calibration, Rule, bracket
 from fairviz.rules.fitting import prepare
@@ -152,9 +152,9 @@ class BlindRule(Rule):
     def blend(self, other: Self, share: float) -> Self:
         return replace(
             self,
-            epsilon=self.epsilon + share * (other.epsilon - self.epsilon),
-            shifts=self.shifts + share * (other.shifts - self.shifts),
-            pair_gaps=self.pair_gaps + share * (other.pair_gaps - self.pair_gaps),
+            epsilon=blended(self.epsilon, other.epsilon, share),
+            shifts=blended(self.shifts, other.shifts, share),
+            pair_gaps=blended(self.pair_gaps, other.pair_gaps, share),
         )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Rows
-from fairviz.numerics.curves import Floats, Indices, ranks, rows_by_group
+from fairviz.numerics.curves import Floats, Indices, blended, ranks, rows_by_group
 from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.knot_path import KnotPath
 from fairviz.numerics.knot_results import KnotResults
@@ -274,5 +274,5 @@ class QuantileRule(Rule):
         return adjusted
 
     def blend(self, other: Self, share: float) -> Self:
-        epsilon = self.epsilon + share * (other.epsilon - self.epsilon)
-        return replace(self, epsilon=epsilon, values=self.values + share * (other.values - self.values))
+        epsilon = blended(self.epsilon, other.epsilon, share)
+        return replace(self, epsilon=epsilon, values=blended(self.values, other.values, share))

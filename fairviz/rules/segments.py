@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fairviz.inputs.groups import Groups, Rows
-from fairviz.numerics.curves import Floats, Indices, rows_by_group
+from fairviz.numerics.curves import Floats, Indices, blended, rows_by_group
 from fairviz.numerics.distances import pair_places
 from fairviz.numerics.maps import GroupMap
 from fairviz.rules.base import Calibration, Rule, RuleStack
@@ -185,4 +185,4 @@ class SegmentedRule(Rule):
 
     def blend(self, other: Self, share: float) -> Self:
         rules = {code: rule.blend(other.rules[code], share) for code, rule in self.rules.items()}
-        return replace(self, epsilon=self.epsilon + share * (other.epsilon - self.epsilon), rules=rules)
+        return replace(self, epsilon=blended(self.epsilon, other.epsilon, share), rules=rules)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.curves import Floats, Indices, blended
 from fairviz.numerics.distances import pairs
 from fairviz.numerics.problem import Problem
 from fairviz.numerics.solvers.differences import differences_for
@@ -51,7 +51,7 @@ class Iterate:
     def blend(self, other: "Iterate", shares: Floats) -> "Iterate":
         one, two = self.widened(other.constraints), other.widened(self.constraints)
         return Iterate(
-            one.values + shares[:, None] * (two.values - one.values),
+            blended(one.values, two.values, shares[:, None]),
             one.constraints,
-            one.multipliers + shares[:, None, None] * (two.multipliers - one.multipliers),
+            blended(one.multipliers, two.multipliers, shares[:, None, None]),
         )

@@ -5,7 +5,7 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import NDArray
 
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, blended
 from fairviz.numerics.problem import COST_TOLERANCE, Feasible, Problem
 from fairviz.numerics.solvers import balls
 from fairviz.numerics.solvers.tree import Tree
@@ -80,7 +80,7 @@ class TreeNewton:
         problem = self.problem
         narrowed = max(problem.free_gap - float(problem.gap(problem.meeting)), problem.free_gap / 1000)
         share = np.minimum((problem.free_gap - epsilons) / narrowed, 1)
-        values = self.free + share[:, None] * (problem.meeting[self.tree.order] - self.free)
+        values = blended(self.free, problem.meeting[self.tree.order], share[:, None])
         # As if the cost grew with the square of the share.
         return values, 2 * share * max(float(problem.rise(problem.meeting)), 1e-200) / (narrowed * epsilons)
 
