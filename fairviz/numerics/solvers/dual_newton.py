@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairviz.numerics.curves import Floats
-from fairviz.numerics.distances import pairs
+from fairviz.numerics.distances import pair_squares, pairs
 from fairviz.numerics.problem import Problem
 
 MOST_STEPS = 60
@@ -63,9 +63,7 @@ class DualNewton:
         # The weighted mean stays at zero, so pinning it changes nothing but the conditioning.
         inverse = np.linalg.inv(system + multipliers.sum() * self.shares[:, None] * self.shares)
         positions = inverse @ (self.shares[:, None] * points)
-        products = positions @ positions.T
-        lengths = products.diagonal()
-        squares = (lengths[self.first] + lengths[self.second] - 2 * products[self.first, self.second]).clip(0)
+        squares = pair_squares(positions)
         dual = (self.shares @ np.square(positions - points).sum(axis=1) + multipliers @ (squares - 1)) / 2
         return _Response(multipliers, inverse, positions, np.sqrt(squares), float(dual))
 
