@@ -13,7 +13,7 @@ from fairviz.plotting.norms_scene import norms_scene
 navigation.guard()
 settings = choose_settings()
 evaluation = state.evaluation(settings)
-dataset = state.workspace(settings.scoring.source).dataset(settings.scoring.source)
+dataset = state.dataset(settings.scoring.source)
 
 panels.heading(evaluation, "Compare")
 subjects = {"norms": "Measures and pins", "models": "Several models"}

@@ -44,12 +44,8 @@ def heading(evaluation: Evaluation, page: str = "", notes: bool = True) -> None:
 
 
 def remembered(settings: Settings, key: Hashable, build: Callable[[], T], step: str) -> T:
-    def with_spinner() -> T:
-        with waiting.spinner(step):
-            return build()
-
     return state.workspace(settings.scoring.source).view(
-        settings, (key, state.rows_chose_tolerance(settings)), with_spinner
+        settings, (key, state.rows_chose_tolerance(settings)), build, waiting.spinner(step)
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fairviz.dashboard import controls, state, uploads, url, waiting
+from fairviz.dashboard import controls, state, uploads, url
 from fairviz.dashboard.method_controls import MethodForm
 from fairviz.dashboard.scene_component import announce
 from fairviz.dashboard.settings import Scoring, Settings, Source, TableSource, owner_of
@@ -35,8 +35,8 @@ def read_settings() -> Settings:
     source = choose_source()
     owner = owner_of(source)
     advice = uploads.settled_on_data_page() if isinstance(source, TableSource) else nullcontext()
-    with advice, waiting.spinner("Preparing the data"):
-        dataset = state.workspace(source).dataset(source)
+    with advice:
+        dataset = state.dataset(source)
     form = MethodForm(dataset, owner)
     if _holds_within_segments(dataset):
         form.scope = "within"
@@ -55,8 +55,7 @@ def read_settings() -> Settings:
 
 def read_scoring(source: Source) -> Scoring:
     """Just enough of the settings to split the rows."""
-    with waiting.spinner("Preparing the data"):
-        dataset = state.workspace(source).dataset(source)
+    dataset = state.dataset(source)
     return replace(_split(source), model=_model(source, dataset), estimates_groups=_is_blind(dataset))
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from fairviz.dashboard import open_files, url, waiting
 from fairviz.dashboard.settings import Settings, Source, owner_of, rows_of
 from fairviz.dashboard.workspace import Workspace
+from fairviz.datasets.dataset import Dataset
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.live.scene import Position
 from fairviz.rules.declared import DEFAULT_TAU
@@ -17,6 +18,10 @@ SHARED = Workspace()
 def workspace(source: Source) -> Workspace:
     """Built-in data is computed once for all visitors. Anything from a file stays with that file."""
     return open_files.owning(owner).workspace if (owner := owner_of(source)) else SHARED
+
+
+def dataset(source: Source) -> Dataset:
+    return workspace(source).dataset(source, waiting.spinner("Preparing the data"))
 
 
 def fitted(settings: Settings) -> Evaluation:

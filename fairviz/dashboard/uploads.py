@@ -12,6 +12,7 @@ import streamlit as st
 from fairviz.dashboard import actions, controls, navigation, open_files, url, waiting
 from fairviz.dashboard.open_files import OpenFile
 from fairviz.dashboard.settings import AMOUNTS, CENSUS_FILE, OWN_FILE, TableSource
+from fairviz.dashboard.workspace import UNSEEN, Waiting
 from fairviz.datasets.census_file import is_person_table
 from fairviz.datasets.example import example_file
 from fairviz.errors import InputError
@@ -127,29 +128,28 @@ def choose_reading(file: OpenFile) -> Reading:
                 private=name == "sheet",
                 clears=() if name == "decimal" else (COLUMN_SETTINGS,),
             )
-    with waiting.spinner("Reading the file"):
-        return _read(file, **how)
+    return _read(file, waiting.spinner("Reading the file"), **how)
 
 
 def serve_table(path: Path, columns: dict[str, Any], **how: Any) -> None:
     """Open a file for every visitor. A fault in it, or in the columns named, is raised here and now."""
     limits.check_limit(path.name, path.stat().st_size, limits.MAX_UPLOAD_BYTES, "bytes")
     file = open_files.serve(path.name, path.read_bytes(), columns=columns, **how)
-    reading = _read(file, **how)
+    reading = _read(file, UNSEEN, **how)
     if columns:
         file.workspace.dataset(
             TableSource(reading.fingerprint, reading.table, reading.suggested, file.digest)
         )
 
 
-def _read(file: OpenFile, **how: Any) -> Reading:
+def _read(file: OpenFile, shown: Waiting, **how: Any) -> Reading:
     fingerprint, named = f"{file.digest}{sorted(how.items())}", file.given.get("columns", {})
     wanted = [name for name in (named.get("score"), *named.get("groups", ())) if name]
 
     def read() -> Reading:
         return Reading(file, read_table(file.content, file.name, wanted=wanted, **how), fingerprint)
 
-    return file.workspace.reading(fingerprint, read)
+    return file.workspace.reading(fingerprint, read, shown)
 
 
 def offer_census(reading: Reading) -> None:

@@ -31,6 +31,10 @@ class _Visit:
     is_drawn: bool = False  # whether this page's widgets have all reached the browser
 
 
+# Every control asks for it several times, and the session's state is slow to read.
+_entered: ContextVar[_Visit | None] = ContextVar("this run's visit", default=None)
+
+
 def enter(page: str) -> None:
     """Store what the visitor has changed, before any of the page reads it.
 
@@ -38,7 +42,7 @@ def enter(page: str) -> None:
     """
     if "visit" not in st.session_state:
         st.session_state.visit = _Visit(_in_address())
-    visit = _visit()
+    _entered.set(visit := st.session_state.visit)
     for key, (seen, store) in list(visit.watched.items()):
         if key in st.session_state and (value := st.session_state[key]) != seen:
             store(value)
@@ -136,4 +140,4 @@ def _in_address() -> Values:
 
 
 def _visit() -> _Visit:
-    return st.session_state.visit
+    return _entered.get() or st.session_state.visit  # a callback runs before ``enter``

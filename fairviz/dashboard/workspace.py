@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
@@ -15,11 +16,13 @@ from fairviz.models.scoring import score_partition, with_group_probabilities
 from fairviz.system.progress import Progress, portion, silent
 
 T = TypeVar("T")
+Waiting = AbstractContextManager[object]  # entered only if the result is not ready
 
 # An entry costs one unit, and one more for each ROWS_PER_UNIT rows or CELLS_PER_UNIT maps that it holds.
 ROWS_PER_UNIT = 250_000
 CELLS_PER_UNIT = 4
 UNITS = {"file": 3, "checks": 4, "table": 16, "splits": 16, "scores": 24, "fits": 64, "views": 96}
+UNSEEN: Waiting = nullcontext()
 
 
 class Workspace:
@@ -28,20 +31,21 @@ class Workspace:
     def __init__(self) -> None:
         self._stages = {name: _stage(units) for name, units in UNITS.items()}
 
-    def reading(self, key: Hashable, read: Callable[[], T]) -> T:
+    def reading(self, key: Hashable, read: Callable[[], T], waiting: Waiting = UNSEEN) -> T:
         """A file, as read in the way that ``key`` names."""
-        return self._get("file", key, read, lambda _: 0)
+        return self._get("file", key, read, lambda _: 0, waiting)
 
     def check(self, key: Hashable, measure: Callable[[], T]) -> T:
         """A saved rule, measured on a file."""
         return self._get("checks", key, measure, lambda _: 0)
 
-    def dataset(self, source: Source) -> Dataset:
+    def dataset(self, source: Source, waiting: Waiting = UNSEEN) -> Dataset:
         return self._get(
             "table",
             source,
             lambda: load_source(source),
             lambda found: len(found.groups.codes) / ROWS_PER_UNIT,
+            waiting,
         )
 
     def partition(self, scoring: Scoring) -> Partition:
@@ -82,20 +86,31 @@ class Workspace:
 
         return self._get("fits", settings, fit, _weight)
 
-    def view(self, settings: Settings, key: Hashable, build: Callable[[], T]) -> T:
+    def view(self, settings: Settings, key: Hashable, build: Callable[[], T], waiting: Waiting = UNSEEN) -> T:
         """Anything else that follows from the settings and ``key``."""
-        return self._get("views", (settings, key), build, lambda _: _weight(self.evaluation(settings)))
+        return self._get(
+            "views", (settings, key), build, lambda _: _weight(self.evaluation(settings)), waiting
+        )
 
-    def _get(self, stage: str, key: Hashable, compute: Callable[[], T], weigh: Callable[[T], float]) -> T:
+    def _get(
+        self,
+        stage: str,
+        key: Hashable,
+        compute: Callable[[], T],
+        weigh: Callable[[T], float],
+        waiting: Waiting = UNSEEN,
+    ) -> T:
         def entry() -> tuple[T, int]:
             found = compute()
             # The largest entry must still fit, or it would be computed again on every rerun.
             return found, min(1 + int(weigh(found)), UNITS[stage] // 2)
 
-        return self._stages[stage](key, entry)[0]
+        find = self._stages[stage]
+        with UNSEEN if key in find.cache else waiting:
+            return find(key, entry)[0]
 
 
-def _stage(units: int) -> Callable[[Hashable, Callable[[], Any]], Any]:
+def _stage(units: int) -> Any:
     cache: LRUCache[Hashable, Any] = LRUCache(units, getsizeof=lambda entry: entry[1])
     return cached(cache, key=lambda key, _: key, condition=threading.Condition())(
         lambda _, compute: compute()
