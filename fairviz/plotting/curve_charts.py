@@ -78,15 +78,13 @@ class CurveCharts:
         )
 
     def densities(self, adjusted: Floats) -> Chart:
-        grid, traces = self._grid, []
-        # Tied scores can collapse to a spike near parity, which must not flatten every other frame.
-        top = 1.25 * self._densities.max()
-        for k, before in zip(self.shown, self._densities, strict=True):
+        grid, top, traces = self._grid, self._density_top, []
+        for k, before in zip(self.shown, self._density_lines, strict=True):
             name, hue, after = self.names[k], self._hues[k], self._density(adjusted[k])
             peak = after.argmax()
             traces += [
                 area(f"{name}, shading", self._floor, np.concatenate([[0], after, [0]]), hue, 0.1),
-                line(f"{name}, before", grid, before, hue, "dash", 1.5),
+                before,
                 line(name, grid, after, hue),
                 decoration(points(name, [grid[peak]], [min(after[peak], top)], hue, symbol(k), legend=True)),
             ]
@@ -141,6 +139,9 @@ class CurveCharts:
     def space_between(self, adjusted: Floats) -> Trace:
         first, second = self._drawn(adjusted)[list(self._pair)]
         return ribbon("The gap", self._percentiles, first, second, ACCENT, 0.22, legend=True)
+
+    def _dashed(self, group: int, x: Floats, y: Floats) -> Trace:
+        return line(f"{self.names[group]}, before", x, y, self._hues[group], "dash", 1.5)
 
     def _drawn(self, curves: Floats) -> Floats:
         values = self.score.shown(curves.take(self._columns, axis=1))
@@ -198,10 +199,7 @@ class CurveCharts:
 
     @cached_property
     def _original_lines(self) -> list[Trace]:
-        x, names = self._percentiles, self.names
-        return [
-            line(f"{names[k]}, before", x, self._before[k], self._hues[k], "dash", 1.5) for k in self.shown
-        ]
+        return [self._dashed(k, self._percentiles, self._before[k]) for k in self.shown]
 
     @cached_property
     def _spread(self) -> Floats:
@@ -268,8 +266,13 @@ class CurveCharts:
         return np.pad(self._grid, 1, "edge")
 
     @cached_property
-    def _densities(self) -> Floats:
-        return np.array([self._density(self.original[k]) for k in self.shown])
+    def _density_lines(self) -> list[Trace]:
+        return [self._dashed(k, self._grid, self._density(self.original[k])) for k in self.shown]
+
+    @cached_property
+    def _density_top(self) -> float:
+        """Tied scores can collapse to a spike near parity, which must not flatten every other frame."""
+        return 1.25 * max(before["y"].max() for before in self._density_lines)
 
     @cached_property
     def _medians(self) -> str:

@@ -19,19 +19,20 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
 
 
 def decimal_places(size: float, digits: int = 3) -> int:
-    return max(digits - 1 - floor(log10(size)), 0) if size else digits - 1
+    places = digits - 1 - (floor(log10(size)) if size else 0)
+    return places if places > 0 else 0
 
 
 def percent(share: float, signed: bool = False) -> str:
     if not isfinite(share):
         return MISSING
-    if abs(share) >= 1e4:
+    if (size := abs(share)) >= 1e4:
         return f"{100 * share:{'+' if signed else ''}.2g}%".replace("-", "−")
     if 0.995 <= share < 1 - 1e-9:  # nearly everyone is not everyone
         return f"{min(share, 0.999):{'+' if signed else ''}.1%}"
-    if abs(share) < 5e-5:
+    if size < 5e-5:
         return "0%"
-    places = 0 if abs(share) >= 0.0995 else 1 if abs(share) >= 0.00095 else 2
+    places = 0 if size >= 0.0995 else 1 if size >= 0.00095 else 2
     return f"{share:{'+' if signed else ''}z,.{places}%}".replace("-", "−")
 
 

@@ -113,7 +113,7 @@ class Units:
 
 def units_of(evaluation: "Evaluation") -> Units:
     source = evaluation.sweep.calibration
-    return units_for(evaluation.sweep.about, source.options.link, source.link.offset)
+    return units_for(evaluation.sweep.about, source.options.link, source.link_offset)
 
 
 def units_for(about: About, link: str, offset: float = 0.0) -> Units:
