@@ -143,7 +143,7 @@ class Auditor:
         """The same. Only a run in which the moves cross into the noise is read row by row."""
         sample, all_runs = self.sample, self.sample.runs or []
         adjusted = [np.atleast_2d(own) for own in sample.at_ends(rules)]
-        moves = [own - runs.ends for runs, own in zip(all_runs, adjusted, strict=True)]
+        moves = [own - runs.ends.scores for runs, own in zip(all_runs, adjusted, strict=True)]
         extremes = np.transpose([end for own in moves for end in (own.min(axis=1), own.max(axis=1))])
         noise, by_cell = _noise(sample, [extremes]), []
         for runs, own, moved in zip(all_runs, adjusted, moves, strict=True):

@@ -10,6 +10,7 @@ import numpy as np
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.knot_runs import KnotRuns
+from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.metrics import Scale
 from fairviz.numerics.piece_sums import PieceSums
 from fairviz.numerics.run_sums import Figures, run_sums
@@ -38,6 +39,10 @@ class Cell:
     def rows(self) -> SortedGroup:
         return merged(self.parts)
 
+    def results(self, rules: Rules, some: FixedScores) -> Floats:
+        """For some of the cell's scores, under rules that keep order. A stack gives its distinct rules'."""
+        return some.scores if rules is None else rules.map_for(self.segment, self.group).at(some)
+
 
 class CellRows:
     """A group's cells follow each other."""
@@ -52,13 +57,7 @@ class CellRows:
 
     def adjust(self, rule: Rules) -> list[Floats]:
         """Each cell's results, in the order of its rows."""
-        return [self.adjust_some(rule, cell, cell.rows)[by_tolerance(rule, cell)] for cell in self.cells]
-
-    def adjust_some(self, rule: Rules, cell: Cell, rows: SortedGroup) -> Floats:
-        """Results for some of a cell's rows, in their order, under a rule that keeps it."""
-        if rule is None:
-            return rows.scores
-        return rule.map_for(cell.segment, cell.group)(rows.scores, rows.draws, in_order=True)
+        return [_adjusted(rule, cell) for cell in self.cells]
 
     def results(self, rule: Rules) -> Floats:
         """Cell after cell, as are the scores, outcomes and weights."""
@@ -140,10 +139,8 @@ class CellRows:
     def at_ends(self, rules: Rules) -> list[Floats]:
         """Each cell's results at the ends of its ``runs``."""
         assert self.runs is not None
-        if rules is None:
-            return [runs.ends for runs in self.runs]
         return [
-            rules.map_for(cell.segment, cell.group)(runs.ends)[by_tolerance(rules, cell)]
+            cell.results(rules, runs.ends)[by_tolerance(rules, cell)]
             for cell, runs in zip(self.cells, self.runs, strict=True)
         ]
 
@@ -151,21 +148,17 @@ class CellRows:
     def n_knots(self) -> int:
         return sum(len(self.calibration.knots_for(cell.segment, cell.group).scores) for cell in self.cells)
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
-        return self._flat.scores
-
-    @property
-    def outcomes(self) -> Floats | None:
-        return self._flat.outcomes
-
-    @property
-    def weights(self) -> Floats | None:
-        return self._flat.weights
+        return np.concatenate([cell.rows.scores for cell in self.cells])
 
     @cached_property
-    def _flat(self) -> SortedGroup:
-        return joined([cell.rows for cell in self.cells])
+    def outcomes(self) -> Floats | None:
+        return _end_to_end([cell.rows.outcomes for cell in self.cells])
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return _end_to_end([cell.rows.weights for cell in self.cells])
 
     @cached_property
     def _first_cells(self) -> Indices:
@@ -208,6 +201,17 @@ def by_tolerance(rules: Rules, cell: Cell) -> Indices | slice | EllipsisType:
     return rules.places_in(cell.segment) if isinstance(rules, RuleStack) else ...
 
 
+def fixed(rows: SortedGroup) -> FixedScores:
+    return FixedScores(rows.scores, rows.draws)
+
+
+def _adjusted(rules: Rules, cell: Cell) -> Floats:
+    rows = cell.rows
+    if rules is None:
+        return rows.scores
+    return rules.map_for(cell.segment, cell.group)(rows.scores, rows.draws)[by_tolerance(rules, cell)]
+
+
 def together(rules: Sequence[Rule | None]) -> Rules:
     """One rule as it is, and several as a stack."""
     return rules[0] if rules[0] is None or len(rules) == 1 else rules[0].calibration.stacked(rules)
@@ -222,16 +226,13 @@ def merged(parts: Sequence[SortedGroup]) -> SortedGroup:
     """Merging is three times quicker than sorting again, but loses the rows' places."""
     if len(parts) == 1:
         return parts[0]
-    rows = joined(parts)
-    return rows.take(np.argsort(rows.scores, kind="stable"))
+    scores = np.concatenate([part.scores for part in parts])
+    rows = SortedGroup(
+        scores, _end_to_end([p.outcomes for p in parts]), _end_to_end([p.weights for p in parts])
+    )
+    return rows.take(np.argsort(scores, kind="stable"))
 
 
-def joined(groups: Sequence[SortedGroup]) -> SortedGroup:
-    """Their scores, outcomes and weights end to end, and so not in order."""
-
-    def column(parts: list[Floats | None]) -> Floats | None:
-        given = [part for part in parts if part is not None]
-        return np.concatenate(given) if given else None
-
-    scores = np.concatenate([group.scores for group in groups])
-    return SortedGroup(scores, column([g.outcomes for g in groups]), column([g.weights for g in groups]))
+def _end_to_end(columns: list[Floats | None]) -> Floats | None:
+    given = [column for column in columns if column is not None]
+    return np.concatenate(given) if given else None

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.errors import count
-from fairviz.evaluation.cell_rows import Cell
+from fairviz.evaluation.cell_rows import Cell, fixed
 from fairviz.evaluation.sample import OVERALL, Sample
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap
 from fairviz.numerics.gap_bounds import BoundedGap, GapBounds, SampledCell, graded_ranks
+from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.resampling import (
     CentralMeans,
     Resampler,
@@ -196,8 +197,7 @@ class Uncertainty:
             return 0.0
         curves, masses = self._fit_curves
         adjusted = (
-            [rule.map_for(cells[place].segment, cells[place].group)(curves[place]) for place in places]
-            for places in self.compared
+            [cells[place].results(rule, curves[place]) for place in places] for places in self.compared
         )
         return max(gap(np.array(one), self.sample.norm, masses) for one in adjusted)
 
@@ -207,7 +207,7 @@ class Uncertainty:
         """``adjusted`` has every row's result, if those are at hand."""
         sample = self.sample
         if adjusted is None and sample.calibration.keeps_order:
-            read = [[sample.adjust_some(rule, cell, cell.rows) for cell in cells] for cells in self._read]
+            read = [[cell.results(rule, rows) for cell, rows in cells] for cells in self._read]
             return self._shared_bounds.of(read)
         adjusted = adjusted or sample.adjust(rule)
         if sample.calibration.keeps_order:
@@ -247,9 +247,8 @@ class Uncertainty:
         if adjusted is not None:
             yield errors(np.concatenate(adjusted), sample)
             return
-        for cell in sample.cells:
-            for rows in map(cell.rows.take, blocks(len(cell))):
-                yield errors(sample.adjust_some(rule, cell, rows), rows)
+        for cell, rows, scores in self._blocks:
+            yield errors(cell.results(rule, scores), rows)
 
     def _error_change(self, rule: Rule, adjusted: list[Floats] | None) -> tuple[float, Floats]:
         """Seen and resampled."""
@@ -281,21 +280,26 @@ class Uncertainty:
         return self._bounds(self._cells)
 
     @cached_property
-    def _read(self) -> list[list[Cell]]:
-        """The compared cells, with only the rows that the bounds read."""
+    def _read(self) -> list[list[tuple[Cell, FixedScores]]]:
+        """The compared cells, each with the scores that the bounds read."""
         cells = self.sample.cells
         return [
-            [replace(cells[place], parts=(cells[place].rows.take(rows),)) for place, rows in one]
+            [(cells[place], fixed(cells[place].rows.take(rows))) for place, rows in one]
             for one in self._rows_of(self._shared_bounds)
         ]
 
     @cached_property
-    def _fit_curves(self) -> tuple[dict[int, Floats], Floats]:
+    def _blocks(self) -> list[tuple[Cell, SortedGroup, FixedScores]]:
+        found = ((cell, cell.rows.take(rows)) for cell in self.sample.cells for rows in blocks(len(cell)))
+        return [(cell, rows, fixed(rows)) for cell, rows in found]
+
+    @cached_property
+    def _fit_curves(self) -> tuple[dict[int, FixedScores], Floats]:
         ranks, masses = graded_ranks(self._tail, FIT_RANKS)
         source, curves = self.sample.calibration, {}
         for place, cell in enumerate(self.sample.cells):
             if (curve := source.fit_curve(cell.segment, cell.group)) is not None:
-                curves[place] = curve[(ranks * len(curve)).astype(np.intp)]
+                curves[place] = FixedScores(curve[(ranks * len(curve)).astype(np.intp)])
         return curves, masses
 
     @cached_property

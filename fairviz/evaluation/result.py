@@ -280,7 +280,12 @@ class Evaluation(Presentable):
 
     @property
     def by_rank(self) -> pd.DataFrame:
-        return self._get("by_rank", lambda: impact(self.sample, self.rule, self.about.log_money)).copy()
+        return self._get("by_rank", lambda: impact(self.sample, self.rule, with_errors=True)).copy()
+
+    @property
+    def changes_by_rank(self) -> pd.DataFrame:
+        """The same without the errors."""
+        return self._get("changes_by_rank", lambda: impact(self.sample, self.rule, with_errors=False)).copy()
 
     @property
     def by_pair(self) -> pd.DataFrame:

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from fairviz.errors import InputError
-from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, merged, together
+from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, fixed, merged, together
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import pair_places
+from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.metrics import ERRORS, Error, Scale
 from fairviz.numerics.pair_grid import PairGrid
 from fairviz.rules.base import Calibration, Rule
@@ -29,7 +30,7 @@ class Stratum:
     cells: list[int]  # places in the sample's cells
     pairs: Indices  # where its pairs stand among those of the sample's groups
     grid: PairGrid
-    probes: list[SortedGroup]  # the rows that the grid reads
+    probes: list[FixedScores]  # the rows that the grid reads
 
 
 class Sample(CellRows):
@@ -135,7 +136,7 @@ class Sample(CellRows):
             return [np.array([g.curve(CURVE_RANKS) for g in self.adjusted_groups(rule)]) for rule in rules]
         stack, curves = together(rules), np.empty((len(rules), len(self.cells), CURVE_RANKS))
         for place, (cell, rows) in enumerate(zip(self.cells, self._curve_rows, strict=True)):
-            curves[:, place] = self.adjust_some(stack, cell, rows)
+            curves[:, place] = cell.results(stack, rows)
         return list(curves)
 
     def gaps(self, rule: Rules) -> list[Floats]:
@@ -150,7 +151,7 @@ class Sample(CellRows):
             return
         for one in self.strata:
             probes = zip(one.cells, one.probes, strict=True)
-            values = np.hstack([self.adjust_some(rule, self.cells[c], rows) for c, rows in probes])
+            values = np.hstack([self.cells[c].results(rule, rows) for c, rows in probes])
             yield one.grid, self._held_in(values)
 
     def overall_gaps(self, rule: Rule | None) -> Floats:
@@ -201,13 +202,13 @@ class Sample(CellRows):
         return self.calibration.measured(self.rows)
 
     @cached_property
-    def _curve_rows(self) -> list[SortedGroup]:
-        return [group.take(group.rows_at(CURVE_RANKS)) for group in self.groups]
+    def _curve_rows(self) -> list[FixedScores]:
+        return [fixed(group.take(group.rows_at(CURVE_RANKS))) for group in self.groups]
 
     def _stratum(self, segment: int, cells: list[int]) -> Stratum:
         groups = [self.cells[place].rows for place in cells]
         grid = PairGrid(groups, self.n_ranks)
         pairs = pair_places(tuple(self.cell_groups[cells].tolist()), len(self.present))
         return Stratum(
-            segment, cells, pairs, grid, [g.take(at) for g, at in zip(groups, grid.rows, strict=True)]
+            segment, cells, pairs, grid, [fixed(g.take(at)) for g, at in zip(groups, grid.rows, strict=True)]
         )

@@ -10,7 +10,23 @@ from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup, narrowed
 
 RUN = 2**13
-LONG_PIECES = 16  # rows for each knot, from which repeating a piece's line beats looking it up
+
+
+class FixedScores:
+    """Scores that many maps on the same knots are to read. Their places among those are found once."""
+
+    def __init__(self, scores: Floats, draws: Indices | None = None) -> None:
+        self.scores, self.draws = scores, draws
+        self._places: tuple[Indices, Floats, Indices, Indices] | None = None
+
+    def among(self, knots: Floats) -> tuple[Indices, Floats, Indices, Indices]:
+        """Each score's piece and how far along that it lies, then the scores below the knots and above."""
+        if self._places is None:
+            pieces, widths = knots[1:].searchsorted(self.scores, "right"), _rises(knots)
+            shares = self.scores.clip(knots[0], knots[-1]) - knots.take(pieces)
+            shares /= np.where(widths > 0, widths, 1).take(pieces)
+            self._places = pieces, shares, *_outside(self.scores, knots)
+        return self._places
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,18 +50,31 @@ class GroupMap:
         alone = self.values.ndim == 1
         return alone and self.slope == 1 and np.array_equal(self.values, self.scores.clip(*self.bounds))
 
-    def __call__(self, scores: Floats, draws: Indices | None = None, in_order: bool = False) -> Floats:
-        """``in_order`` promises that the scores never fall."""
+    def __call__(self, scores: Floats, draws: Indices | None = None) -> Floats:
         if self.is_identity:
             return scores.clip(*self.bounds)
-        is_long = in_order and self.values.ndim == 1 and len(scores) > RUN
-        adjusted = self._piece_by_piece(scores) if is_long else self._between_knots(scores)
-        if len(low := (scores < self.scores[0]).nonzero()[0]):
+        return self._completed(self._between_knots(scores), scores, draws, *_outside(scores, self.scores))
+
+    def at(self, fixed: FixedScores) -> Floats:
+        """The same to rounding, in a quarter of the time."""
+        if self.is_identity:
+            return fixed.scores.clip(*self.bounds)
+        pieces, shares, low, high = fixed.among(self.scores)
+        adjusted = _rises(self.values).take(pieces, axis=-1, mode="clip")
+        adjusted *= shares
+        adjusted += self.values.take(pieces, axis=-1, mode="clip")
+        return self._completed(adjusted, fixed.scores, fixed.draws, low, high)
+
+    def _completed(
+        self, adjusted: Floats, scores: Floats, draws: Indices | None, low: Indices, high: Indices
+    ) -> Floats:
+        """From the line through the knots to the results. ``low`` and ``high`` are the rows beyond them."""
+        if len(low):
             line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
             adjusted[..., low] = np.maximum(
                 np.maximum(line, np.minimum(scores[low], self.span[0])), self.bounds[0]
             )
-        if len(high := (scores > self.scores[-1]).nonzero()[0]):
+        if len(high):
             line = self.values[..., -1:] + self.slope * (scores[high] - self.scores[-1])
             adjusted[..., high] = np.minimum(
                 np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
@@ -63,27 +92,6 @@ class GroupMap:
         """The stacked rules that move nothing, not even by a last digit."""
         loose = np.flatnonzero(self.slope == 1)
         return loose[(self.values[loose] == self.scores.clip(*self.bounds)).all(axis=1)]
-
-    def _piece_by_piece(self, scores: Floats) -> Floats:
-        """The arithmetic of ``np.interp`` on sorted scores. Those below the knots are left to the caller."""
-        first, last = np.maximum(self.scores.searchsorted(scores[[0, -1]], "right") - 1, 0)
-        pieces = slice(first, last + 1)
-        if len(scores) < LONG_PIECES * (last - first) or np.isinf(self._slopes[pieces]).any():
-            return self._between_knots(scores)
-        edges = np.concatenate([[0], scores.searchsorted(self.scores[first + 1 : last + 1]), [len(scores)]])
-        counts = edges[1:] - edges[:-1]
-        adjusted = self.scores[pieces].repeat(counts)
-        np.subtract(scores, adjusted, out=adjusted)
-        adjusted *= self._slopes[pieces].repeat(counts)
-        adjusted += self.values[pieces].repeat(counts)
-        return adjusted
-
-    @cached_property
-    def _slopes(self) -> Floats:
-        widths, slopes = np.diff(self.scores), np.zeros(len(self.scores))
-        with np.errstate(over="ignore"):
-            np.divide(np.diff(self.values), widths, out=slopes[:-1], where=widths > 0)
-        return slopes
 
     def _between_knots(self, scores: Floats) -> Floats:
         if self.values.ndim == 1:
@@ -138,6 +146,18 @@ class GroupMap:
         draws = np.full(len(scores), -1)
         draws[tied] = won.clip(firsts[level], (firsts + counts - 1)[level])
         return draws
+
+
+def _outside(scores: Floats, knots: Floats) -> tuple[Indices, Indices]:
+    return (scores < knots[0]).nonzero()[0], (scores > knots[-1]).nonzero()[0]
+
+
+def _rises(values: Floats) -> Floats:
+    """From each to the next, and zero for the last."""
+    rises = np.empty(values.shape)
+    np.subtract(values[..., 1:], values[..., :-1], out=rises[..., :-1])
+    rises[..., -1] = 0
+    return rises
 
 
 def _rough_order(run: Floats) -> Indices:

@@ -84,7 +84,7 @@ def impact_sentence(evaluation: Evaluation) -> str:
 
 def _changes(evaluation: Evaluation) -> pd.DataFrame:
     """On every row that gets a result, with ``before`` and ``change`` as amounts."""
-    changes = evaluation.everyone.by_rank
+    changes = evaluation.everyone.changes_by_rank
     if evaluation.about.log_money:
         changes = changes.assign(before=changes.money_before, change=changes.money_change)
     if units_of(evaluation).is_money and (changes.before > 0).all():

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from fairviz import FairAdjuster, wasserstein_gap
+from fairviz.numerics.maps import FixedScores
 from tests.library.samples import NORMS, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the calibration range")
@@ -173,16 +174,18 @@ def test_a_stack_of_rules_is_the_rules_one_by_one(sizes, settings):
 @pytest.mark.parametrize(
     "options", [{}, {"bounds": (-0.5, 1.5)}, {"direction": "up"}, {"n_quantiles": 20}], ids=str
 )
-def test_sorted_scores_and_stacked_rules_get_the_same_results(decimals, options):
+def test_fixed_scores_and_stacked_rules_get_the_same_results(decimals, options):
     scores, _, groups = sample(0, (60, 90), decimals)
     scores[np.flatnonzero(groups)[:2]] = 0, 5e-324
     fitted = FairAdjuster(**options).fit(scores, sensitive_features=groups)
     source = fitted.evaluate(scores, sensitive_features=groups).calibration
     rules = [source.rule(tau) for tau in (max(source.least_tau, 0.2), 0.9, 1)]
-    new = np.sort(np.append(scores, sample(1, (5_000, 5_000))[0]))
+    new = np.append(scores, sample(1, (500, 500))[0])
     for group in (0, 1):
         alone = np.array([rule.map_for(-1, group)(new) for rule in rules])
-        in_order = [rule.map_for(-1, group)(new, in_order=True) for rule in rules]
-        stacked = source.stacked(rules).map_for(-1, group)(new)
-        np.testing.assert_allclose([in_order, stacked], [alone, alone], rtol=0, atol=1e-12)
+        fixed = FixedScores(new)
+        placed = [rule.map_for(-1, group).at(fixed) for rule in rules]
+        stack = source.stacked(rules).map_for(-1, group)
+        stacked = stack(new)
+        np.testing.assert_allclose([placed, stacked, stack.at(fixed)], [alone] * 3, rtol=0, atol=1e-12)
         np.testing.assert_array_equal(stacked[-1], alone[-1])
