@@ -17,10 +17,10 @@ WHOLE_GROUP = "all"
 _EDGES = np.linspace(0, 1, len(BANDS) + 1)
 
 
-def impact(sample: Sample, rule: Rule, with_errors: bool) -> pd.DataFrame:
+def impact(sample: Sample, rule: Rule, log_money: bool, with_errors: bool = True) -> pd.DataFrame:
     """Mean changes for each group as a whole and for each fifth of its ranks.
 
-    Predictions are on the outcome's scale. For logs of money, the mean amount and its change are also given
+    Predictions are on the outcome's scale. With ``log_money``, the mean amount and its change are also given
     in money, and that change as a percentage.
     """
     cells = sample.unmerged
@@ -36,7 +36,7 @@ def impact(sample: Sample, rule: Rule, with_errors: bool) -> pd.DataFrame:
         if with_errors and cells.outcomes is not None and sample.error != "rank_error":
             raw, errors = (sample.errors_of(s, cells.outcomes[rows], None) for s in (scores, scores + moved))
             found |= {"error_before": raw, "error_change": errors - raw}
-        if sample.log_money:
+        if log_money:
             found |= {"money_before": (money := np.exp(before)), "money_change": money * np.expm1(change)}
         return found
 
@@ -52,7 +52,7 @@ def impact(sample: Sample, rule: Rule, with_errors: bool) -> pd.DataFrame:
             **means,
         }
     )
-    if sample.log_money:
+    if log_money:
         table["percent_change"] = 100 * table.money_change / table.money_before
     return table
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
@@ -280,12 +281,13 @@ class Evaluation(Presentable):
 
     @property
     def by_rank(self) -> pd.DataFrame:
-        return self._get("by_rank", lambda: impact(self.sample, self.rule, with_errors=True)).copy()
+        return self._get("by_rank", lambda: impact(self.sample, self.rule, self.about.log_money)).copy()
 
     @property
     def changes_by_rank(self) -> pd.DataFrame:
         """The same without the errors."""
-        return self._get("changes_by_rank", lambda: impact(self.sample, self.rule, with_errors=False)).copy()
+        find = partial(impact, self.sample, self.rule, self.about.log_money, with_errors=False)
+        return self._get("changes_by_rank", find).copy()
 
     @property
     def by_pair(self) -> pd.DataFrame:
