@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -66,8 +67,9 @@ def explorer(settings: Settings, evaluation: Evaluation, focus: Focus, key: str)
 
 def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
     formats = {
-        name: "%,d" if (column.dropna() % 1 == 0).all() else float_format
-        for name, column in frame.select_dtypes("number").items()
+        name: float_format if np.nan_to_num(np.modf(column.to_numpy(float))[0]).any() else "%,d"
+        for name, column in frame.items()
+        if column.dtype.kind in "iuf"
     }
     st.dataframe(
         frame,
