@@ -19,7 +19,8 @@ def why_gap_stays(uncertainty: Uncertainty, best: Rule, max_gap: float) -> str:
             "Many people share each score, so the scores rise in steps that the groups reach at slightly "
             "different ranks, which inflates W2 and W∞ but not W1."
         )
-    if found.gap_low > best.epsilon + uncertainty.fit_allowance(best):
+    # The allowance is never negative, and takes a second set of resamples.
+    if found.gap_low > best.epsilon and found.gap_low > best.epsilon + uncertainty.fit_allowance(best):
         return "The rule closes much less of the gap on these rows than on those that it was fitted on."
     if found.gap_low > max(max_gap, source.least_epsilon):
         return "The rule carries the noise of the rows that it was fitted on, so a gap remains on new people."

@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
-
-_MOST_PRODUCTS = 2**16  # in one step, so that they stay in the processor's cache
+from fairviz.numerics.run_sums import BLOCK
 
 
 @cache
@@ -58,7 +57,7 @@ def pair_gaps(curves: Floats, norm: float, masses: Floats | None = None) -> Floa
 def w2_gaps(curves: Floats, masses: Floats | None = None) -> Floats:
     """``pair_gaps`` under W2, from inner products, which is quicker for many pairs."""
     n_groups, n_ranks = len(curves), curves.shape[-1]
-    sets, step = curves.reshape(n_groups, -1, n_ranks), max(_MOST_PRODUCTS // n_groups**2, 1)
+    sets, step = curves.reshape(n_groups, -1, n_ranks), max(BLOCK // (n_groups * max(n_groups, n_ranks)), 1)
     squares = np.empty((sets.shape[1], len(pairs(n_groups)[0])))
     for start in range(0, len(squares), step):
         some = slice(start, start + step)
