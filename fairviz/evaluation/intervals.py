@@ -206,12 +206,12 @@ class Uncertainty:
     ) -> BoundedGap:
         """``adjusted`` has every row's result, if those are at hand."""
         sample = self.sample
-        if adjusted is None and sample.calibration.keeps_order:
+        if inflations is None and sample.calibration.keeps_order:
             read = [[cell.results(rule, rows) for cell, rows in cells] for cells in self._read]
             return self._shared_bounds.of(read)
         adjusted = adjusted or sample.adjust(rule)
         if sample.calibration.keeps_order:
-            bounds = self._shared_bounds if inflations is None else self._bounds(self._cells, inflations)
+            bounds = self._bounds(self._cells, inflations)
         else:
             cells = [
                 SampledCell(replace(cell.rows, scores=new).take(order), cell.buckets[order])

@@ -49,8 +49,9 @@ class Sweep:
 
     @cached_property
     def sketched(self) -> dict[float, dict[str, Any]]:
-        """What has been worked out for the sketch at each solved τ, and at each step of a slider."""
-        return {tau: {} for tau in np.union1d(self.calibration.sketch_taus, STEP_TAUS).tolist()}
+        """What has been worked out for the sketch at each solved τ, and at a slider's steps and frames."""
+        taus = np.concatenate([self.calibration.sketch_taus, STEP_TAUS, FRAME_TAUS])
+        return {tau: {} for tau in taus.tolist()}
 
     @cached_property
     def sample(self) -> Sample:

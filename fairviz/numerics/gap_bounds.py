@@ -123,26 +123,31 @@ class _ComparedSet:
         self.comb_of = np.arange(n_resamples) % stride
         self.scales = (self.masses * len(ranks))[self.combs] ** (1 / norm)
         self.resample_scales = self.scales[self.comb_of]
-        columns = self.combs[self.comb_of]
-        angles, at = self._angles[columns], ranks[columns]
-        shape = (len(cells), *columns.shape)
+        angles, at = self._angles[self.combs][self.comb_of], ranks[self.combs][self.comb_of]
+        shape = (len(cells), *at.shape)
         self.drawn = np.empty(shape, np.min_scalar_type(most_rows))
         n_levels = int(np.clip(40 * most_rows**0.5, 400, 60_000))
         self.level_angles = np.linspace(0, RIGHT_ANGLE, n_levels)
         self.levels = np.empty(shape, np.uint16)  # places among those
-        self._spreads, highest, lowest = [], np.full(at.shape, -np.inf), np.full(at.shape, np.inf)
+        self._spreads: list[Floats] = []
+        standard_moves = []
         for cell, drawn, levels in zip(cells, self.drawn, self.levels, strict=True):
             resampled = resampler.ranks(cell.rows, cell.buckets, at)
-            moves = cell.inflation * (_angle(resampled) - angles)
-            moved = (angles + moves).clip(0, RIGHT_ANGLE)
-            drawn[:] = rows_at_ranks(cell.rows, resampled if cell.inflation == 1 else np.sin(moved) ** 2)
-            levels[:] = moved * ((n_levels - 1) / RIGHT_ANGLE) + 0.5
+            moved = _angle(resampled)
             if norm == np.inf:
-                spread = np.maximum(np.sqrt(np.square(moves).mean(axis=0)), 1e-12)
-                self._spreads.append(np.interp(self._angles, angles.mean(axis=0), spread))
-                highest, lowest = np.maximum(highest, moves / spread), np.minimum(lowest, moves / spread)
-        # Under W∞: each resample's furthest move of any cell or pair at any rank, in standard errors.
-        self.extremes = np.max([highest, -lowest, (highest - lowest) / 2**0.5], axis=(0, 2))
+                spread = np.maximum(np.sqrt(np.square(moved - angles).mean(axis=0)), 1e-12)
+                self._spreads.append(np.interp(self._angles, angles.mean(axis=0), cell.inflation * spread))
+                standard_moves.append((moved - angles) / spread)
+            if cell.inflation != 1:
+                moved = (angles + cell.inflation * (moved - angles)).clip(0, RIGHT_ANGLE)
+                resampled = np.sin(moved) ** 2
+            drawn[:] = rows_at_ranks(cell.rows, resampled)
+            moved *= (n_levels - 1) / RIGHT_ANGLE
+            np.add(moved, 0.5, out=levels, casting="unsafe")
+        if norm == np.inf:
+            highest, lowest = np.max(standard_moves, axis=0), np.min(standard_moves, axis=0)
+            # Each resample's furthest move of any cell or pair at any rank, in standard errors.
+            self.extremes = np.max([highest, -lowest, (highest - lowest) / 2**0.5], axis=(0, 2))
         self._bands: dict[float, list[Indices]] = {}
 
         pool_ranks, pool_masses = graded_ranks(0, len(ranks))
@@ -258,7 +263,8 @@ def _tail_length(cell: SortedGroup, tail: float) -> float:
 
 
 def _angle(ranks: Floats) -> Floats:
-    return np.arcsin(np.sqrt(ranks.clip(0, 1)))
+    roots = ranks.clip(0, 1)
+    return np.arcsin(np.sqrt(roots, out=roots), out=roots)
 
 
 def _grid(tail: float, n_ranks: int) -> tuple[Floats, Floats]:

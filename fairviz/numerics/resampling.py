@@ -10,6 +10,7 @@ from fairviz.numerics.run_sums import blocks
 BUCKETS = 256
 FEWEST_RESAMPLES = 400
 MOST_ROWS_UNSEEN = 5
+_OUTER_POWERS = np.linspace(0, 1, 40)
 ROUND_SHARES = np.outer(10.0 ** np.arange(-10, 0), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel().round(12)
 
 
@@ -68,19 +69,19 @@ class Resampler:
 
     def ranks(self, cell: SortedGroup, buckets: Indices, at: Floats) -> Floats:
         """The sample's ranks at which the resamples have the ranks ``at``, of shape (resamples, columns)."""
-        outer = np.geomspace(1, len(cell) / 2, 40).round()
+        outer = ((len(cell) / 2) ** _OUTER_POWERS).round()
         even = np.linspace(0, len(cell), 25).round()
-        edges = np.unique([*outer, *even, *(len(cell) - outer)]).astype(np.intp)
-        n_blocks = len(edges) - 1
-        slots = np.repeat(np.arange(n_blocks) * BUCKETS, np.diff(edges)) + buckets
-        by_block = np.bincount(slots, cell.weights, n_blocks * BUCKETS).reshape(n_blocks, BUCKETS)
-        below = np.vstack([np.zeros(BUCKETS), by_block.cumsum(axis=0)])
+        edges = np.unique(np.concatenate([outer, even, len(cell) - outer])).astype(np.intp)
+        # The first block is empty, so the sums that run over them start from zero.
+        slots = np.repeat(np.arange(1, len(edges)) * BUCKETS, np.diff(edges))
+        slots += buckets
+        below = np.bincount(slots, cell.weights, len(edges) * BUCKETS).reshape(-1, BUCKETS).cumsum(0, float)
         resampled, seen = self._weights[: len(at)] @ below.T, below.sum(axis=1)
         # Laid end to end, all the resamples take one interpolation.
         apart = 2.0 * np.arange(len(at))[:, None]
-        return np.interp(
-            at + apart, (resampled / resampled[:, -1:] + apart).ravel(), np.tile(seen / seen[-1], len(at))
-        )
+        resampled /= resampled[:, -1:].copy()
+        resampled += apart
+        return np.interp(at + apart, resampled.ravel(), np.tile(seen / seen[-1], len(at)))
 
 
 def _deal(
@@ -105,7 +106,7 @@ def rows_at_ranks(group: SortedGroup, at: Floats) -> Indices:
         if group.weights is None
         else np.searchsorted(group.cumulative, at * group.total)
     )
-    return rows.clip(0, len(group) - 1)
+    return np.minimum(rows, len(group) - 1)
 
 
 class CentralMeans:
