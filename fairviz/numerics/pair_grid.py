@@ -88,6 +88,8 @@ class PairRanks:
         groups = [int(side[pair]) for side in pairs(len(self.outlines))]
         if not set(groups) <= set(self._even):
             smaller, larger = sorted(groups, key=self._order.index)
+            if not self._newly_tied(smaller, values):
+                return _row_of([self._small[smaller]], pair)
             return _row_of([self._own_matches(smaller, values, [larger])], pair)
         first, second = (self._even_steps[self._even.index(group)] for group in groups)
         even = first, second, np.full(len(first), 1 / len(first))

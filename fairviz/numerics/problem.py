@@ -131,6 +131,8 @@ class Problem:
         falls[..., self.blocks.group_starts[1:-1] - 1] = False
         if not falls.any():
             return values
+        if not self.blocks.has_ties:
+            return np.maximum.accumulate(self.blocks.curves(values), axis=-1).reshape(values.shape)
         parts = np.split(values, self.blocks.group_starts[1:-1], axis=-1)
         return np.concatenate([np.maximum.accumulate(part, axis=-1) for part in parts], axis=-1)
 

@@ -5,6 +5,7 @@ import numpy as np
 from fairviz.numerics.curves import Floats
 
 DUAL_NORMS = {1: np.inf, 2: 2, np.inf: 1}
+NEAR = 0.005  # of the radius
 
 
 def length(rows: Floats, norm: float, masses: Floats) -> Floats:
@@ -28,7 +29,7 @@ def overhang(
         )
         levels = _soft_thresholds(sizes, radius, weights, guess)
         reach = levels[..., None] if metric is None else levels[..., None] / metric
-        return rows.clip(-reach, reach), levels
+        return np.maximum(np.minimum(rows, reach, out=sizes), -reach, out=sizes), levels
     if metric is None:
         return rows * (1 - radius / np.maximum(length(rows, 2, masses), radius))[..., None], guess
     multipliers = shrinkage(masses * rows**2, 1 / metric, radius, guess, 1e-3)
@@ -56,13 +57,15 @@ def shrinkage(
 
 def _soft_thresholds(sizes: Floats, radius: Floats, weights: Floats, guess: Floats) -> Floats:
     """Per row, the level whose removal leaves a weighted sum of ``radius``, or 0 if the sum is within it."""
-    level = np.minimum(guess, sizes.max(axis=-1))
-    share, weighted, above = None, sizes * weights, np.empty_like(sizes)
-    # Newton's method on a convex broken line is exact once the set above the level stops changing.
+    level, above = guess, np.empty_like(sizes)
+    # Newton's method on a convex broken line. The next call goes on from here, so nearly there will do.
     for _ in range(sizes.shape[-1] + 2):
         np.greater_equal(sizes, level[..., None], out=above)
-        previous, share = share, np.vecdot(above, weights)
-        if previous is not None and (share == previous).all():
+        share = np.vecdot(above, weights)
+        above *= sizes
+        miss = np.vecdot(above, weights) - level * share - radius
+        is_near = (np.where(level > 0, np.abs(miss), miss) <= NEAR * radius).all()
+        level = np.maximum(level + miss / np.maximum(share, 1e-30), 0) * (share > 0)
+        if is_near:
             break
-        level = np.maximum((np.vecdot(above, weighted) - radius) / np.maximum(share, 1e-300), 0)
     return level

@@ -1,12 +1,17 @@
 """The two kinds of first-order step. Each has one part for the values and one for the tolerance."""
 
+from functools import partial
+
 import numpy as np
 
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.problem import Problem
 from fairviz.numerics.solvers import balls
+from fairviz.numerics.solvers.pair_choice import FEW_GROUPS
 from fairviz.numerics.solvers.rounds import Round
+
+END_SHARE = 0.02  # of the path
 
 
 class DouglasRachford(Round):
@@ -23,23 +28,33 @@ class DouglasRachford(Round):
         blocks, differences, start = self.problem.blocks, self.differences, self.start
         self.penalty *= np.sqrt(boost) * (blocks.n_groups / 3) ** 0.4  # by trial
         pulls = (self.penalty * differences.incidence).mT
-        self.response = np.linalg.solve(np.diag(blocks.shares) + pulls @ differences.incidence, pulls)
-        self.unmoved = differences.of(np.broadcast_to(self.problem.free, start.values.shape))
-        state = differences.of(start.values) + start.multipliers / self.penalty
-        self.state = state.reshape(len(state), -1)
-        self.scale = np.sqrt(self.penalty * differences.masses).reshape(self.state.shape)
+        response = np.linalg.solve(np.diag(blocks.shares) + pulls @ differences.incidence, pulls)
+        unmoved = differences.of(np.broadcast_to(self.problem.free, start.values.shape))
+        state = (differences.of(start.values) + start.multipliers / self.penalty).reshape(len(unmoved), -1)
+        scale = np.sqrt(self.penalty * differences.masses).reshape(state.shape)
+        # Many pairs' steps take half the time in single precision, which in units of the gap is enough
+        # away from the path's ends. The proof is in double precision regardless.
+        self.unit = self.problem.free_gap
+        is_single = blocks.n_groups > FEW_GROUPS and END_SHARE < self.epsilons[0] / self.unit < 1 - END_SHARE
+        cast = partial(np.asarray, dtype=np.float32 if is_single else float)
+        self.state, self.unmoved, self.radius = (
+            cast(part / self.unit) for part in (state, unmoved, self.radius)
+        )
+        self.response, self.scale, self.guess = cast(response), cast(scale), cast(self.guess)
+        self.shared = cast(differences.incidence), cast(differences.masses)
+        self.penalty *= self.unit
 
     def _step(self, state: Floats) -> tuple[Floats, Floats, Floats]:
-        problem, wanted = self.problem, state.reshape(self.unmoved.shape)
-        scaled, self.guess = balls.overhang(
-            wanted, self.radius, problem.norm, self.differences.masses, None, self.guess
-        )
+        problem, wanted, (incidence, masses) = self.problem, state.reshape(self.unmoved.shape), self.shared
+        scaled, self.guess = balls.overhang(wanted, self.radius, problem.norm, masses, None, self.guess)
         needed = wanted - scaled
         needed -= self.unmoved
-        moves = (self.response @ (needed - scaled)).reshape(len(state), -1)
-        change = self.differences.of(moves)
+        moves = self.response @ (needed - scaled)
+        change = incidence @ moves
         change -= needed
-        return moves + problem.free, scaled, change.reshape(state.shape)
+        values = np.multiply(moves.reshape(len(state), -1), self.unit, dtype=float)
+        values += problem.free
+        return values, scaled, change.reshape(state.shape)
 
 
 class ChambollePock(Round):
