@@ -56,16 +56,18 @@ def shrinkage(
 
 
 def _soft_thresholds(sizes: Floats, radius: Floats, weights: Floats, guess: Floats) -> Floats:
-    """Per row, the level whose removal leaves a weighted sum of ``radius``, or 0 if the sum is within it."""
-    level, above = guess, np.empty_like(sizes)
+    """Per row, about the level whose removal leaves a weighted sum of ``radius``, or 0 if it is within."""
+    level, above, unsettled = guess, np.empty_like(sizes), np.ones(guess.shape, bool)
     # Newton's method on a convex broken line. The next call goes on from here, so nearly there will do.
     for _ in range(sizes.shape[-1] + 2):
         np.greater_equal(sizes, level[..., None], out=above)
         share = np.vecdot(above, weights)
         above *= sizes
         miss = np.vecdot(above, weights) - level * share - radius
-        is_near = (np.where(level > 0, np.abs(miss), miss) <= NEAR * radius).all()
-        level = np.maximum(level + miss / np.maximum(share, 1e-30), 0) * (share > 0)
-        if is_near:
+        following = np.maximum(level + miss / np.maximum(share, 1e-30), 0) * (share > 0)
+        is_far = np.where(level > 0, np.abs(miss), miss) > NEAR * radius
+        # Each row stops by itself, so that the others have no say in its answer.
+        level, unsettled = np.where(unsettled, following, level), unsettled & is_far
+        if not unsettled.any():
             break
     return level
