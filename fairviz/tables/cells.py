@@ -18,6 +18,8 @@ def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Nulls stay null, and floats get the shortest text that reads back to the same value."""
+    if pa.types.is_string(column.type):
+        return column
     if column.type == MIXED:
         return pc.struct_field(column, "text")
     # Arrow would show periods and durations as bare integers.

@@ -104,12 +104,12 @@ class Table:
                 parsed = pc.if_else(found, 0.0, parsed)
                 if notes is not None:
                     notes.append(f"In {name!r}, the accounting dash counts as 0 in {count(zeros)}.")
-            if pc.any(unread := pc.and_(parsed.is_null(), text.is_valid())).as_py():
+            if parsed.null_count and pc.any(unread := pc.and_(parsed.is_null(), text.is_valid())).as_py():
                 row = pc.index(unread, True).as_py()
                 if is_numeral(text[row : row + 1])[0].as_py():
                     raise self._bad_cell(name, row, f"does not fit the column's decimal mark {mark!r}")
                 raise self._bad_cell(name, row, "is not a number")
-            values = pc.coalesce(parsed, values)
+            values = parsed if values.null_count == len(values) else pc.coalesce(parsed, values)
         numbers = np.require(values.to_numpy(), np.float64, "W")
         if (infinite := np.isinf(numbers)).any():
             raise self._bad_cell(name, int(infinite.argmax()), "is not a finite number")
