@@ -90,13 +90,12 @@ class CellRows:
     def squares(self, rules: Rules) -> tuple[Floats, Floats]:
         """Each group's sums of squared moves and of squared errors, on the measured scale."""
         if not self.calibration.keeps_order:
-            adjusted, scores, outcomes = self.results(rules), self.scores, self.outcomes
+            adjusted, scores = self.results(rules), self.scores
+            outcomes = adjusted if self.outcomes is None else self.outcomes
             found = self.group_sums(
                 lambda rows: {
                     "moved": (adjusted[rows] - scores[rows]) ** 2,
-                    "errors": 0 * scores[rows]
-                    if outcomes is None
-                    else (adjusted[rows] - outcomes[rows]) ** 2,
+                    "errors": (adjusted[rows] - outcomes[rows]) ** 2,
                 }
             )
             return found["moved"], found["errors"]

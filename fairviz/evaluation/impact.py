@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.audit import changes_of, real_moves
+from fairviz.evaluation.changes import changes_of, real_moves
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats, SortedGroup
 from fairviz.numerics.run_sums import Figures, run_sums, sums_between

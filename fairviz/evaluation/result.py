@@ -10,8 +10,9 @@ import pandas as pd
 
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
-from fairviz.evaluation.audit import Audit, Columns, group_frame
+from fairviz.evaluation.audit import Audit
 from fairviz.evaluation.blending import blends
+from fairviz.evaluation.group_figures import Columns, group_frame
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Ceiling, Estimate
 from fairviz.evaluation.measurement import Measurement
@@ -230,7 +231,7 @@ class Evaluation(Presentable):
         """The columns of ``by_group`` that need the outcomes, if there are any."""
         if "against_outcomes" in self._found or not self.sample.has_outcomes:
             return self._found.get("against_outcomes", {})
-        return self._audited("against_outcomes", self.sweep.audit.against_outcomes)
+        return self._audited("against_outcomes", self.sweep.outcome_audit)
 
     @property
     def median_change(self) -> float:

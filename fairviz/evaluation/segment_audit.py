@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from fairviz.evaluation.audit import label_index
+from fairviz.evaluation.group_figures import label_index
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats
 from fairviz.rules.base import Rule

@@ -12,6 +12,7 @@ from fairviz.errors import InputError
 from fairviz.evaluation.audit import Auditor
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.measurement import Measurement, Meter
+from fairviz.evaluation.outcome_audit import OutcomeAuditor
 from fairviz.evaluation.proxies import proxy_auc
 from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentAuditor
@@ -77,6 +78,10 @@ class Sweep:
     @cached_property
     def audit(self) -> Auditor:
         return Auditor(self.sample, self.threshold)
+
+    @cached_property
+    def outcome_audit(self) -> OutcomeAuditor:
+        return OutcomeAuditor(self.sample, self.threshold)
 
     @cached_property
     def raw(self) -> Measurement:

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss, r2_score, root_mean_squared_error
 
 from fairviz import FairAdjuster, explore, wasserstein_gap
-from fairviz.evaluation.audit import NEGLIGIBLE
+from fairviz.evaluation.changes import NEGLIGIBLE
 from fairviz.evaluation.result import Evaluation
 from tests.library.samples import NORMS, payroll, sample
 
