@@ -11,6 +11,7 @@ from pptx import Presentation
 import fairviz
 from fairviz.evaluation.monitoring import check
 from fairviz.inputs.checks import check_rows
+from fairviz.plotting.cards import gap_card
 from fairviz.plotting.explore_scene import Focus
 from fairviz.reports.writing import report_bytes
 from fairviz.rules.json_format import rule_digest
@@ -152,6 +153,12 @@ def test_a_blind_deck_shows_its_proxies():
     words = " ".join(map(words_of, deck_of(result).slides))
     assert f"AUC {result.proxy_auc:.2f}" in words and "Pairs reordered" in words
     assert "equal scores equal" not in words
+
+
+def test_a_blind_deck_prices_the_usual_rule_at_the_same_tolerance():
+    result, usual = blind(), fairviz.explore(payroll(0), "pay", "sex", tau=0.2)
+    words = words_of(deck_of(result, other=usual).slides[-1])
+    assert f"at a gap of {gap_card(usual.at(epsilon=result.epsilon)).value}." in words
 
 
 def test_the_options_include_the_tightest_and_what_ties_cost_there():

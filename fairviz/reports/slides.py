@@ -36,6 +36,7 @@ _WORSE = "#d55e00"
 
 def slides_pptx(story: Story) -> bytes:
     evaluation = story.evaluation
+    usual = story.usual and Position(evaluation.tau).same_tolerance(evaluation, story.usual)
     slides = [
         _today(story),
         *([_models(story)] if story.comparison else []),
@@ -46,7 +47,7 @@ def slides_pptx(story: Story) -> bytes:
         _sureness(story),
         Slide(
             "The rule evens out results. It does not explain the gap, or show that using it is lawful",
-            blindness_cards(evaluation, story.usual) if is_blind(evaluation) else [],
+            blindness_cards(evaluation, usual) if is_blind(evaluation) else [],
             points=[*story.limits, _source(evaluation)],
         ),
     ]
