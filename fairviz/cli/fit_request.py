@@ -87,7 +87,7 @@ class FitRequest:
         scored = blind.sweep.scored
         if self.scope != "blind" or scored is None:
             return None
-        return fit_and_evaluate(scored, self.options, threshold=self.threshold)
+        return fit_and_evaluate(scored, self.options, default_tau=1.0, threshold=self.threshold)
 
     def compare(self, models: dict[str, Scored], progress: Progress) -> "Comparison":
         from fairviz.evaluation.comparison import fit_and_compare  # `fit` does without

@@ -74,14 +74,18 @@ class Workspace:
         return self._get("scores", scoring, score, lambda found: len(found.parts) / ROWS_PER_UNIT)
 
     def evaluation(self, settings: Settings, progress: Progress = silent) -> Evaluation:
-        """At the default tolerance, with its sketches ready."""
+        """At τ = 1, with its sketches ready. The slider decides where it is solved."""
 
         def fit() -> Evaluation:
             scored = self.scored(settings.scoring, progress)
-            how: dict[str, Any] = {"scope": settings.scope, "threshold": settings.threshold}
+            how: dict[str, Any] = {
+                "scope": settings.scope,
+                "threshold": settings.threshold,
+                "default_tau": 1.0,
+            }
             progress(0, "Sorting each group")
-            found = fit_and_evaluate(scored, settings.options, progress=portion(progress, 0, 0.3), **how)
-            found.prepare_sketches(portion(progress, 0.3, 1))
+            found = fit_and_evaluate(scored, settings.options, progress=portion(progress, 0, 0.2), **how)
+            found.prepare_sketches(portion(progress, 0.2, 1))
             return found
 
         return self._get("fits", settings, fit, _weight)

@@ -26,11 +26,15 @@ def fit_and_evaluate(
     scope: Scope = "overall",
     tau: float | None = None,
     epsilon: float | None = None,
+    default_tau: float = DEFAULT_TAU,
     threshold: float | None = None,
     confidence: float = 0.95,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Fit on the calibration rows and measure on the test rows. With no tolerance, τ is 0.5 if in reach."""
+    """Fit on the calibration rows and measure on the test rows.
+
+    With no tolerance, τ is ``default_tau`` or the nearest in reach. 1 is the quickest, if ``at`` will follow.
+    """
     about, rows = scored.about, scored.calibration
     scale_of(about.kind, options.link)
     if scope == "within" and rows.segments is None:
@@ -48,7 +52,7 @@ def fit_and_evaluate(
         calibration = calibrate(rows, options, scored.members, about.columns, scope == "within", words)
     calibration.find_least_epsilon(progress)
     if tau is None and epsilon is None:
-        tau = max(DEFAULT_TAU, calibration.least_tau)
+        tau = max(default_tau, calibration.least_tau)
     sweep = Sweep(
         calibration,
         calibration.matched(scored.test),
@@ -89,9 +93,9 @@ def evaluate(
 
 
 def with_other_ties(evaluation: Evaluation) -> Evaluation | None:
-    """The same under the other treatment of ties, where that makes a difference."""
+    """The same under the other treatment of ties, where that makes a difference. For its frontier."""
     sweep, source = evaluation.sweep, evaluation.calibration
     if sweep.scored is None or not (isinstance(source, QuantileCalibration) and source.ties_matter):
         return None
     options = replace(source.options, ties="split" if source.options.ties == "keep" else "keep")
-    return fit_and_evaluate(sweep.scored, options, threshold=sweep.threshold)
+    return fit_and_evaluate(sweep.scored, options, default_tau=1.0, threshold=sweep.threshold)

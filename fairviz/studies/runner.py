@@ -52,8 +52,12 @@ def run_study(
 def stored_study(key: str, request: Request) -> StudyResult | None:
     """The result if all of its replications are stored. Computes none."""
     plan = _plan(key, request)
-    stored = [found for job in plan.jobs if (found := cache.load(job))]
-    return _result(plan, stored) if len(stored) == len(plan.jobs) else None
+    stored = []
+    for job in plan.jobs:
+        if not (found := cache.load(job)):
+            return None
+        stored.append(found)
+    return _result(plan, stored)
 
 
 def _plan(key: str, request: Request) -> Plan:
