@@ -61,8 +61,8 @@ def check_rows(
 
 def check_same_order(**inputs: Any) -> None:
     """Rows pair up by position. Indexes that pair them up otherwise make that ambiguous."""
-    indexes = {name: x.index for name, x in inputs.items() if isinstance(x, _INDEXED)}
-    for (first, one), (second, other) in combinations(indexes.items(), 2):
+    for first, second in combinations([name for name, x in inputs.items() if isinstance(x, _INDEXED)], 2):
+        one, other = inputs[first].index, inputs[second].index
         if len(one) == len(other) and not one.equals(other) and _same_labels(one, other):
             raise InputError(
                 f"{first} and {second} have the same index labels in different orders. To pair rows by "
@@ -149,12 +149,11 @@ def check_groups(features: Any, argument: str = "sensitive_features", most: int 
 def _labelled(features: Any, argument: str) -> Groups:
     given = _columns(as_pandas(features), argument)
     columns = [_factorize(column, argument) for column in given]
-    if any(column.codes.min(initial=0) < 0 for column in columns):
-        missing = int(np.any([column.codes < 0 for column in columns], axis=0).sum())
+    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
+    if missing := int(np.count_nonzero(groups.codes < 0)):
         raise InputError(f"{argument} has a missing label in {count(missing)}.")
     names: tuple[Any, ...] = tuple(getattr(column, "name", None) for column in given)
     named = all(isinstance(name, str) and name for name in names) and len(set(names)) == len(names)
-    groups = columns[0] if len(columns) == 1 else crossed_groups(columns)
     return Groups(groups.codes, groups.labels, names if named else ())
 
 

@@ -73,7 +73,7 @@ class Blocks:
 
     def from_ranks(self, curves: Floats) -> Floats:
         """Each block's value, from curves that are constant on it."""
-        return curves.take(self._rank_starts)
+        return curves.take(self._rank_starts) if self.has_ties else curves.flatten()
 
     def means_of_ranks(self, curves: Floats) -> Floats:
         totals = np.add.reduceat((curves * self._rank_masses).ravel(), self._rank_starts)

@@ -143,8 +143,8 @@ def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
 
 
 def shares_of(groups: Sequence[SortedGroup]) -> Floats:
-    totals = np.array([group.total for group in groups])
-    return totals / totals.sum()
+    totals = [group.total for group in groups]
+    return np.array(totals) / sum(totals)
 
 
 def span_of(sorted_scores: Sequence[Floats]) -> tuple[float, float]:

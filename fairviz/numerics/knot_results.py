@@ -18,10 +18,10 @@ TOTAL_SLACK = 0.002
 class KnotResults:
     """Results have shape (..., knots), with one group's knots after another's."""
 
-    def __init__(self, grid: FitGrid, pair_ranks: PairRanks, terms: Terms) -> None:
+    def __init__(self, grid: FitGrid, pair_ranks: PairRanks, terms: Terms, scores: Floats) -> None:
         self.grid, self.pair_ranks, self.terms = grid, pair_ranks, terms
         self.norm, self.limits, self._bounds = terms.norm, terms.limits, terms.bounds
-        self.scores = np.concatenate([outline.scores for outline in grid.outlines])
+        self.scores = scores
         self.positions = grid.positions(terms.keep_ties)
         self._is_plugin = terms.targets is None
         self._unmoved = self.scores if terms.bounds == (-np.inf, np.inf) else self.scores.clip(*terms.bounds)

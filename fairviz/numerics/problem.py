@@ -127,12 +127,14 @@ class Problem:
 
     def ordered(self, values: Floats) -> Floats:
         """Raise each value to the one before it in its group, which mends slight disorder."""
+        if not self.blocks.has_ties:
+            curves = self.blocks.curves(values)
+            is_ordered = not np.count_nonzero(curves[..., 1:] < curves[..., :-1])
+            return values if is_ordered else np.maximum.accumulate(curves, axis=-1).reshape(values.shape)
         falls = values[..., 1:] < values[..., :-1]
         falls[..., self.blocks.group_starts[1:-1] - 1] = False
         if not falls.any():
             return values
-        if not self.blocks.has_ties:
-            return np.maximum.accumulate(self.blocks.curves(values), axis=-1).reshape(values.shape)
         parts = np.split(values, self.blocks.group_starts[1:-1], axis=-1)
         return np.concatenate([np.maximum.accumulate(part, axis=-1) for part in parts], axis=-1)
 

@@ -147,7 +147,7 @@ class Calibration(ABC):
     def count_outside(self, scores: Floats) -> int:
         """How many of these scores, on their own scale, lie outside the calibration range."""
         measured = measured_scores(scores, self.link)
-        return int(np.count_nonzero(measured < self.span[0]) + np.count_nonzero(measured > self.span[1]))
+        return int(np.count_nonzero((measured < self.span[0]) | (measured > self.span[1])))
 
     def fit_size(self, segment: int, group: int) -> float | None:
         """The effective calibration rows of a group, in a segment if there are any, where that is known."""

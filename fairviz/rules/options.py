@@ -14,6 +14,7 @@ from fairviz.rules.declared import DECLARED, ScoreKind
 NORMS = {name: float(name) for name in DECLARED["norm"].choices}
 LOSS_LINKS = {"logistic": "logit", "poisson": "log"}  # from a mean to the scale that the loss works on
 MOST_QUANTILES = 100_000
+_DEFAULTS = {name: option.default for name, option in DECLARED.items()}
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Options:
     @classmethod
     def checked(cls, norm: Any = DECLARED["norm"].default, bounds: Any = None, **others: Any) -> "Options":
         """Each value is checked alone. ``support.refusal`` judges them together."""
-        given = {name: option.default for name, option in DECLARED.items()} | others
+        given = _DEFAULTS | others
         for name, option in DECLARED.items():
             value, allowed = given[name], option.choices
             if value is not option.default and allowed and not (isinstance(value, str) and value in allowed):
@@ -88,8 +89,10 @@ def check_norm(norm: Any) -> float:
 
 
 def check_n_quantiles(n_quantiles: Any) -> None:
+    if n_quantiles is None:
+        return
     whole = isinstance(n_quantiles, Integral) and _is_number(n_quantiles)
-    if n_quantiles is not None and not (whole and 1 <= n_quantiles <= MOST_QUANTILES):
+    if not (whole and 1 <= n_quantiles <= MOST_QUANTILES):
         raise InputError(
             f"n_quantiles must be a whole number from 1 to {MOST_QUANTILES:,}, not {n_quantiles!r}."
         )

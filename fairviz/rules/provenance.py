@@ -1,9 +1,9 @@
 """What a rule says about itself, which changes none of its results."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import numpy as np
 
@@ -33,4 +33,4 @@ class Provenance:
             for values in (group.scores, group.weights, group.outcomes if with_outcomes else None):
                 if values is not None:
                     digest.update(np.ascontiguousarray(values, "<f8").data)
-        return cls(datetime.now(UTC).isoformat(timespec="seconds"), digest.hexdigest())
+        return cls(time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime()), digest.hexdigest())

@@ -149,17 +149,14 @@ class QuantileCalibration(Calibration):
         """The maps of one rule, or of a stack of them if ``epsilon`` is a column."""
         stacked = values.ndim > 1
         slope = np.minimum(1.0, self.tau_of(epsilon))
-        by_group = self.by_group(values)
-        starts = self._pair_ranks.starts
-        firsts, lasts = values.take(starts[:-1], axis=-1), values.take(starts[1:] - 1, axis=-1)
         span = (
-            np.minimum(self.span[0], firsts.min(axis=-1, keepdims=stacked)),
-            np.maximum(self.span[1], lasts.max(axis=-1, keepdims=stacked)),
+            values.min(axis=-1, keepdims=stacked, initial=self.span[0]),
+            values.max(axis=-1, keepdims=stacked, initial=self.span[1]),
         )
         maps = (
             GroupMap(outline.scores, own, slope, span, self.bounds, chances, self.limits)
             for outline, own, chances in zip(
-                self.outlines, by_group, self.chances or repeat(None), strict=False
+                self.outlines, self.by_group(values), self.chances or repeat(None), strict=False
             )
         )
         cut = self.options.cost == "plugin" and self.bounds != (-np.inf, np.inf)
@@ -205,7 +202,9 @@ class QuantileCalibration(Calibration):
     @cached_property
     def _steps(self) -> KnotSteps:
         return KnotSteps(
-            KnotResults(self.grid, self._pair_ranks, self._terms), self.baseline_pairs, self.widest_gap
+            KnotResults(self.grid, self._pair_ranks, self._terms, self.scores),
+            self.baseline_pairs,
+            self.widest_gap,
         )
 
 

@@ -52,7 +52,7 @@ class Path:
             max(curves[:, -1].tolist()) - min(curves[:, 0].tolist())
         )
         self._origin = origin = middle if is_far else 0.0
-        original = blocks.from_ranks(curves) - origin
+        original = blocks.from_ranks(curves - origin if origin else curves)
         self.problem = Problem(
             blocks,
             loss.mean(original) if targets is None else blocks.means_of_ranks(targets - origin),

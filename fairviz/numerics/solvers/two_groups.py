@@ -43,12 +43,10 @@ class Thresholding:
         stops, rates = np.abs(self.tightest - self.free) * shares, blocks.masses / shares
         if problem.is_plain:  # both groups stop together, where they meet
             stops, rates = stops[0], rates[0] + rates[1]
-        order = stops.argsort(axis=None)[::-1]
-        self.multipliers, self.gaps = np.zeros((2, len(order) + 1))
-        stops.take(order, out=self.multipliers[:-1])
+        order = np.negative(stops).argsort(axis=None)
+        self.multipliers = np.concatenate([stops.take(order), [0.0]])
         widths = self.multipliers[:-1] - self.multipliers[1:]
-        (rates.take(order).cumsum() * widths).cumsum(out=self.gaps[1:])
-        self.gaps += tightest.gap
+        self.gaps = np.concatenate([[tightest.gap], rates.take(order).cumsum() * widths]).cumsum()
 
     def __call__(self, epsilons: Floats) -> Floats:
         reach = np.interp(epsilons, self.gaps, self.multipliers)[:, None, None] / self.blocks.shares[:, None]
