@@ -1,7 +1,7 @@
 """One rule, measured on rows. Pages, commands, reports, studies and notebooks all read this."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -11,11 +11,11 @@ import pandas as pd
 from fairviz.datasets.dataset import About
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import Audit
-from fairviz.evaluation.blending import blends
 from fairviz.evaluation.group_figures import Columns, group_frame
 from fairviz.evaluation.impact import impact
 from fairviz.evaluation.intervals import Ceiling, Estimate
 from fairviz.evaluation.measurement import Measurement
+from fairviz.evaluation.on_demand import OnDemand
 from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.proxies import reordered_share
 from fairviz.evaluation.recommendation import Recommendation, recommend
@@ -25,7 +25,7 @@ from fairviz.evaluation.sweep import STEP_TAUS, Sweep
 from fairviz.inputs.checks import check_numbers
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
-from fairviz.rules.base import Calibration, Rule, bracket
+from fairviz.rules.base import Rule, bracket
 from fairviz.rules.options import Options, check_confidence, check_not_negative
 from fairviz.system.progress import Progress, portion, silent
 
@@ -37,7 +37,7 @@ Role = Literal["held-out", "choosing", "calibration"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Presentable):
+class Evaluation(OnDemand, Presentable):
     """What a fitted rule does on some rows. Get one from ``FairAdjuster.evaluate`` or ``fairviz.explore``.
 
     Everything is computed when first asked for, and nothing is refitted. As a notebook cell's last line, it
@@ -74,12 +74,6 @@ class Evaluation(Presentable):
     (4.0, 2.0, 0.0)
     """
 
-    sweep: Sweep
-    tau: float
-    solved: Rule | None  # None in a sketch, which is blended from rough solves for a drag
-    chosen: bool = False  # these rows picked the tolerance, and are no longer an untouched test of it
-    _found: dict[str, Any] = field(default_factory=dict)
-
     @classmethod
     def of(cls, sweep: Sweep, rule: Rule) -> "Evaluation":
         return cls(sweep, rule.calibration.tau_of(rule.epsilon) if rule.tau is None else rule.tau, rule)
@@ -89,20 +83,8 @@ class Evaluation(Presentable):
         rule, found = self.sweep.solve(tau, epsilon)
         return replace(Evaluation.of(self.sweep, rule), chosen=self.chosen, _found=found)
 
-    def sketch(self, tau: float) -> "Evaluation":
-        """A quick stand-in for ``at``, for a drag. A τ out of reach gives the tightest rule that there is."""
-        return Evaluation(self.sweep, tau, None, self.chosen, self.sweep.sketched.get(tau, {}))
-
     def as_chosen(self, chosen: bool = True) -> "Evaluation":
         return replace(self, chosen=chosen)
-
-    @property
-    def exact(self) -> bool:
-        return self.solved is not None
-
-    @property
-    def rule(self) -> Rule:
-        return self.solved or self.calibration.sketch(self.tau)
 
     @property
     def sketches(self) -> list["Evaluation"]:
@@ -121,10 +103,6 @@ class Evaluation(Presentable):
     def anchors(self) -> list["Evaluation"]:
         """The few sketches at which intervals are drawn."""
         return [self.sketch(tau) for tau in self.sweep.anchor_taus.tolist()]
-
-    @property
-    def calibration(self) -> Calibration:
-        return self.sweep.calibration
 
     @property
     def options(self) -> Options:
@@ -371,56 +349,6 @@ class Evaluation(Presentable):
     def remembered(self, name: str, compute: Callable[["Evaluation"], T]) -> T:
         """``compute(self)``, worked out once for this fit, these rows and this tolerance."""
         return self._get(f"{name}, {self.role}", lambda: compute(self))
-
-    def _get(self, name: str, compute: Callable[[], T]) -> T:
-        if name not in self._found:
-            self._found[name] = compute()
-        return self._found[name]
-
-    def _number(self, name: str, compute: Callable[[], T], taus: Floats | None = None) -> T:
-        """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
-        found = self._found
-        if name not in found:
-            solved = None if self.exact else self.calibration.sketch_taus if taus is None else taus
-            if solved is None or self.tau in solved.tolist():
-                found[name] = compute()
-            else:
-                self._blend(name, solved)
-        return found[name]
-
-    def _blend(self, name: str, solved: Floats) -> None:
-        """A drag wants every step, and all of them together cost little more than one."""
-        steps = sorted(set(STEP_TAUS.tolist()) - set(solved.tolist()))
-        wanted = {t: self.sweep.sketched[t] for t in steps} if self.tau in steps else {self.tau: self._found}
-        taus = list(wanted)
-        around = solved[bracket(solved, taus[0])[0] : bracket(solved, taus[-1])[0] + 2]
-        values = [getattr(self.sketch(tau), name) for tau in around.tolist()]
-        places = np.interp(taus, around, np.arange(len(around)))
-        for found, value in zip(wanted.values(), blends(values, places), strict=True):
-            found[name] = value
-
-    def _measured(self, name: str, find: Callable[[Sequence[Rule]], list[T]]) -> T:
-        if self.exact:
-            return self._get(name, lambda: find([self.rule])[0])
-        return self._sketched(name, find, self.calibration.sketch_taus, self.sweep.measure.stack_size)
-
-    def _audited(self, name: str, find: Callable[[Sequence[Rule], bool], list[T]]) -> T:
-        if self.exact:
-            return self._get(name, lambda: find([self.rule], False)[0])
-        sweep = self.sweep
-        return self._sketched(name, lambda rules: find(rules, True), sweep.audit_taus, sweep.audit.stack_size)
-
-    def _sketched(self, name: str, find: Callable[[Sequence[Rule]], list[T]], taus: Floats, size: int) -> T:
-        """As ``_number``, where ``size`` neighbours among ``taus`` cost little more than one."""
-
-        def with_neighbours() -> T:
-            start = int(taus.searchsorted(self.tau)) // size * size
-            some = taus[start : start + size].tolist()
-            for tau, value in zip(some, find(list(map(self.calibration.sketch, some))), strict=True):
-                self.sweep.sketched[tau][name] = value
-            return self.sweep.sketched[self.tau][name]
-
-        return self._number(name, with_neighbours, taus)
 
     @property
     def _binds(self) -> np.ndarray:
