@@ -62,9 +62,8 @@ class KnotPath:
         ends = {row: end for row, one in enumerate(tolerances) if (end := self._end_for(one)) is not None}
         if len(ends) == len(tolerances):
             return np.array(list(ends.values()))
-        values = self._meeting(
-            [nan if row in ends else one for row, one in enumerate(tolerances)], rough, progress
-        )
+        between = [nan if row in ends else one for row, one in enumerate(tolerances)]
+        values = self._meeting(between, rough, progress)
         for row, end in ends.items():
             values[row] = end
         return values
@@ -122,13 +121,11 @@ class KnotPath:
         Given costs ``to_beat``, it searches with easing, and only while it may still beat them.
         """
         below, above = ROUGH_BAND if rough else SEARCH_BAND
-        eases, brackets = to_beat is not None, {}
+        tolerances, eases, brackets = epsilons.tolist(), to_beat is not None, {}
         for done in range(MOST_ROUNDS):
             rows, steps = [], []
             beaten = () if to_beat is None else (self._results.cost(values) >= to_beat).nonzero()[0].tolist()
-            for row, (gap, epsilon) in enumerate(
-                zip(gaps.max(axis=1).tolist(), epsilons.tolist(), strict=True)
-            ):
+            for row, (gap, epsilon) in enumerate(zip(gaps.max(axis=1).tolist(), tolerances, strict=True)):
                 # Close to parity everyone moves, so the last blend does no harm.
                 is_loose = gap - epsilon > above * self._scale and gap > 3 * PARITY_AIM * self._scale
                 if not (is_loose or gap - epsilon < below * self._scale):

@@ -61,9 +61,8 @@ class KnotSteps:
         if self._is_straight:
             values = np.array([1 - steps, steps]).T @ np.array([self._parity[0], results.scores])
             if fading is not None:
-                values += fading * (
-                    results.read(self.path.tightest_curves[None] + self._easing) - self._parity
-                )
+                closer = results.read(self.path.tightest_curves[None] + self._easing)
+                values += fading * (closer - self._parity)
             return results.finished(values)
         if fading is not None:
             change = fading * self._easing

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 
 from fairviz import FairAdjuster, wasserstein_gap
+from fairviz.inputs.checks import check_groups
 from fairviz.rules.base import mostly_outside
 from fairviz.rules.declared import DECLARED
 from fairviz.rules.options import Options
@@ -105,3 +106,11 @@ def test_scores_outside_the_calibration_range_are_counted(staff):
     calibration = FairAdjuster(link="log").fit(staff.pay, sensitive_features=staff.veteran).rule_.calibration
     assert calibration.count_outside(np.r_[staff.pay, 30, 60, 1e4]) == 3
     assert mostly_outside(11, 20) and not mostly_outside(10, 20) and not mostly_outside(3, 3)
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (3, 255), (0, 256), (-1, 2), (7, 2**40)])
+def test_whole_number_labels_keep_their_rows(labels):
+    column = np.array(labels)[[1, 0, 0, 1, 1]]
+    groups = check_groups(column)
+    assert groups.labels == labels
+    assert np.array(groups.labels)[groups.codes].tolist() == column.tolist()

@@ -129,6 +129,17 @@ def test_those_who_need_not_move_keep_every_digit(norm, loss, rough, offsets):
     assert np.array_equal(found[~low], curves[~low]) and (found[0] > curves[0]).any()
 
 
+@pytest.mark.parametrize("unit", [1e-40, 1e60])
+@pytest.mark.parametrize("tau", [0.01, 0.3, 0.97])
+def test_many_groups_in_units_beyond_single_precision(unit, tau):
+    random = np.random.default_rng(0)
+    curves, shares = np.sort(random.standard_t(3, (6, 40))) + random.normal(size=(6, 1)), np.full(6, 1 / 6)
+    plain, scaled = Path(curves, shares, 1), Path(curves * unit, shares, 1)
+    expected, found = plain.solve(tau * plain.baseline_gap), scaled.solve(tau * scaled.baseline_gap) / unit
+    assert np.abs(found[:, None] - found).mean(axis=2).max() <= tau * plain.baseline_gap * (1 + 1e-12)
+    assert np.square(found - curves).sum() == pytest.approx(np.square(expected - curves).sum(), rel=1e-4)
+
+
 def test_poisson_cost_keeps_the_total():
     case = Case(3, 2, 2, "poisson", "none", tied=True, n_ranks=400)
     before, after = (case.shares @ np.exp(c) @ case.masses for c in (case.curves, case.path.solve(0.1)))

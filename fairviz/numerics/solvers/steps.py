@@ -41,7 +41,7 @@ class DouglasRachford(Round):
             cast(part / self.unit) for part in (state, unmoved, self.radius)
         )
         self.response, self.scale, self.guess = cast(response), cast(scale), cast(self.guess)
-        self.shared = cast(differences.incidence), cast(differences.masses)
+        self.shared = cast(differences.incidence), cast(differences.masses)  # by all rows
         self.penalty *= self.unit
 
     def _step(self, state: Floats) -> tuple[Floats, Floats, Floats]:
