@@ -14,10 +14,9 @@ class Anderson:
         """Begin from the first step: where it led, and its weighted length."""
         n_rows, length = plain.shape
         self.plain, self.error = plain, np.vecdot(residual, residual)
-        # The history is most of the memory traffic, and only steers: single precision will do.
-        self.unit = np.sqrt(self.error + np.finfo(plain.dtype).tiny)[
-            :, None
-        ]  # keeps it within that precision's range
+        # The history is most of the memory traffic, and only steers: single precision will do, in a unit
+        # that keeps it within that precision's range.
+        self.unit = np.sqrt(self.error + np.finfo(plain.dtype).tiny)[:, None]
         self.residual = (residual / self.unit).astype(np.float32)
         self.moves, self.changes = np.empty((2, n_rows, MEMORY, length), np.float32)
         self.gram = np.empty((n_rows, MEMORY, MEMORY))
