@@ -65,6 +65,13 @@ class GroupMap:
         adjusted += self.values.take(pieces, axis=-1, mode="clip")
         return self._completed(adjusted, fixed.scores, fixed.draws, low, high)
 
+    def beyond(self, scores: Floats) -> Floats:
+        """The same for scores that all lie outside the knots."""
+        if self.is_identity:
+            return scores.clip(*self.bounds)
+        blank = np.empty((*self.values.shape[:-1], len(scores)))
+        return self._completed(blank, scores, None, *_outside(scores, self.scores))
+
     def _completed(
         self, adjusted: Floats, scores: Floats, draws: Indices | None, low: Indices, high: Indices
     ) -> Floats:

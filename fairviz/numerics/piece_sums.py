@@ -52,7 +52,7 @@ class PieceSums:
         moved += np.square(moves, out=moves) @ self._squares
         error += moved
         if len(outer := self._outer):
-            adjusted = outer.scores if rule is None else rule(outer.scores)
+            adjusted = outer.scores if rule is None else rule.beyond(outer.scores)
             weights = np.ones(len(outer)) if outer.weights is None else outer.weights
             moved += np.square(adjusted - outer.scores) @ weights
             if outer.outcomes is not None:

@@ -122,6 +122,10 @@ class Problem:
         curve = np.maximum.accumulate(self.loss.score(means).clip(lower, upper))
         return np.repeat(curve, np.diff(starts, append=len(blocks.masses)))[blocks.first_column]
 
+    @cached_property
+    def free_range(self) -> tuple[float, float]:
+        return float(self.free.min()), float(self.free.max())
+
     def gap(self, values: Floats) -> Floats:
         return largest_gap(self.blocks.curves(values).swapaxes(0, -2), self.norm, self.blocks.masses)
 

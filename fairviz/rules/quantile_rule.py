@@ -149,9 +149,10 @@ class QuantileCalibration(Calibration):
         """The maps of one rule, or of a stack of them if ``epsilon`` is a column."""
         stacked = values.ndim > 1
         slope = np.minimum(1.0, self.tau_of(epsilon))
+        starts = self._pair_ranks.starts
         span = (
-            values.min(axis=-1, keepdims=stacked, initial=self.span[0]),
-            values.max(axis=-1, keepdims=stacked, initial=self.span[1]),
+            values.take(starts[:-1], axis=-1).min(axis=-1, keepdims=stacked, initial=self.span[0]),
+            values.take(starts[1:] - 1, axis=-1).max(axis=-1, keepdims=stacked, initial=self.span[1]),
         )
         maps = (
             GroupMap(outline.scores, own, slope, span, self.bounds, chances, self.limits)

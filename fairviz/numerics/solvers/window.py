@@ -15,8 +15,9 @@ MOST_STEPS = 60
 def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Floats]:
     """A window must meet every group's limits, and need not leave the range of the free optimum."""
     reach, room = problem.common_limits
-    upper = np.minimum(room, problem.free.max() - epsilon)
-    return np.minimum(np.maximum(reach - epsilon, problem.free.min()), upper), upper
+    lowest, highest = problem.free_range
+    upper = np.minimum(room, highest - epsilon)
+    return np.minimum(np.maximum(reach - epsilon, lowest), upper), upper
 
 
 def _running(rows: Floats) -> Floats:
@@ -101,10 +102,11 @@ class RisingWindow:
         self.middle = (curves.max(axis=0) + curves.min(axis=0)) / 2
         # Each block has two terms, for being raised and for being lowered.
         self.columns = np.stack([blocks.last_column, blocks.first_column])
+        self.weights, self.targets = np.tile(blocks.weights, 2), np.tile(problem.targets, 2)
 
     def __call__(self, epsilons: Floats) -> Floats:
         """Rows are NaN where the constraint left out is broken."""
-        values = np.array([self._solve(epsilon) for epsilon in epsilons.tolist()])
+        values = keep_within(np.array(list(map(self._solve, epsilons.tolist()))), *self.problem.box)
         values[~(self.problem.gap(values) <= epsilons + 1e-12 * self.problem.free_gap)] = np.nan
         return values
 
@@ -112,37 +114,43 @@ class RisingWindow:
         problem, blocks, loss = self.problem, self.problem.blocks, self.problem.loss
         (lower, upper), columns = _floor_limits(problem, epsilon), self.columns
 
-        def clipped(floors: Floats) -> tuple[Floats, float]:
-            ends = floors[self.columns]
+        def clipped(floors: Floats) -> Floats:
+            ends = floors.take(columns)
             np.maximum(ends[0], self.original, out=ends[0])
             np.minimum(ends[1] + epsilon, self.original, out=ends[1])
-            return ends, float(loss.excess(ends, self.original, problem.targets).sum(axis=0) @ blocks.weights)
+            return ends
+
+        def cost_of(ends: Floats) -> float:
+            return float(loss.excess(ends, self.original, problem.targets).sum(axis=0) @ blocks.weights)
 
         floors = keep_within(self.middle - epsilon / 2, lower, upper)
-        ends, cost = clipped(floors)
+        ends, cost = clipped(floors), None
         for _ in range(MOST_STEPS):
             moving = ends != self.original
-            means, weights = loss.mean(ends), moving * blocks.weights
-            slopes = sums_at(columns, weights * (means - problem.targets), len(floors))
-            curvatures = sums_at(columns, weights * loss.curvature(means), len(floors))
+            terms = np.flatnonzero(moving)
+            at, means, weights = columns.take(terms), loss.mean(ends.take(terms)), self.weights.take(terms)
+            slopes = sums_at(at, weights * (means - self.targets.take(terms)), len(floors))
+            weights *= loss.curvature(means)
             # A column that moves nobody stays where it is, unless its neighbours need it to move.
-            curvatures += 1e-9 * curvatures.min(initial=1, where=curvatures > 0)
+            curvatures = sums_at(at, weights, len(floors)) + 1e-9 * weights[weights > 0].min(initial=1)
             wanted = floors - slopes / curvatures
             if problem.has_own_limits:
                 wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
             else:
                 wanted = keep_within(isotonic(wanted, curvatures), lower, upper)
-            step = wanted - floors
+            step, whole = wanted - floors, clipped(wanted)
+            # Under squared loss, a whole step is exact if the same blocks move after it.
+            if loss is SQUARED and (moving == (whole != self.original)).all():
+                ends = whole
+                break
+            cost = cost or cost_of(ends)
             if -(slopes @ step) <= 1e-10 * cost:
                 break
             for halvings in range(30):
-                ends, trial = clipped(floors + step / 2**halvings)
-                if trial < cost:
+                ends = clipped(floors + step / 2**halvings) if halvings else whole
+                if (trial := cost_of(ends)) < cost:
                     break
-            # Under squared loss, a whole step is exact if the same blocks move after it.
-            if loss is SQUARED and not halvings and (moving == (ends != self.original)).all():
-                break
             floors, cost = floors + step / 2**halvings, trial
         else:
             return np.full(len(blocks), np.nan)
-        return np.where(ends[0] > self.original, ends[0], ends[1]).clip(*problem.box)
+        return np.where(ends[0] > self.original, ends[0], ends[1])
