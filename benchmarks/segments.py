@@ -16,7 +16,7 @@ def compare(n_groups: int, rounding: int | None, direction: str) -> Row:
             for part in (old, new)
         )
         adjuster = FairAdjuster(norm, direction=direction)
-        return seconds(lambda: adjuster.fit(old.pay, **fitting).frontier(new.pay, new.outcome, **testing), 3)
+        return seconds(lambda: adjuster.fit(old.pay, **fitting).frontier(new.pay, new.outcome, **testing), 5)
 
     row: Row = {
         "groups": n_groups,
