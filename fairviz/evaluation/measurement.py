@@ -16,7 +16,7 @@ from fairviz.rules.base import Rule, RuleStack
 
 # A step of a frontier holds few enough values for memory to be reused, which is most of their cost, yet
 # enough tolerances to share the cost of each call.
-_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 51, 6_500_000
+_CHEAPLY_STACKED, _FEWEST_TOLERANCES, _MOST_STACKED = 70_000, 34, 4_500_000
 
 
 @dataclass(frozen=True)

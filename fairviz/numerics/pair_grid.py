@@ -176,13 +176,23 @@ class PairGrid(PairRanks):
     """Which rows a gap reads. They are the same under any map that keeps order, so they are found once."""
 
     def __init__(self, groups: Sequence[SortedGroup], n_ranks: int | None = None) -> None:
-        outlines, rows = zip(*(outline_of(group, n_ranks) for group in groups), strict=True)
+        outlines, rows = zip(*(_fewest_steps(group, n_ranks) for group in groups), strict=True)
         super().__init__(outlines)
         self.rows: list[Indices] = list(rows)
 
     def gaps(self, values: Sequence[Floats], norm: float) -> Floats:
         """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...)."""
         return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm)
+
+
+def _fewest_steps(group: SortedGroup, n_ranks: int | None) -> tuple[Outline, Indices]:
+    """A large group's tied rows share a result, unless by lottery, so one step does for them all."""
+    outline, rows = outline_of(group, n_ranks)
+    if not outline.is_large or group.draws is not None:
+        return outline, rows
+    is_new = np.append(True, outline.scores[1:] != outline.scores[:-1])
+    edges = outline.edges[np.append(is_new, True)]
+    return replace(outline, scores=outline.scores[is_new], edges=edges), rows[is_new]
 
 
 @cache

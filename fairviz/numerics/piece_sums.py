@@ -47,7 +47,7 @@ class PieceSums:
     def totals(self, rule: GroupMap | None) -> tuple[Floats, Floats]:
         """Weighted sums of squared moves and of squared errors: one of each for every rule in a stack."""
         moves = np.zeros(len(self._squares)) if rule is None else rule.values - rule.scores
-        error = self._raw_error + 2 * moves @ self._residuals
+        error = self._raw_error + 2 * (moves @ self._residuals)
         moved = 2 * ((moves[..., :-1] * moves[..., 1:]) @ self._products)
         moved += np.square(moves, out=moves) @ self._squares
         error += moved

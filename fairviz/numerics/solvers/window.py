@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fairviz.numerics.blocks import sums_at
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.isotonic import isotonic, limited_isotonic
 from fairviz.numerics.losses import SQUARED
@@ -12,12 +11,14 @@ from fairviz.numerics.problem import Problem
 MOST_STEPS = 60
 
 
-def _floor_limits(problem: Problem, epsilon: Floats | float) -> tuple[Floats, Floats]:
+def _floor_limits(
+    problem: Problem, epsilon: Floats | float, span: slice = slice(None)
+) -> tuple[Floats, Floats]:
     """A window must meet every group's limits, and need not leave the range of the free optimum."""
     reach, room = problem.common_limits
     lowest, highest = problem.free_range
-    upper = np.minimum(room, highest - epsilon)
-    return np.minimum(np.maximum(reach - epsilon, lowest), upper), upper
+    upper = np.minimum(room[span], highest - epsilon)
+    return np.minimum(np.maximum(reach[span] - epsilon, lowest), upper), upper
 
 
 def _running(rows: Floats) -> Floats:
@@ -99,40 +100,64 @@ class RisingWindow:
         assert problem.original is not None
         self.problem, self.original = problem, problem.original
         blocks, curves = problem.blocks, problem.blocks.curves(problem.free)
-        self.middle = (curves.max(axis=0) + curves.min(axis=0)) / 2
-        # Each block has two terms, for being raised and for being lowered.
-        self.columns = np.stack([blocks.last_column, blocks.first_column])
-        self.weights, self.targets = np.tile(blocks.weights, 2), np.tile(problem.targets, 2)
+        top, bottom = curves.max(axis=0), curves.min(axis=0)
+        self.middle = (top + bottom) / 2
+        # Each block has two terms, for being raised and for being lowered. One can move only if its block is
+        # over ε from the furthest group on that side, so in this order a tolerance needs just the first few.
+        distances = np.append(
+            top[blocks.last_column] - problem.free, problem.free - bottom[blocks.first_column]
+        )
+        order = np.argsort(-distances)
+        self.distances = distances[order[::-1]]
+        self.lowers, self.owners = np.divmod(order, len(blocks))
+        self.columns = np.append(blocks.last_column, blocks.first_column)[order]
+        self.firsts, self.lasts = np.minimum.accumulate(self.columns), np.maximum.accumulate(self.columns)
+        scores = self.original[self.owners]
+        self.terms = np.array(
+            [
+                scores,
+                np.where(self.lowers, -np.inf, scores),
+                np.where(self.lowers, scores, np.inf),
+                blocks.weights[self.owners],
+                problem.targets[self.owners],
+            ]
+        )
 
     def __call__(self, epsilons: Floats) -> Floats:
         """Rows are NaN where the constraint left out is broken."""
-        values = keep_within(np.array(list(map(self._solve, epsilons.tolist()))), *self.problem.box)
+        values = np.tile(self.original, (len(epsilons), 1))
+        for own, epsilon in zip(values, epsilons.tolist(), strict=True):
+            count = len(self.distances) - int(self.distances.searchsorted(epsilon, "right"))
+            ends = self._solve(epsilon, count)
+            moved = (ends != self.terms[0, :count]).nonzero()[0]
+            own[self.owners.take(moved)] = ends.take(moved)
+        keep_within(values, *self.problem.box)
         values[~(self.problem.gap(values) <= epsilons + 1e-12 * self.problem.free_gap)] = np.nan
         return values
 
-    def _solve(self, epsilon: float) -> Floats:
-        problem, blocks, loss = self.problem, self.problem.blocks, self.problem.loss
-        (lower, upper), columns = _floor_limits(problem, epsilon), self.columns
+    def _solve(self, epsilon: float, count: int) -> Floats:
+        """Where each of the first ``count`` terms takes its block."""
+        problem, loss, columns = self.problem, self.problem.loss, self.columns[:count]
+        scores, least, most, weights, targets = self.terms[:, :count]
+        span = slice(self.firsts[count - 1], self.lasts[count - 1] + 1)
+        columns, offsets = columns - span.start, epsilon * self.lowers[:count]
+        lower, upper = _floor_limits(problem, epsilon, span)
 
         def clipped(floors: Floats) -> Floats:
-            ends = floors.take(columns)
-            np.maximum(ends[0], self.original, out=ends[0])
-            np.minimum(ends[1] + epsilon, self.original, out=ends[1])
-            return ends
+            return keep_within(floors.take(columns) + offsets, least, most)
 
         def cost_of(ends: Floats) -> float:
-            return float(loss.excess(ends, self.original, problem.targets).sum(axis=0) @ blocks.weights)
+            return float(loss.excess(ends, scores, targets) @ weights)
 
-        floors = keep_within(self.middle - epsilon / 2, lower, upper)
+        floors = keep_within(self.middle[span] - epsilon / 2, lower, upper)
         ends, cost = clipped(floors), None
         for _ in range(MOST_STEPS):
-            moving = ends != self.original
-            terms = np.flatnonzero(moving)
-            at, means, weights = columns.take(terms), loss.mean(ends.take(terms)), self.weights.take(terms)
-            slopes = sums_at(at, weights * (means - self.targets.take(terms)), len(floors))
-            weights *= loss.curvature(means)
+            moving = ends != scores
+            means, masses = loss.mean(ends), moving * weights
+            slopes = np.bincount(columns, masses * (means - targets))
+            curvatures = np.bincount(columns, masses * loss.curvature(means))
             # A column that moves nobody stays where it is, unless its neighbours need it to move.
-            curvatures = sums_at(at, weights, len(floors)) + 1e-9 * weights[weights > 0].min(initial=1)
+            curvatures = curvatures + 1e-9 * np.where(curvatures > 0, curvatures, 1).min()
             wanted = floors - slopes / curvatures
             if problem.has_own_limits:
                 wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
@@ -140,17 +165,14 @@ class RisingWindow:
                 wanted = keep_within(isotonic(wanted, curvatures), lower, upper)
             step, whole = wanted - floors, clipped(wanted)
             # Under squared loss, a whole step is exact if the same blocks move after it.
-            if loss is SQUARED and (moving == (whole != self.original)).all():
-                ends = whole
-                break
+            if loss is SQUARED and (moving == (whole != scores)).all():
+                return whole
             cost = cost or cost_of(ends)
             if -(slopes @ step) <= 1e-10 * cost:
-                break
+                return ends
             for halvings in range(30):
                 ends = clipped(floors + step / 2**halvings) if halvings else whole
                 if (trial := cost_of(ends)) < cost:
                     break
             floors, cost = floors + step / 2**halvings, trial
-        else:
-            return np.full(len(blocks), np.nan)
-        return np.where(ends[0] > self.original, ends[0], ends[1])
+        return np.full(count, np.nan)
