@@ -2,6 +2,9 @@
 
 Under ``unseen`` the same code draws nothing, and only reads. That is how one page learns what was chosen on
 another, and how a pin is turned back into settings.
+
+A widget whose script loads late misses the run that set it, and reports its own default. So that default is
+the stored value, except in a box that can be emptied: Streamlit allows that only if its default is empty.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -69,8 +72,8 @@ def number(
 ) -> T:
     """A slider or a number box. ``owner`` is the digest of the upload that the number is private to."""
     name = url.owned(key, owner)
-    more |= {"min_value": low, "max_value": high, "value": default}
     start = url.read_number(name, default, low, high)
+    more |= {"min_value": low, "max_value": high, "value": None if default is None else start}
     return _stored(
         widget, label, key, name, start, default, url.spelled, lambda n: f"{label}: {n:,.12g}", more
     )
@@ -106,12 +109,12 @@ def choice(
         default = None if optional else listed[0]
     if isinstance(options, Mapping):
         more["format_func"] = options.__getitem__
-    if widget is st.segmented_control:
-        more |= {"default": None if optional else default, "required": not optional}
-    else:
-        more["index"] = None if optional else listed.index(default)  # only an empty box can be emptied again
     allowed = [*listed, None] if optional else listed
     start = next(iter(_among(key, allowed, spell)), default)
+    if widget is st.segmented_control:
+        more |= {"default": None if optional else start, "required": not optional}
+    else:
+        more["index"] = None if optional else listed.index(start)
 
     def phrase(option: T) -> str:
         return f"{label}: " * optional + (options[option] if isinstance(options, Mapping) else str(option))
@@ -132,7 +135,7 @@ def choices(
     spell = _speller(options, private)
     start = (_among(key, list(options), spell) if url.read(key) else list(default))[:most]
     name = options.__getitem__ if isinstance(options, Mapping) else str
-    more |= {"options": list(options), "max_selections": most, "format_func": name}
+    more |= {"options": list(options), "default": start, "max_selections": most, "format_func": name}
 
     def spell_all(picked: list[T]) -> list[str]:
         return list(map(spell, picked)) or [_NOTHING]
@@ -145,12 +148,15 @@ def choices(
 
 def toggle(label: str, key: str, default: bool = False, **more: Any) -> bool:
     start = next(iter(_among(key, [True, False], str)), default)
-    return _stored(st.toggle, label, key, key, start, default, str, lambda on: label * on, more)
+    return _stored(
+        st.toggle, label, key, key, start, default, str, lambda on: label * on, more | {"value": start}
+    )
 
 
 def text(label: str, key: str, owner: str = "", **more: Any) -> str:
     name = url.owned(key, owner)
     start = "".join(url.read(name))[:_LONGEST_TEXT]
+    more["value"] = start
     return _stored(st.text_input, label, key, name, start, "", str, str, more).strip()[:_LONGEST_TEXT]
 
 

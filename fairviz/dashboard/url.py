@@ -133,6 +133,7 @@ def private_values() -> Values:
 
 def restore_private(stored: Values) -> None:
     _visit().values.update({key: texts for key, texts in stored.items() if _PRIVATE in key})
+    _visit().is_drawn = False  # this run follows the first at once, perhaps before its widgets have loaded
 
 
 def _in_address() -> Values:

@@ -91,3 +91,19 @@ def test_the_uploaders_cross_closes_a_census_file(open_page, address, real_data)
     expect(page.get_by_text("Open a Census person file")).to_be_visible()
     idle(page)
     assert "census_file_id" not in page.url
+
+
+def test_a_control_that_loads_late_keeps_the_links_setting(open_page, address):
+    page, held = open_page(f"{address}/_stcore/health"), []
+    page.route(re.compile(r"/Selectbox\.[^/]*\.js"), lambda route: held.append(route))
+    page.goto(f"{address}/?data=tail_shift")
+    settled(page)
+    drag_to(page, 0.3)  # a second run, before any select box exists
+    expect(page).to_have_url(re.compile("tau=0.3"))
+    idle(page)
+    assert held
+    for route in held:
+        route.continue_()
+    expect(page.get_by_role("combobox", name="Data set")).to_have_value(
+        re.compile("Tail shift"), timeout=20_000
+    )
