@@ -13,16 +13,23 @@ MOST_POINTS = 4_000
 FEWEST_CELLS = 400
 OUTER_ROWS = 6  # of a small group, at each end, that get ranks of their own
 OUTER_SHARE = 0.005  # the same for a large group
+ALIKE = 1.25  # the largest group over the smallest
 SPACING = 0.03  # such ranks are kept about this far apart in log-odds
 
 
 class FitGrid:
     """The ranks are those of the finest pair, with a few more in the tails."""
 
-    def __init__(self, outlines: list[Outline], shares: Floats, norm: float, n_segments: int = 1) -> None:
+    def __init__(
+        self, outlines: list[Outline], shares: Floats, norm: float, n_segments: int, has_limits: bool
+    ) -> None:
         self.outlines, self.shares = outlines, shares
-        *smaller, second, _ = by_size(outlines)
-        base = outlines[second]
+        *smaller, base, largest = (outlines[place] for place in by_size(outlines))
+        # Under W∞ trimming mends what the smallest group's ranks miss, but limits can make that dear.
+        is_coarse = (
+            norm == np.inf and not has_limits and bool(smaller) and _are_alike([*smaller, base, largest])
+        )
+        base = smaller[0] if is_coarse else base
         self.cell_edges = even_edges(min(base.rows or 0, MOST_RANKS)) if base.is_large else base.edges
         most_cells = max(FEWEST_CELLS, MOST_POINTS // (len(outlines) * (n_segments if base.is_large else 1)))
         is_thinned = (
@@ -41,7 +48,7 @@ class FitGrid:
             self.curves = np.array([outline.scores for outline in outlines])
             self.is_exact = True
             return
-        if smaller or base.is_large:
+        if (smaller and not is_coarse) or base.is_large:
             self._add_ranks(norm, base.is_large)
         self._hits = np.array([outline.steps_at(self.ranks) for outline in outlines])
         self._repeats = self._hits[:, 1:] == self._hits[:, :-1]
@@ -121,6 +128,12 @@ class FitGrid:
             np.maximum(common, np.interp(first, ranks, common)), np.interp(last, ranks, common)
         )
         return curves + (common - within)
+
+
+def _are_alike(in_order: list[Outline]) -> bool:
+    """Whether the groups are small, unweighted, and so close in size that their outer rows match up."""
+    is_small = not in_order[-1].is_large and all(one.has_equal_steps for one in in_order)
+    return is_small and len(in_order[-1].scores) <= ALIKE * len(in_order[0].scores)
 
 
 def _thinned(edges: Floats, n_cells: int) -> Floats:

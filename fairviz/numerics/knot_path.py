@@ -10,9 +10,10 @@ from math import nan
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, blended
+from fairviz.numerics.curves import Floats, Indices, blended
 from fairviz.numerics.knot_steps import NOISE, PARITY_AIM, PARITY_SLACK, KnotSteps
 from fairviz.numerics.losses import SQUARED
+from fairviz.numerics.trimming import Trimmer
 from fairviz.system.progress import Progress, silent
 
 SEARCH_AIM = 0.008  # the search aims this share of the narrowing below the tolerance; a blend closes the rest
@@ -20,6 +21,7 @@ SEARCH_AIM = 0.008  # the search aims this share of the narrowing below the tole
 SEARCH_BAND = -0.015, 0.0005
 ROUGH_BAND = -0.02, 0.02
 MOST_ROUNDS = 8
+BACKING_OFF = 1 / 256, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 LOWEST_STEP = 0.5  # of the first try
 WORTH_EASING = 1.05  # times the first try's cost
 
@@ -82,7 +84,7 @@ class KnotPath:
         epsilons, aims = np.array(tolerances), [self._aim(epsilon, rough) for epsilon in tolerances]
         steps = np.array([step for _, step in aims])
         curves = self._source.solve(steps, rough, progress)
-        values, gaps = self._results.with_gaps(self._source.read(curves, steps))
+        values, gaps = self._measured(self._source.read(curves, steps), epsilons)
         misses = (gaps.max(axis=1) - epsilons).tolist()
         rows = [row for row, miss in enumerate(misses) if miss > NOISE * self._scale]
         if not rows and not any(miss < SEARCH_BAND[0] * self._scale for miss in misses):
@@ -99,11 +101,16 @@ class KnotPath:
             values[rows] = self._closed(epsilons, *self._results.with_gaps(blend))
         return values
 
+    def _measured(self, values: Floats, epsilons: Floats) -> tuple[Floats, Floats]:
+        """A first try, trimmed where that applies, and its gaps."""
+        if self._results.norm != np.inf or self._results.grid.is_exact:
+            return self._results.with_gaps(values)
+        return Trimmer(self._results, NOISE * self._scale)(values, epsilons)
+
     def _aim(self, epsilon: float, rough: bool) -> tuple[float, float]:
         """The gap to aim at, and the step that would give it if the solver saw what is measured."""
         least, free = self._source.least_gap, self._source.free_gap
-        # Under W∞ the cost rises steeply as a small tolerance reaches the bulk.
-        room = min(free - epsilon, epsilon) if self._results.norm == np.inf else free - epsilon
+        room = 0.0 if self._results.norm == np.inf else free - epsilon
         aim = epsilon - (0 if rough or self._results.grid.is_exact else SEARCH_AIM) * room
         return aim, max(aim - least, 0.0) / max(free - least, 1e-300) if aim < free else 1.0
 
@@ -159,7 +166,8 @@ class KnotPath:
 
     def _blended(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
         misses, noise = (gaps.max(axis=1) - epsilons).tolist(), NOISE * self._scale
-        # A gap is convex in the results, so a blend with the loosest or the tightest cannot overshoot.
+        # Where a gap is convex in the results, a blend with the loosest or the tightest cannot overshoot.
+        safe = None if self._results.pair_ranks.is_convex else values.copy()
         if any(under := [miss < -noise for miss in misses]):
             way = self._source.free[0] - values
             way *= _share_within(epsilons, gaps, self._source.free[1]) * np.array(under)[:, None]
@@ -173,6 +181,19 @@ class KnotPath:
             )
             is_cheaper = self._results.cost(direct) < self._results.cost(pulled)
             values[over] = np.where(is_cheaper[:, None], direct, pulled)
+            if safe is not None:
+                safe[over] = tightest
+        moved = [row for row, miss in enumerate(misses) if abs(miss) > noise]
+        return values if safe is None else self._backed_off(epsilons, values, safe, np.array(moved, np.intp))
+
+    def _backed_off(self, epsilons: Floats, values: Floats, safe: Floats, rows: Indices) -> Floats:
+        """Those of the ``rows`` that did overshoot go toward results that are known to pass."""
+        for share in BACKING_OFF:
+            if len(rows):
+                rows = rows[
+                    self._results.gaps(values[rows]).max(axis=1) > epsilons[rows] + NOISE * self._scale
+                ]
+                values[rows] = safe[rows] if share == 1 else blended(values[rows], safe[rows], share)
         return values
 
 

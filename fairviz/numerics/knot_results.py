@@ -52,7 +52,7 @@ class KnotResults:
 
     def finished(self, values: Floats) -> Floats:
         """The same array, brought within the limits and back to the total."""
-        keep_within(values, *self._box)
+        keep_within(values, *self.box)
         if self.is_unlimited:
             self._restore_total(values)
         return values
@@ -110,7 +110,7 @@ class KnotResults:
         ).clip(0)
         factors = (drifts.clip(-slack, slack) - drifts)[off] / np.maximum(heights @ self._weights, 1e-300)
         stretched = loss.score((means + factors.clip(-0.5, 1)[:, None] * heights).clip(low, high))
-        values[off] = np.where(heights > 0, stretched.clip(*self._box), values[off])
+        values[off] = np.where(heights > 0, stretched.clip(*self.box), values[off])
 
     @cached_property
     def _means(self) -> tuple[float, float, float]:
@@ -120,7 +120,7 @@ class KnotResults:
         return low, high, float(mean(self.scores) @ self._weights)
 
     @cached_property
-    def _box(self) -> Box:
+    def box(self) -> Box:
         """No result leaves its limits, or the range of the scores and of the outcomes' fit."""
         low, high = self._span
         if not self._is_plugin:

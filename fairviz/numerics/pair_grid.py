@@ -46,6 +46,14 @@ class Matches:
             return _pairs_first(differences @ self.masses[0])
         return _pairs_first(np.einsum("...pj,pj->...p", differences, self.masses))
 
+    def beyond(self, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
+        """The row of values and the two steps of each difference that exceeds that row's limit."""
+        differences = values.take(self.second, axis=1)
+        differences -= values.take(self.first, axis=1)
+        is_beyond = np.abs(differences, out=differences).reshape(len(values), -1) > limits[:, None]
+        rows, places = np.divmod(is_beyond.ravel().nonzero()[0], self.second.size)
+        return rows, self.first.take(places, mode="wrap"), self.second.take(places)
+
 
 class PairRanks:
     """Gaps for any values that are put in place of the outlines' scores, one outline after another."""
@@ -60,6 +68,11 @@ class PairRanks:
             k for k, outline in enumerate(outlines) if outline.rows is None or outline.is_large
         )
         self._has_tails = outlines[0].rows is not None and len(self._even) > 1
+
+    @property
+    def is_convex(self) -> bool:
+        """Whether gaps are convex in the values. Tying small groups' rows of unequal weight moves ranks."""
+        return all(self.outlines[k].effective_size == self.outlines[k].rows for k in self._small)
 
     def joined_gaps(self, values: Floats, norm: float, part: Part = "all") -> Floats:
         """Shape (..., steps) gives (pairs, ...)."""
@@ -98,6 +111,19 @@ class PairRanks:
         central = _even_central(len(first))
         parts = zip(even, _row_of(self._tails, pair), strict=True)
         return tuple(np.append(middle[central], tails) for middle, tails in parts)  # type: ignore[return-value]
+
+    def further_apart(self, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
+        """The comparisons that exceed each row of values' limit: that row, the higher step and the lower."""
+        found = [matches.beyond(values, limits) for matches in self._small.values()]
+        for group in self._small:
+            for (row,) in self._newly_tied(group, values):
+                rows, one, other = self._own_matches(group, values[row]).beyond(values[[row]], limits[[row]])
+                found.append((rows + row, one, other))
+        if len(self._even) > 1:
+            found.append(_beyond_extremes(self._even_steps, values, limits))
+        rows, one, other = map(np.concatenate, zip(*found, strict=True))
+        is_higher = values[rows, one] > values[rows, other]
+        return rows, np.where(is_higher, one, other), np.where(is_higher, other, one)
 
     def _steps_at(self, groups: Sequence[int], at: Floats) -> Indices:
         at, chosen = np.maximum(at - RANK_MARGIN, RANK_MARGIN), np.array(groups)[:, None]
@@ -183,6 +209,17 @@ class PairGrid(PairRanks):
     def gaps(self, values: Sequence[Floats], norm: float) -> Floats:
         """Each pair's gap. ``values[k]`` has shape (..., len(rows[k])), and the result (pairs, ...)."""
         return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm)
+
+
+def _beyond_extremes(steps: Indices, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
+    """As ``Matches.beyond`` for groups that share ranks. A step need only be held against the furthest."""
+    curves = values.take(steps, axis=1)
+    rows, at = (np.ptp(curves, axis=1) > limits[:, None]).nonzero()
+    wide = curves[rows, :, at]
+    furthest = np.array([wide.argmin(axis=1), wide.argmax(axis=1)])
+    others = wide[np.arange(len(wide)), furthest]
+    sides, places, groups = (np.abs(wide - others[..., None]) > limits[rows, None]).nonzero()
+    return rows[places], steps[groups, at[places]], steps[furthest[sides, places], at[places]]
 
 
 def _fewest_steps(group: SortedGroup, n_ranks: int | None) -> tuple[Outline, Indices]:

@@ -1,6 +1,7 @@
 """From calibration rows to a calibration. Every interface fits through here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Members, Rows
 from fairviz.numerics.curves import Floats, SortedGroup, shares_of, span_of
-from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.links import Link
 from fairviz.numerics.maps import lottery_chances
 from fairviz.numerics.outlines import outline_of
@@ -75,14 +75,16 @@ def _overall(groups: Sequence[SortedGroup], common: Common, n_segments: int = 1)
     if (options.n_quantiles or 0) * len(groups) > MOST_KNOTS:
         raise InputError(f"n_quantiles times the number of groups must be at most {MOST_KNOTS:,}.")
     outlines = [outline_of(group, options.n_quantiles)[0] for group in groups]
-    shares, targets, chances = shares_of(groups), None, None
-    if options.cost != "plugin":
-        grid = FitGrid(outlines, shares, options.norm, n_segments)
-        link = Link(options.link, common["link_offset"])
-        targets = link.squeezed(np.array([_targets(g, grid.cell_edges, options)[grid.cells] for g in groups]))
+    chances = None
     if options.ties == "split":
         chances = [lottery_chances(g, one.scores, one.edges) for g, one in zip(groups, outlines, strict=True)]
-    return QuantileCalibration(**common, outlines=outlines, shares=shares, targets=targets, chances=chances)
+    found = QuantileCalibration(
+        **common, outlines=outlines, shares=shares_of(groups), chances=chances, n_segments=n_segments
+    )
+    if options.cost == "plugin":
+        return found
+    targets = [_targets(group, found.grid.cell_edges, options)[found.grid.cells] for group in groups]
+    return replace(found, targets=found.link.squeezed(np.array(targets)))
 
 
 def _within_segments(rows: Rows, groups: Sequence[SortedGroup], common: Common) -> SegmentedCalibration:

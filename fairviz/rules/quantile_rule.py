@@ -49,7 +49,8 @@ class QuantileCalibration(Calibration):
 
     @cached_property
     def grid(self) -> FitGrid:
-        return FitGrid(self.outlines, self.shares, self.options.norm, self.n_segments)
+        options = self.options
+        return FitGrid(self.outlines, self.shares, options.norm, self.n_segments, options.has_limits)
 
     @property
     def curves(self) -> Floats:

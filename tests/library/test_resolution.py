@@ -168,3 +168,9 @@ def test_at_tau_one_nobody_moves_and_the_way_there_is_smooth(norm):
     )
     np.testing.assert_array_equal(at_one, scores)
     np.testing.assert_allclose(nearly, scores, atol=1e-4 * scores.max())
+
+
+def test_a_tie_among_unequal_weights_does_not_break_the_tolerance():
+    scores, groups = incomes(14, (40, 60, 150))
+    weights = np.random.default_rng(14).lognormal(0, 0.7, len(scores))
+    assert_promises(scores.round(-3), groups, weights, 2, 0.03)
