@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from urllib.parse import parse_qs, urlencode
 
 import streamlit as st
+from propcache import cached_property
 
 from fairviz.dashboard import actions, controls, navigation, open_files, state, url
 from fairviz.dashboard.scene_component import still_charts

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 import streamlit as st
+from propcache import cached_property
 
 from fairviz.dashboard import actions, controls, navigation, open_files, url, waiting
 from fairviz.dashboard.open_files import OpenFile

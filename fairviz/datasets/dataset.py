@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from fairviz.datasets.account import RowAccount
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from types import EllipsisType
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup

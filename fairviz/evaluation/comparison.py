@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from fairviz.datasets.dataset import Scored
 from fairviz.errors import InputError

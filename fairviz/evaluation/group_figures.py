@@ -1,10 +1,10 @@
 """What the audits share: each group's figures before and after, from sums over its rows."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from fairviz.evaluation.cell_rows import CellRows, Rules
 from fairviz.evaluation.sample import Sample

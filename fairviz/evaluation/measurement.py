@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.evaluation.cell_rows import Rules, by_tolerance, stack_shape, together
 from fairviz.evaluation.sample import Sample

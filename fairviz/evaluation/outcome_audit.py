@@ -1,9 +1,9 @@
 """How each group's amounts stand against its outcomes."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.evaluation.cell_rows import CellRows, Rules, together
 from fairviz.evaluation.group_figures import Columns, GroupAuditor, by_rule, ratio

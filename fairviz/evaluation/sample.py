@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.errors import InputError
 from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, fixed, merged, together

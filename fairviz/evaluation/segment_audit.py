@@ -1,10 +1,10 @@
 """Any rule seen segment by segment, and how much of the overall difference is the mix of segments."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from fairviz.evaluation.group_figures import label_index
 from fairviz.evaluation.sample import Sample

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.datasets.dataset import About, Scored
 from fairviz.errors import InputError

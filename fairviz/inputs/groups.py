@@ -3,12 +3,12 @@
 import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup, rows_by_group, sort_groups
 

@@ -1,10 +1,10 @@
 """Ties make a problem smaller: a block is a run of one group's ranks that must share a value."""
 
-from functools import cached_property
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, Indices
 

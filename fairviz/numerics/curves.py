@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

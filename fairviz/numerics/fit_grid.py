@@ -1,9 +1,8 @@
 """The ranks at which the solver sees every group, and the way from its curves back to each group's knots."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from fairviz.numerics.curves import MOST_RANKS, Floats
 from fairviz.numerics.outlines import Outline, by_size, even_edges

@@ -5,10 +5,10 @@ Ranks are handled as angles, arcsin √rank. On that scale their noise is the sa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap, largest_gap, pair_gaps, w2_gaps

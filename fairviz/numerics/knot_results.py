@@ -1,8 +1,7 @@
 """From the solver's curves to the result at every group's knots, and to the gaps that the rows will show."""
 
-from functools import cached_property
-
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, span_of
 from fairviz.numerics.fit_grid import FitGrid

@@ -1,9 +1,9 @@
 """The results at every group's knots for a step along the solver's path, and at that path's two ends."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, blended
 from fairviz.numerics.easing import eased, widest_distance

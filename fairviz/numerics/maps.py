@@ -1,10 +1,10 @@
 """From a group's fitted curve to a rule for any score."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup, narrowed

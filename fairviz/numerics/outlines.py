@@ -1,9 +1,9 @@
 """A group's distribution in a bounded number of steps. Gaps and maps both rest on these."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup
 

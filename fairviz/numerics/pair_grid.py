@@ -6,11 +6,12 @@ spaced ranks and, under W1 and W2, step by step in the outer 1% of ranks, where 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate
 from typing import Literal
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup, ranks
 from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_pair

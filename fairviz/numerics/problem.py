@@ -1,10 +1,10 @@
 """The optimisation problem, and the test that shows a solution to be optimal."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.blocks import Blocks
 from fairviz.numerics.curves import Floats, Indices

@@ -4,10 +4,10 @@ Tightening the tolerance for their sake would move everyone else too.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, Indices
 from fairviz.numerics.knot_results import KnotResults

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats, ranks

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+from propcache import cached_property
 
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.audit_table import AuditTable, audited_groups

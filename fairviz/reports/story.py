@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from propcache import cached_property
 
 from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.phrases import covered_ranks, level

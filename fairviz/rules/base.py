@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context
-from functools import cached_property
 from math import inf
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from propcache import cached_property
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import FileColumns, Groups, Rows

@@ -1,10 +1,10 @@
 """Rules that learn from groups, and then need only a score and estimated group probabilities."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.errors import InputError, count
 from fairviz.inputs.groups import FileColumns, Groups, Members, Rows

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from propcache import cached_property
 
 from fairviz.inputs.groups import Groups, Rows
 from fairviz.numerics.curves import Floats, Indices, blended, rows_by_group

@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
+from propcache import cached_property
 
 from fairviz.studies.trials import FIRST_SEED
 

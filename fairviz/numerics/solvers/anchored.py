@@ -7,10 +7,11 @@ else was solved, and threads may share them.
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from propcache import cached_property
 from threadpoolctl import ThreadpoolController
 
 from fairviz.numerics.curves import Floats, Indices

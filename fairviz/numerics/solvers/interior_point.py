@@ -5,9 +5,9 @@ but twenty are usually enough. It too stops only when a dual bound proves the co
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fairviz.errors import SolverError
 from fairviz.numerics.curves import Floats, Indices

@@ -1,9 +1,8 @@
 """Solutions along the tolerance: by a direct route where one applies, and otherwise by iteration."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import ArrayLike
+from propcache import cached_property
 
 from fairviz.numerics.blocks import Blocks
 from fairviz.numerics.curves import Floats
