@@ -52,10 +52,9 @@ def uploaded_file() -> CensusFrame | None:
         return None
 
     def read() -> CensusFrame:
-        with waiting.spinner("Reading the Census file"):
-            return CensusFrame(file.digest, file.name, read_census_file(file.content, file.name), file)
+        return CensusFrame(file.digest, file.name, read_census_file(file.content, file.name), file)
 
-    return file.workspace.reading("census", read)
+    return file.workspace.reading("census", read, waiting.spinner("Reading the Census file"))
 
 
 def file_controls() -> CensusFrame:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 from fairviz.dashboard import state, waiting
@@ -16,6 +17,7 @@ from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import count
 from fairviz.evaluation.pipeline import with_other_ties
 from fairviz.evaluation.result import Evaluation
+from fairviz.plotting.display_tables import Table
 from fairviz.plotting.explore_scene import Focus, explore_scene
 from fairviz.plotting.live.scene import TEMPLATES
 
@@ -65,16 +67,17 @@ def explorer(settings: Settings, evaluation: Evaluation, focus: Focus, key: str)
     return other is not None and settings.scope != "blind"
 
 
-def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
+def table(columns: Table | pd.DataFrame, float_format: str | None = None) -> None:
     formats = {
-        name: float_format if np.nan_to_num(np.modf(column.to_numpy(float))[0]).any() else "%,d"
-        for name, column in frame.items()
+        name: float_format if (np.abs(np.modf(np.asarray(column, float))[0]) > 0).any() else "%,d"
+        for name, column in columns.items()
         if column.dtype.kind in "iuf"
     }
+    cells = pa.table(columns) if isinstance(columns, dict) else columns
     st.dataframe(
-        frame,
+        cells,
         hide_index=True,
-        height="content" if len(frame) <= 30 else "auto",
+        height="content" if len(cells) <= 30 else "auto",
         column_config={
             str(name): st.column_config.NumberColumn(format=form) for name, form in formats.items()
         },
@@ -82,13 +85,13 @@ def table(frame: pd.DataFrame, float_format: str | None = None) -> None:
     )
 
 
-def brief_table(frame: pd.DataFrame) -> None:
+def brief_table(columns: Table) -> None:
     """Of rounded numbers. A few rows need no sorting, and the grid costs a browser half a second to load."""
-    if len(frame) > _FEW_ROWS:
-        table(frame)
+    if max(map(len, columns.values())) > _FEW_ROWS:
+        table(columns)
     else:
-        rows = [map(_spelt, row) for row in frame.to_numpy().tolist()]
-        st.html(_BRIEF_TABLE.render(headings=frame.columns, rows=rows))
+        rows = zip(*(map(_spelt, column.tolist()) for column in columns.values()), strict=True)
+        st.html(_BRIEF_TABLE.render(headings=columns, rows=rows))
 
 
 def ready(dataset: Dataset) -> None:

@@ -35,11 +35,11 @@ def rule_check(reading: Reading | None) -> None:
 
 def _checked(saved: OpenFile, reading: Reading) -> Check:
     def against(max_gap: float | None) -> Check:
-        with waiting.spinner("Checking the rule"):
-            return reading.file.workspace.check(
-                (saved.digest, reading.fingerprint, max_gap),
-                lambda: check_table(read_rule(saved.content, saved.name), reading.table, max_gap=max_gap),
-            )
+        return reading.file.workspace.check(
+            (saved.digest, reading.fingerprint, max_gap),
+            lambda: check_table(read_rule(saved.content, saved.name), reading.table, max_gap=max_gap),
+            waiting.spinner("Checking the rule"),
+        )
 
     check = against(None)
     if check.evaluation is None:

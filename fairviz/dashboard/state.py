@@ -6,7 +6,7 @@ import streamlit as st
 
 from fairviz.dashboard import open_files, url, waiting
 from fairviz.dashboard.settings import Settings, Source, owner_of, rows_of
-from fairviz.dashboard.workspace import Workspace
+from fairviz.dashboard.workspace import UNSEEN, Workspace
 from fairviz.datasets.dataset import Dataset
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.live.scene import Position
@@ -32,7 +32,7 @@ def fitted(settings: Settings) -> Evaluation:
 def evaluation(settings: Settings, tau: float | None = None) -> Evaluation:
     """By default, at the slider's tolerance."""
     position, fit = Position(tolerance() if tau is None else tau), fitted(settings)
-    with waiting.spinner("Solving at this tolerance"):
+    with UNSEEN if fit.calibration.is_quick else waiting.spinner("Solving at this tolerance"):
         return position.of(fit).as_chosen(rows_chose_tolerance(settings))
 
 

@@ -35,9 +35,9 @@ class Workspace:
         """A file, as read in the way that ``key`` names."""
         return self._get("file", key, read, lambda _: 0, waiting)
 
-    def check(self, key: Hashable, measure: Callable[[], T]) -> T:
+    def check(self, key: Hashable, measure: Callable[[], T], waiting: Waiting) -> T:
         """A saved rule, measured on a file."""
-        return self._get("checks", key, measure, lambda _: 0)
+        return self._get("checks", key, measure, lambda _: 0, waiting)
 
     def dataset(self, source: Source, waiting: Waiting = UNSEEN) -> Dataset:
         return self._get(

@@ -43,7 +43,7 @@ class Audit:
 class Auditor(GroupAuditor):
     def __call__(self, rules: Sequence[Rule], rough: bool) -> list[Audit]:
         sample, people, stack = self.sample, self.sample.group_totals, together(rules)
-        sums, extremes = self._from_runs(stack) if sample.runs else self._from_rows(stack, rough)
+        sums, extremes = self._from_runs(stack) if self._skips_rows else self._from_rows(stack, rough)
         columns = {"rows": np.array(sample.sizes, float)}
         if sample.rows.weights is not None:
             columns["weight"] = people
@@ -83,17 +83,22 @@ class Auditor(GroupAuditor):
     def _from_runs(self, rules: Rules) -> tuple[Columns, list[Floats]]:
         """The same. Only a run in which the moves cross into the noise is read row by row."""
         sample, all_runs = self.sample, self.sample.runs or []
-        adjusted = [np.atleast_2d(own) for own in sample.at_ends(rules)]
+        adjusted = map(np.atleast_2d, sample.at_ends(rules))
         moves = [own - runs.ends.scores for runs, own in zip(all_runs, adjusted, strict=True)]
         extremes = np.transpose([end for own in moves for end in (own.min(axis=1), own.max(axis=1))])
         noise, by_cell = noise_in([extremes], sample.calibration), []
-        for runs, own, moved in zip(all_runs, adjusted, moves, strict=True):
+        for runs, moved in zip(all_runs, moves, strict=True):
             changes, weights = runs.split(moved, np.subtract(moved > noise, moved < -noise, dtype=np.int8))
-            changes = beyond(noise, changes)
+            total, changes = changes @ weights, beyond(noise, changes)
             tallies = {name: values @ weights for name, values in _tallies(changes, changes).items()}
-            by_cell.append(tallies | {"total": runs.total(own)})
+            by_cell.append(tallies | {"total": total})
         sums = {name: sample.by_group(np.transpose([one[name] for one in by_cell])) for name in by_cell[0]}
+        sums["total"] += self._score_totals
         return sums, list(beyond(noise, extremes).T)
+
+    @property
+    def _skips_rows(self) -> bool:
+        return bool(self.sample.runs)
 
     def _figures(self, sums: Columns) -> Columns:
         people, totals = self.sample.group_totals, sums["total"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import EllipsisType
+from weakref import ref
 
 import numpy as np
 from propcache import cached_property
@@ -51,6 +52,7 @@ class CellRows:
         self.cells, self.calibration, self.scale, self.log_money = cells, calibration, scale, log_money
         self.edges: Indices = np.cumsum([0, *map(len, cells)])
         self.cell_groups = np.unique([cell.group for cell in cells], return_inverse=True)[1]
+        self._latest_sums: tuple[ref[Rule | RuleStack], Floats] | None = None
 
     def __len__(self) -> int:
         return int(self.edges[-1])
@@ -99,13 +101,24 @@ class CellRows:
                 }
             )
             return found["moved"], found["errors"]
+        _, moved, errors = self.knot_sums(rules)
+        return moved, errors
+
+    def knot_sums(self, rules: Rules) -> Floats:
+        """Under rules that keep order, each group's sum of moves, and then the same two.
+
+        The latest are kept, since a measurement and an audit of one rule both want them.
+        """
+        if (latest := self._latest_sums) and latest[0]() is rules is not None:
+            return latest[1]
         cells = self.unmerged
-        totals = np.empty((len(cells.cells), *stack_shape(rules), 2))
+        totals = np.empty((len(cells.cells), *stack_shape(rules), 3))
         for cell, sums, own in zip(cells.cells, cells._piece_sums, totals, strict=True):
             of_each = sums.totals(None if rules is None else rules.map_for(cell.segment, cell.group))
             own[...] = np.transpose(of_each)[by_tolerance(rules, cell)]
-        moved, errors = cells.by_group(totals.T)
-        return moved, errors
+        found = cells.by_group(totals.T)
+        self._latest_sums = None if rules is None else (ref(rules), found)
+        return found
 
     def by_group(self, sums: Floats) -> Floats:
         """From a sum for each cell, along the last axis."""
@@ -126,14 +139,19 @@ class CellRows:
         """The same rows with a cell for each part, for sums that need no order within a group."""
         return self._by_part or self
 
-    @cached_property
-    def runs(self) -> list[KnotRuns] | None:
-        """Each cell's, where rows are many and every rule changes their amounts by a line between knots."""
+    @property
+    def is_linear(self) -> bool:
+        """Whether every rule changes the amounts by a line between knots."""
         source = self.calibration
         is_line = source.keeps_order and source.limits is None and source.options.ties == "keep"
-        if not is_line or self.scale != "value" or self.log_money or len(self) < ROWS_PER_RUN * self.n_knots:
+        return is_line and self.scale == "value" and not self.log_money
+
+    @cached_property
+    def runs(self) -> list[KnotRuns] | None:
+        """Each cell's, where that holds and rows are many."""
+        if not self.is_linear or len(self) < ROWS_PER_RUN * self.n_knots:
             return None
-        return [KnotRuns(c.parts, source.knots_for(c.segment, c.group).scores) for c in self.cells]
+        return [KnotRuns(c.parts, self.calibration.knots_for(c.segment, c.group).scores) for c in self.cells]
 
     def at_ends(self, rules: Rules) -> list[Floats]:
         """Each cell's results at the ends of its ``runs``."""

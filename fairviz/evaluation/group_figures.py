@@ -26,7 +26,7 @@ Columns = dict[str, Floats]  # each has a value per group, along its last axis
 class GroupAuditor(ABC):
     """Audits up to ``stack_size`` rules of one calibration in a step.
 
-    A sample's runs give exact sums. Without them, ``rough`` reads a thinned sample, for a sketch.
+    Where rows must be read, ``rough`` reads a thinned sample, for a sketch.
     """
 
     def __init__(self, sample: Sample, threshold: float) -> None:
@@ -37,7 +37,9 @@ class GroupAuditor(ABC):
         sample = self.sample
         if not sample.calibration.keeps_order:
             return 1
-        size = _STACKED_KNOTS // sample.n_knots if sample.runs else _STACKED_ROWS // len(self._cells(True))
+        size = (
+            _STACKED_KNOTS // sample.n_knots if self._skips_rows else _STACKED_ROWS // len(self._cells(True))
+        )
         return max(size, 1)
 
     @abstractmethod
@@ -58,9 +60,18 @@ class GroupAuditor(ABC):
             lambda rows: self._row_figures(cells, rows, own := scores[..., rows], cells.amounts(own))
         )
 
-    def _run_sums(self, rules: Rules) -> Columns:
-        """The same where the sample has runs."""
-        return {"total": self.sample.by_group(self.sample.totals(rules))}
+    @property
+    @abstractmethod
+    def _skips_rows(self) -> bool:
+        """Whether exact sums come from the knots, at a cost free of the row count."""
+
+    def _exact_raw(self) -> Columns:
+        """The raw model's sums, in that case."""
+        return {"total": self._score_totals}
+
+    @cached_property
+    def _score_totals(self) -> Floats:
+        return np.array([sum(part.total_of(part.scores) for part in own) for own in self.sample.group_parts])
 
     def _cells(self, rough: bool) -> CellRows:
         return self.sample.unmerged.thinned if rough else self.sample.unmerged
@@ -77,7 +88,7 @@ class GroupAuditor(ABC):
 
     @cached_property
     def _raw(self) -> Columns:
-        return self._run_sums(None) if self.sample.runs else self._row_sums(self._cells(False), None)
+        return self._exact_raw() if self._skips_rows else self._row_sums(self._cells(False), None)
 
     @cached_property
     def _thinned_raw(self) -> Columns:

@@ -15,8 +15,8 @@ from fairviz.rules.base import Rule
 class OutcomeAuditor(GroupAuditor):
     def __call__(self, rules: Sequence[Rule], rough: bool) -> list[Columns]:
         """For each rule, the columns of ``Evaluation.by_group`` that need the outcomes."""
-        if self.sample.runs:
-            sums = self._run_sums(together(rules))
+        if self._skips_rows:
+            sums = self._knot_sums(together(rules))
         else:
             sums = self._unthinned(self._row_sums(cells := self._cells(rough), together(rules)), cells)
         means = {"mean_outcome": self._outcome_totals / self.sample.group_totals}
@@ -39,8 +39,16 @@ class OutcomeAuditor(GroupAuditor):
             found["hits"] = found["chosen"] * outcomes
         return found
 
-    def _run_sums(self, rules: Rules) -> Columns:
-        return super()._run_sums(rules) | {"squares": self.sample.squares(rules)[1]}
+    @property
+    def _skips_rows(self) -> bool:
+        return self.sample.is_linear
+
+    def _knot_sums(self, rules: Rules) -> Columns:
+        net, _, squares = self.sample.knot_sums(rules)
+        return {"total": self._score_totals + net, "squares": squares}
+
+    def _exact_raw(self) -> Columns:
+        return self._knot_sums(None)
 
     def _figures(self, sums: Columns) -> Columns:
         people, events, found = self.sample.group_totals, self._outcome_totals, {}

@@ -9,11 +9,11 @@ import numpy as np
 from fairviz.errors import InputError
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.refusals import why_gap_stays
-from fairviz.evaluation.sweep import Sweep
+from fairviz.evaluation.sweep import STEP_TAUS, Sweep
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.options import check_not_negative
 
-STEPS, STRIDE = 100, 10
+STRIDE = 10
 ROUNDING = 1e-12  # in a share of a total
 
 
@@ -133,7 +133,7 @@ class _Search:
     def __init__(self, sweep: Sweep, measure: Callable[[Rule], float], loosest_first: bool = False) -> None:
         calibration = sweep.calibration
         least = calibration.least_tau
-        rising = [step / STEPS for step in range(STEPS + 1) if step / STEPS >= least * (1 - 1e-12)] or [least]
+        rising = STEP_TAUS[least * (1 - 1e-12) <= STEP_TAUS].tolist() or [least]
         self.taus = rising[::-1] if loosest_first else rising
         self.rule = cache(lambda tau: sweep.solve(tau, None)[0])
         self.exact = cache(lambda tau: measure(self.rule(tau)))

@@ -229,11 +229,10 @@ class Evaluation(OnDemand, Presentable):
         sweep = self.sweep.of_everyone
         if sweep is self.sweep:
             return self
-        if not self.exact:
-            return self._get(
-                "everyone", lambda: Evaluation(sweep, self.tau, None, self.chosen).sketch(self.tau)
-            )
-        return self._get("everyone", lambda: Evaluation(sweep, self.tau, self.rule))
+        if "everyone" not in self._found:
+            found = {} if self.exact else sweep.sketched.get(self.tau, {})
+            self._found["everyone"] = Evaluation(sweep, self.tau, self.solved, _found=found)
+        return self._found["everyone"]
 
     @property
     def segment_figures(self) -> SegmentFigures:
@@ -270,19 +269,21 @@ class Evaluation(OnDemand, Presentable):
 
     @property
     def by_pair(self) -> pd.DataFrame:
+        tolerance = {"tau": self.calibration.tau_of(self.epsilon), "epsilon": self.epsilon}
+        return pd.DataFrame(tolerance | self.pair_columns)
+
+    @property
+    def pair_columns(self) -> dict[str, np.ndarray]:
+        """Those of ``by_pair`` that differ from pair to pair."""
         names, (first, second) = np.array(self.names, object), pairs(len(self.names))
-        return pd.DataFrame(
-            {
-                "tau": self.calibration.tau_of(self.epsilon),
-                "epsilon": self.epsilon,
-                "first": names[first],
-                "second": names[second],
-                "calibration_gap": self.after.calibration_pairs[self._pairs],
-                "gap": self.after.pairs,
-                "binds": self._binds[self._pairs],
-                "gap_before": self.before.pairs,
-            }
-        )
+        return {
+            "first": names[first],
+            "second": names[second],
+            "calibration_gap": self.after.calibration_pairs[self._pairs],
+            "gap": self.after.pairs,
+            "binds": self._binds[self._pairs],
+            "gap_before": self.before.pairs,
+        }
 
     @property
     def binding_pairs(self) -> list[list[int]]:

@@ -51,8 +51,10 @@ class KnotRuns:
         n_runs = len(self._first)
         mixed = np.flatnonzero((sides[:, :n_runs] != sides[:, n_runs:]).any(axis=0))
         found, weights = [self._along(values, slice(None), self._middles)], [self._weights.copy()]
+        if not len(mixed):
+            return found[0], weights[0]
         weights[0][mixed] = 0
-        for part, edges in zip(self._parts if len(mixed) else (), self._edges, strict=False):
+        for part, edges in zip(self._parts, self._edges, strict=True):
             counts = edges[mixed + 1] - edges[mixed]
             runs = mixed.repeat(counts)
             rows = np.arange(len(runs)) + (edges[mixed + 1] - counts.cumsum()).repeat(counts)

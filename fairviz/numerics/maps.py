@@ -60,7 +60,7 @@ class GroupMap:
         if self.is_identity:
             return fixed.scores.clip(*self.bounds)
         pieces, shares, low, high = fixed.among(self.scores)
-        adjusted = _rises(self.values).take(pieces, axis=-1, mode="clip")
+        adjusted = self._rises.take(pieces, axis=-1, mode="clip")
         adjusted *= shares
         adjusted += self.values.take(pieces, axis=-1, mode="clip")
         return self._completed(adjusted, fixed.scores, fixed.draws, low, high)
@@ -93,6 +93,10 @@ class GroupMap:
         if self.values.ndim > 1 and len(self._identities):
             adjusted[self._identities] = scores.clip(*self.bounds)
         return adjusted
+
+    @cached_property
+    def _rises(self) -> Floats:
+        return _rises(self.values)
 
     @cached_property
     def _identities(self) -> Indices:

@@ -7,7 +7,7 @@ from fairviz.numerics.maps import GroupMap
 
 
 class PieceSums:
-    """Between two knots a row moves by a blend of their moves, so three sums per knot say it all."""
+    """Between two knots a row moves by a blend of their moves, so four sums per knot say it all."""
 
     def __init__(self, group: SortedGroup, knots: GroupMap) -> None:
         start = np.searchsorted(group.scores, knots.scores[0])
@@ -42,19 +42,22 @@ class PieceSums:
         self._products = per_piece(left, right)[:-1]
         residuals = np.zeros(len(inner)) if inner.outcomes is None else inner.scores - inner.outcomes
         self._residuals = per_knot(per_piece(left, residuals), per_piece(right, residuals))
+        ones = np.ones(len(inner))
+        self._masses = per_knot(per_piece(left, ones), per_piece(right, ones))
         self._raw_error = inner.total_of(np.square(residuals, out=scratch))
 
-    def totals(self, rule: GroupMap | None) -> tuple[Floats, Floats]:
-        """Weighted sums of squared moves and of squared errors: one of each for every rule in a stack."""
+    def totals(self, rule: GroupMap | None) -> tuple[Floats, Floats, Floats]:
+        """Weighted sums of moves, squared moves and squared errors: one of each for every rule in a stack."""
         moves = np.zeros(len(self._squares)) if rule is None else rule.values - rule.scores
-        error = self._raw_error + 2 * (moves @ self._residuals)
+        net, error = moves @ self._masses, self._raw_error + 2 * (moves @ self._residuals)
         moved = 2 * ((moves[..., :-1] * moves[..., 1:]) @ self._products)
         moved += np.square(moves, out=moves) @ self._squares
         error += moved
         if len(outer := self._outer):
             adjusted = outer.scores if rule is None else rule.beyond(outer.scores)
             weights = np.ones(len(outer)) if outer.weights is None else outer.weights
-            moved += np.square(adjusted - outer.scores) @ weights
+            net += (outer_moves := adjusted - outer.scores) @ weights
+            moved += np.square(outer_moves) @ weights
             if outer.outcomes is not None:
                 error += np.square(adjusted - outer.outcomes) @ weights
-        return np.maximum(moved, 0.0), np.maximum(error, 0.0)
+        return net, np.maximum(moved, 0.0), np.maximum(error, 0.0)

@@ -9,6 +9,7 @@ from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
 from fairviz.plotting.formats import number, percent, sentence_case, share_of_total
 from fairviz.plotting.glossary import TERMS
+from fairviz.plotting.text_table import Entry
 from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows, selected
 
@@ -25,7 +26,7 @@ class Card(NamedTuple):
 
     @property
     def change(self) -> str:
-        return f"{self.before} → {self.value}" if self.before else self.value
+        return str(Entry(self.value, self.before))
 
 
 def headline(evaluation: Evaluation) -> tuple[Card, ...]:

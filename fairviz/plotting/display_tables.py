@@ -10,37 +10,40 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.units import Quantity, units_of
 from fairviz.plotting.wording import on_rows
 
+# By heading. A page shows two of these on every run, and a data frame takes longer to make than they do.
+Table = dict[str, np.ndarray]
 
-def pair_table(evaluation: Evaluation) -> pd.DataFrame:
+
+def pair_table(evaluation: Evaluation) -> Table:
     """Widest pair first."""
-    pairs, gap, name = evaluation.by_pair, units_of(evaluation).gap, on_rows(evaluation, "gap")
-    now = dict(
-        zip(pairs, pairs.to_numpy()[np.argsort(-evaluation.after.pairs, kind="stable")].T, strict=True)
+    gap, name, order = (
+        units_of(evaluation).gap,
+        on_rows(evaluation, "gap"),
+        np.argsort(-evaluation.after.pairs, kind="stable"),
     )
+    now = {heading: column[order] for heading, column in evaluation.pair_columns.items()}
     gaps = {
         "Calibration gap": now["calibration_gap"],
         f"{name}, before": now["gap_before"],
         f"{name}, after": now["gap"],
     }
-    return pd.DataFrame(
-        {
-            "Pair": now["first"] + " and " + now["second"],
-            **shown_columns(
-                {heading: (values, gap) for heading, values in gaps.items()}, evaluation.gap_before
-            ),
-            "Binds": np.where(now["binds"], "Yes", "No"),
-        }
-    )
+    return {
+        "Pair": now["first"] + " and " + now["second"],
+        **shown_columns({heading: (values, gap) for heading, values in gaps.items()}, evaluation.gap_before),
+        "Binds": np.where(now["binds"], "Yes", "No"),
+    }
 
 
-def group_table(evaluation: Evaluation) -> pd.DataFrame:
+def group_table(evaluation: Evaluation) -> Table:
     """How many rows each group has in each role."""
     sweep, sizes = evaluation.sweep, {}
     if sweep.scored and sweep.of_everyone is not sweep:
         everyone = sweep.of_everyone.sample.sizes
         sizes = {"All rows": everyone, "Calibration rows": sweep.scored.sizes[0]}
     sizes[f"{evaluation.role.capitalize()} rows"] = evaluation.sample.sizes
-    return pd.DataFrame({"Group": evaluation.names, **sizes})
+    return {"Group": np.array(evaluation.names, object)} | {
+        heading: np.array(own) for heading, own in sizes.items()
+    }
 
 
 def segment_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import pandas as pd
+
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.audit_table import MOST_LIVE_GROUPS, audit_table
 from fairviz.plotting.cards import headline
@@ -23,7 +25,7 @@ MOST_PAIRS = 15
 def report_html(story: Story, other: Evaluation | None) -> str:
     """``other`` has its frontier drawn beside the evaluation's."""
     evaluation, focus, tau = story.evaluation, story.focus, min(story.evaluation.tau, 1.0)
-    explorer, pairs = explore_scene(evaluation, other, focus), pair_table(evaluation)
+    explorer, pairs = explore_scene(evaluation, other, focus), pd.DataFrame(pair_table(evaluation))
     shown = shown_groups(evaluation, focus.highlighted)
     return render(
         "report.html",
@@ -51,6 +53,6 @@ def report_html(story: Story, other: Evaluation | None) -> str:
         impact=still(impact_charts(evaluation, shown)),
         changes=impact_table(evaluation, shown),
         about=evaluation.about,
-        groups=group_table(evaluation),
+        groups=pd.DataFrame(group_table(evaluation)),
         terms=TERMS,
     )

@@ -1,5 +1,6 @@
 """Arrow tables as delimited UTF-8 text. Arrow's own writer would put every text cell in quotes."""
 
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -29,9 +30,9 @@ def write_csv(
         write_rows(cells.slice(start, step).columns)
 
 
-def guarded(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
-    return _guarded(pa.chunked_array([[text]]))[0].as_py()
+def guarded(texts: Sequence[str]) -> list[str]:
+    """Each text, behind an apostrophe if a spreadsheet would run it as a formula."""
+    return _guarded(pa.chunked_array([texts], pa.string())).to_pylist()
 
 
 def count_guarded(cells: pa.Table) -> int:

@@ -146,12 +146,14 @@ def _slots(steps: Sequence[Words]) -> dict[str, list[str]]:
 
 def _figure(chart: Chart, subject: str) -> dict[str, Any]:
     """Plotly's figure, and what a saved picture and a saved table need besides."""
+    names = [trace["name"] for trace in chart.traces]
+    x_title, y_title, *texts = guarded([chart.x_title, chart.y_title or "name", *names, *chart.y_labels])
     series = [
-        {"trace": index, "name": guarded(trace["name"]), "labels": list(map(guarded, chart.y_labels))}
+        {"trace": index, "name": texts[index], "labels": texts[len(names) :]}
         for index, trace in enumerate(chart.traces)
         if is_data(trace)
     ]
-    headings = ["series", guarded(chart.x_title), guarded(chart.y_title or "name")]
+    headings = ["series", x_title, y_title]
     title = {"text": as_text(chart.title), "subject": as_text(chart.subject or subject)}
     return chart.figure() | {"title": title, "headings": headings, "series": series}
 
