@@ -84,7 +84,7 @@ class Auditor(GroupAuditor):
         """The same. Only a run in which the moves cross into the noise is read row by row."""
         sample, all_runs = self.sample, self.sample.runs or []
         adjusted = map(np.atleast_2d, sample.at_ends(rules))
-        moves = [own - runs.ends.scores for runs, own in zip(all_runs, adjusted, strict=True)]
+        moves = [own - runs.ends for runs, own in zip(all_runs, adjusted, strict=True)]
         extremes = np.transpose([end for own in moves for end in (own.min(axis=1), own.max(axis=1))])
         noise, by_cell = noise_in([extremes], sample.calibration), []
         for runs, moved in zip(all_runs, moves, strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from types import EllipsisType
 from weakref import ref
 
@@ -10,8 +11,8 @@ from propcache import cached_property
 
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.fixed_scores import FixedScores, joined
 from fairviz.numerics.knot_runs import KnotRuns
-from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.metrics import Scale
 from fairviz.numerics.piece_sums import PieceSums
 from fairviz.numerics.run_sums import Figures, run_sums
@@ -40,9 +41,28 @@ class Cell:
     def rows(self) -> SortedGroup:
         return merged(self.parts)
 
-    def results(self, rules: Rules, some: FixedScores) -> Floats:
-        """For some of the cell's scores, under rules that keep order. A stack gives its distinct rules'."""
-        return some.scores if rules is None else rules.map_for(self.segment, self.group).at(some)
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Some ``rows`` of each of the cells, for rules that keep order. Several must be adjusted together."""
+
+    source: Calibration
+    cells: Sequence[Cell]
+    rows: Sequence[SortedGroup]
+
+    def results(self, rules: Rules) -> Floats:
+        """Cell after cell. A stack gives its distinct rules'."""
+        if rules is None:
+            return joined([own.scores for own in self.rows])
+        return self._fixed.under([rules.map_for(cell.segment, cell.group) for cell in self.cells])
+
+    def by_cell(self, rules: Rules) -> list[Floats]:
+        results, edges = self.results(rules), accumulate(map(len, self.rows), initial=0)
+        return [results[..., start:stop] for start, stop in pairwise(edges)]
+
+    @cached_property
+    def _fixed(self) -> FixedScores:
+        return FixedScores(self.rows, [self.source.knots_for(c.segment, c.group).scores for c in self.cells])
 
 
 class CellRows:
@@ -155,11 +175,8 @@ class CellRows:
 
     def at_ends(self, rules: Rules) -> list[Floats]:
         """Each cell's results at the ends of its ``runs``."""
-        assert self.runs is not None
-        return [
-            cell.results(rules, runs.ends)[by_tolerance(rules, cell)]
-            for cell, runs in zip(self.cells, self.runs, strict=True)
-        ]
+        found = (own for probe in self._run_ends for own in probe.by_cell(rules))
+        return [own[by_tolerance(rules, cell)] for cell, own in zip(self.cells, found, strict=True)]
 
     @cached_property
     def n_knots(self) -> int:
@@ -191,6 +208,13 @@ class CellRows:
         return self._with(cells) if len(cells) > len(self.cells) else None
 
     @cached_property
+    def _run_ends(self) -> list[Probe]:
+        source, ends = self.calibration, [SortedGroup(runs.ends) for runs in self.runs or ()]
+        if source.segment_index is None:
+            return [Probe(source, self.cells, ends)]
+        return [Probe(source, [cell], [own]) for cell, own in zip(self.cells, ends, strict=True)]
+
+    @cached_property
     def _piece_sums(self) -> list[PieceSums]:
         return [PieceSums(c.rows, self.calibration.knots_for(c.segment, c.group)) for c in self.cells]
 
@@ -216,10 +240,6 @@ class CellRows:
 def by_tolerance(rules: Rules, cell: Cell) -> Indices | slice | EllipsisType:
     """The index that turns figures for a cell's distinct rules into those for each tolerance."""
     return rules.places_in(cell.segment) if isinstance(rules, RuleStack) else ...
-
-
-def fixed(rows: SortedGroup) -> FixedScores:
-    return FixedScores(rows.scores, rows.draws)
 
 
 def _adjusted(rules: Rules, cell: Cell) -> Floats:

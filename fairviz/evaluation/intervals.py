@@ -7,12 +7,11 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.errors import count
-from fairviz.evaluation.cell_rows import Cell, fixed
+from fairviz.evaluation.cell_rows import Cell, Probe
 from fairviz.evaluation.sample import OVERALL, Sample
-from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.curves import Floats, SortedGroup
 from fairviz.numerics.distances import gap
 from fairviz.numerics.gap_bounds import BoundedGap, GapBounds, SampledCell, graded_ranks
-from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.resampling import (
     CentralMeans,
     Resampler,
@@ -192,14 +191,11 @@ class Uncertainty:
 
     def _fit_gap(self, rule: Rule) -> float:
         """The calibration rows' gap over the same ranks and cells, or 0 if a score has no one result."""
-        source, cells = self.sample.calibration, self.sample.cells
+        source = self.sample.calibration
         if not source.keeps_order or source.options.ties == "split":
             return 0.0
-        curves, masses = self._fit_curves
-        adjusted = (
-            [cells[place].results(rule, curves[place]) for place in places] for places in self.compared
-        )
-        return max(gap(np.array(one), self.sample.norm, masses) for one in adjusted)
+        probes, masses = self._fit_curves
+        return max(gap(one.results(rule).reshape(-1, FIT_RANKS), self.sample.norm, masses) for one in probes)
 
     def _gaps(
         self, rule: Rule, adjusted: Sequence[Floats] | None = None, inflations: Floats | None = None
@@ -207,8 +203,7 @@ class Uncertainty:
         """``adjusted`` has every row's result, if those are at hand."""
         sample = self.sample
         if inflations is None and sample.calibration.keeps_order:
-            read = [[cell.results(rule, rows) for cell, rows in cells] for cells in self._read]
-            return self._shared_bounds.of(read)
+            return self._shared_bounds.of([probe.by_cell(rule) for probe in self._read])
         adjusted = adjusted or sample.adjust(rule)
         if sample.calibration.keeps_order:
             bounds = self._bounds(self._cells, inflations)
@@ -218,10 +213,8 @@ class Uncertainty:
                 for cell, new, order in zip(self._cells, adjusted, map(np.argsort, adjusted), strict=True)
             ]
             bounds, adjusted = self._bounds(cells, inflations), [cell.rows.scores for cell in cells]
-        return bounds.of([[adjusted[place][rows] for place, rows in one] for one in self._rows_of(bounds)])
-
-    def _rows_of(self, bounds: GapBounds) -> "list[zip[tuple[int, Indices | slice]]]":
-        return [zip(*one, strict=True) for one in zip(self.compared, bounds.rows, strict=True)]
+        sets = (zip(*one, strict=True) for one in zip(self.compared, bounds.rows, strict=True))
+        return bounds.of([[adjusted[place][rows] for place, rows in one] for one in sets])
 
     def _bounds(self, cells: Sequence[SampledCell], inflations: Floats | None = None) -> GapBounds:
         if inflations is not None:
@@ -247,8 +240,8 @@ class Uncertainty:
         if adjusted is not None:
             yield errors(np.concatenate(adjusted), sample)
             return
-        for cell, rows, scores in self._blocks:
-            yield errors(cell.results(rule, scores), rows)
+        for block in self._blocks:
+            yield errors(block.results(rule), block.rows[0])
 
     def _error_change(self, rule: Rule, adjusted: list[Floats] | None) -> tuple[float, Floats]:
         """Seen and resampled."""
@@ -280,27 +273,26 @@ class Uncertainty:
         return self._bounds(self._cells)
 
     @cached_property
-    def _read(self) -> list[list[tuple[Cell, FixedScores]]]:
-        """The compared cells, each with the scores that the bounds read."""
-        cells = self.sample.cells
-        return [
-            [(cells[place], fixed(cells[place].rows.take(rows))) for place, rows in one]
-            for one in self._rows_of(self._shared_bounds)
-        ]
+    def _read(self) -> list[Probe]:
+        """For each compared set, the rows that the bounds read."""
+        return list(map(self.sample.probe, self.compared, self._shared_bounds.rows))
 
     @cached_property
-    def _blocks(self) -> list[tuple[Cell, SortedGroup, FixedScores]]:
-        found = ((cell, cell.rows.take(rows)) for cell in self.sample.cells for rows in blocks(len(cell)))
-        return [(cell, rows, fixed(rows)) for cell, rows in found]
+    def _blocks(self) -> list[Probe]:
+        cells = enumerate(self.sample.cells)
+        return [self.sample.probe([place], [rows]) for place, cell in cells for rows in blocks(len(cell))]
 
     @cached_property
-    def _fit_curves(self) -> tuple[dict[int, FixedScores], Floats]:
-        ranks, masses = graded_ranks(self._tail, FIT_RANKS)
-        source, curves = self.sample.calibration, {}
-        for place, cell in enumerate(self.sample.cells):
-            if (curve := source.fit_curve(cell.segment, cell.group)) is not None:
-                curves[place] = FixedScores(curve[(ranks * len(curve)).astype(np.intp)])
-        return curves, masses
+    def _fit_curves(self) -> tuple[list[Probe], Floats]:
+        (ranks, masses), source = graded_ranks(self._tail, FIT_RANKS), self.sample.calibration
+
+        def at_ranks(cell: Cell) -> SortedGroup:
+            curve = source.fit_curve(cell.segment, cell.group)
+            assert curve is not None  # only adjusted cells are compared
+            return SortedGroup(curve[(ranks * len(curve)).astype(np.intp)])
+
+        sets = ([self.sample.cells[place] for place in places] for places in self.compared)
+        return [Probe(source, cells, list(map(at_ranks, cells))) for cells in sets], masses
 
     @cached_property
     def _means(self) -> CentralMeans:

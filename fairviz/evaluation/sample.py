@@ -7,12 +7,11 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.errors import InputError
-from fairviz.evaluation.cell_rows import Cell, CellRows, Rules, fixed, merged, together
+from fairviz.evaluation.cell_rows import Cell, CellRows, Probe, Rules, merged, together
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import pair_places
-from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.metrics import ERRORS, Error, Scale
 from fairviz.numerics.pair_grid import PairGrid
 from fairviz.rules.base import Calibration, Rule
@@ -30,7 +29,7 @@ class Stratum:
     cells: list[int]  # places in the sample's cells
     pairs: Indices  # where its pairs stand among those of the sample's groups
     grid: PairGrid
-    probes: list[FixedScores]  # the rows that the grid reads
+    probe: Probe  # the rows that the grid reads
 
 
 class Sample(CellRows):
@@ -134,10 +133,7 @@ class Sample(CellRows):
         """Under each rule, each group's quantile curve at evenly spaced ranks."""
         if self.by_segment or not self.calibration.keeps_order:
             return [np.array([g.curve(CURVE_RANKS) for g in self.adjusted_groups(rule)]) for rule in rules]
-        stack, curves = together(rules), np.empty((len(rules), len(self.cells), CURVE_RANKS))
-        for place, (cell, rows) in enumerate(zip(self.cells, self._curve_rows, strict=True)):
-            curves[:, place] = cell.results(stack, rows)
-        return list(curves)
+        return list(self._curve_rows.results(together(rules)).reshape(len(rules), -1, CURVE_RANKS))
 
     def gaps(self, rule: Rules) -> list[Floats]:
         """For each stratum, its pairs' gaps."""
@@ -149,10 +145,12 @@ class Sample(CellRows):
             cells = self.adjusted_cells(rule)
             yield from (self._probe([cells[c] for c in one.cells]) for one in self.strata)
             return
-        for one in self.strata:
-            probes = zip(one.cells, one.probes, strict=True)
-            values = np.hstack([self.cells[c].results(rule, rows) for c, rows in probes])
-            yield one.grid, self._held_in(values)
+        yield from ((one.grid, self._held_in(one.probe.results(rule))) for one in self.strata)
+
+    def probe(self, places: Sequence[int], rows: Sequence[Indices | slice]) -> Probe:
+        """Of those rows of the cells at ``places``."""
+        cells = [self.cells[place] for place in places]
+        return Probe(self.calibration, cells, [c.rows.take(own) for c, own in zip(cells, rows, strict=True)])
 
     def overall_gaps(self, rule: Rule | None) -> Floats:
         """The pairs' gaps with segments ignored."""
@@ -202,13 +200,11 @@ class Sample(CellRows):
         return self.calibration.measured(self.rows)
 
     @cached_property
-    def _curve_rows(self) -> list[FixedScores]:
-        return [fixed(group.take(group.rows_at(CURVE_RANKS))) for group in self.groups]
+    def _curve_rows(self) -> Probe:
+        return self.probe(range(len(self.cells)), [group.rows_at(CURVE_RANKS) for group in self.groups])
 
     def _stratum(self, segment: int, cells: list[int]) -> Stratum:
         groups = [self.cells[place].rows for place in cells]
         grid = PairGrid(groups, self.n_ranks)
         pairs = pair_places(tuple(self.cell_groups[cells].tolist()), len(self.present))
-        return Stratum(
-            segment, cells, pairs, grid, [fixed(g.take(at)) for g, at in zip(groups, grid.rows, strict=True)]
-        )
+        return Stratum(segment, cells, pairs, grid, self.probe(cells, grid.rows))

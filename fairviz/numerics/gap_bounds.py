@@ -13,6 +13,7 @@ from propcache import cached_property
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.distances import gap, largest_gap, pair_gaps, w2_gaps
 from fairviz.numerics.resampling import Resampler, far_quantiles, quantiles, rows_at_ranks
+from fairviz.numerics.run_sums import BLOCK
 
 MOST_RANKS = 1_200
 MOST_COLUMNS, FEWEST_COLUMNS = 80, 20  # the ranks that one resample reads, in each cell
@@ -78,7 +79,7 @@ class BoundedGap:
             # The gap lies at one rank of one pair, so a bound that holds for each alone is enough.
             reaches = [self._widening * NormalDist().inv_cdf(level) for level in levels]
             return [max(one.band_ceiling(reach) for one in self._readings) for reach in reaches]
-        widest = np.max([one.resampled_gaps().max(axis=0) for one in self._readings], axis=0)
+        widest = np.max([one.widest_resampled() for one in self._readings], axis=0)
         return far_quantiles(widest, levels, self._widening)
 
     def lower_bound(self, confidence: float) -> tuple[float, Floats]:
@@ -181,11 +182,15 @@ class _Reading:
     def pair_gaps(self) -> Floats:
         return pair_gaps(self.curves, self.set.norm, self.set.masses)
 
-    def resampled_gaps(self) -> Floats:
-        """Shape (pairs, resamples). The resamples read fewer ranks, so they give only the change."""
-        gaps = self._sizes(self._resampled)
-        gaps += (self.pair_gaps - self._sizes(self._combed).T).take(self.set.comb_of, axis=0).T
-        return gaps
+    def widest_resampled(self) -> Floats:
+        """Each resample's widest gap. The resamples read fewer ranks, so they give only the change."""
+        offsets, combs = self.pair_gaps - self._sizes(self._combed).T, self.set.comb_of
+        widest, step = np.empty(len(combs)), max(BLOCK // (2 * len(self.pair_gaps)), 1)
+        for some in (slice(start, start + step) for start in range(0, len(combs), step)):
+            gaps = offsets.take(combs[some], axis=0)
+            gaps += self._sizes(self._resampled[:, some]).T
+            gaps.max(axis=1, out=widest[some])
+        return widest
 
     def noise(self) -> Floats:
         seen = self._combed.take(self.set.comb_of, axis=1)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairviz.numerics.curves import Floats, SortedGroup
-from fairviz.numerics.maps import FixedScores
 from fairviz.numerics.run_sums import sums_between
 
 
@@ -32,7 +31,7 @@ class KnotRuns:
             has_rows = own[1:] > own[:-1]
             np.minimum(first, part.scores.take(own[:-1], mode="clip"), out=first, where=has_rows)
             np.maximum(last, part.scores.take(own[1:] - 1, mode="clip"), out=last, where=has_rows)
-        self.ends = FixedScores(np.append(first, last))
+        self.ends = np.append(first, last)
         self._first, self._widths = first, np.where(last > first, last - first, 1.0)
 
         self._weights, offsets = np.zeros((2, len(first)))

@@ -1,7 +1,7 @@
 """From a group's fitted curve to a rule for any score."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from propcache import cached_property
@@ -12,21 +12,13 @@ from fairviz.numerics.curves import Floats, Indices, SortedGroup, narrowed
 RUN = 2**13
 
 
-class FixedScores:
-    """Scores that many maps on the same knots are to read. Their places among those are found once."""
+class Outside(NamedTuple):
+    """The places of the scores that lie under the knots and over them, and by how much."""
 
-    def __init__(self, scores: Floats, draws: Indices | None = None) -> None:
-        self.scores, self.draws = scores, draws
-        self._places: tuple[Indices, Floats, Indices, Indices] | None = None
-
-    def among(self, knots: Floats) -> tuple[Indices, Floats, Indices, Indices]:
-        """Each score's piece and how far along that it lies, then the scores below the knots and above."""
-        if self._places is None:
-            pieces, widths = knots[1:].searchsorted(self.scores, "right"), _rises(knots)
-            shares = self.scores.clip(knots[0], knots[-1]) - knots.take(pieces)
-            shares /= np.where(widths > 0, widths, 1).take(pieces)
-            self._places = pieces, shares, *_outside(self.scores, knots)
-        return self._places
+    low: Indices
+    high: Indices
+    below: Floats  # negative
+    above: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,39 +45,23 @@ class GroupMap:
     def __call__(self, scores: Floats, draws: Indices | None = None) -> Floats:
         if self.is_identity:
             return scores.clip(*self.bounds)
-        return self._completed(self._between_knots(scores), scores, draws, *_outside(scores, self.scores))
-
-    def at(self, fixed: FixedScores) -> Floats:
-        """The same to rounding, in a quarter of the time."""
-        if self.is_identity:
-            return fixed.scores.clip(*self.bounds)
-        pieces, shares, low, high = fixed.among(self.scores)
-        adjusted = self._rises.take(pieces, axis=-1, mode="clip")
-        adjusted *= shares
-        adjusted += self.values.take(pieces, axis=-1, mode="clip")
-        return self._completed(adjusted, fixed.scores, fixed.draws, low, high)
+        return self.completed(self._between_knots(scores), scores, draws, outside(scores, self.scores))
 
     def beyond(self, scores: Floats) -> Floats:
         """The same for scores that all lie outside the knots."""
         if self.is_identity:
             return scores.clip(*self.bounds)
-        blank = np.empty((*self.values.shape[:-1], len(scores)))
-        return self._completed(blank, scores, None, *_outside(scores, self.scores))
+        level = np.where(scores < self.scores[0], self.values[..., :1], self.values[..., -1:])
+        return self.completed(level, scores, None, outside(scores, self.scores))
 
-    def _completed(
-        self, adjusted: Floats, scores: Floats, draws: Indices | None, low: Indices, high: Indices
-    ) -> Floats:
-        """From the line through the knots to the results. ``low`` and ``high`` are the rows beyond them."""
-        if len(low):
-            line = self.values[..., :1] + self.slope * (scores[low] - self.scores[0])
-            adjusted[..., low] = np.maximum(
-                np.maximum(line, np.minimum(scores[low], self.span[0])), self.bounds[0]
-            )
-        if len(high):
-            line = self.values[..., -1:] + self.slope * (scores[high] - self.scores[-1])
-            adjusted[..., high] = np.minimum(
-                np.minimum(line, np.maximum(scores[high], self.span[1])), self.bounds[1]
-            )
+    def completed(self, adjusted: Floats, scores: Floats, draws: Indices | None, outer: Outside) -> Floats:
+        """From the line through the knots, which is level beyond them, to the results."""
+        if len(low := outer.low):
+            floor = np.maximum(np.minimum(scores[low], self.span[0]), self.bounds[0])
+            adjusted[..., low] = np.maximum(adjusted.take(low, -1) + self.slope * outer.below, floor)
+        if len(high := outer.high):
+            ceiling = np.minimum(np.maximum(scores[high], self.span[1]), self.bounds[1])
+            adjusted[..., high] = np.minimum(adjusted.take(high, -1) + self.slope * outer.above, ceiling)
         if draws is not None:
             adjusted = np.where(draws < 0, adjusted, self.values[..., draws])
         if self.limits is not None:
@@ -93,10 +69,6 @@ class GroupMap:
         if self.values.ndim > 1 and len(self._identities):
             adjusted[self._identities] = scores.clip(*self.bounds)
         return adjusted
-
-    @cached_property
-    def _rises(self) -> Floats:
-        return _rises(self.values)
 
     @cached_property
     def _identities(self) -> Indices:
@@ -159,16 +131,10 @@ class GroupMap:
         return draws
 
 
-def _outside(scores: Floats, knots: Floats) -> tuple[Indices, Indices]:
-    return (scores < knots[0]).nonzero()[0], (scores > knots[-1]).nonzero()[0]
-
-
-def _rises(values: Floats) -> Floats:
-    """From each to the next, and zero for the last."""
-    rises = np.empty(values.shape)
-    np.subtract(values[..., 1:], values[..., :-1], out=rises[..., :-1])
-    rises[..., -1] = 0
-    return rises
+def outside(scores: Floats, knots: Floats) -> Outside:
+    first, last = knots.item(0), knots.item(-1)
+    low, high = (scores < first).nonzero()[0], (scores > last).nonzero()[0]
+    return Outside(low, high, scores[low] - first, scores[high] - last)
 
 
 def _rough_order(run: Floats) -> Indices:

@@ -5,7 +5,8 @@ import pytest
 from scipy.special import expit, logit
 
 from fairviz import FairAdjuster, wasserstein_gap
-from fairviz.numerics.maps import FixedScores
+from fairviz.numerics.curves import SortedGroup
+from fairviz.numerics.fixed_scores import FixedScores
 from tests.library.samples import NORMS, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside the calibration range")
@@ -181,11 +182,9 @@ def test_fixed_scores_and_stacked_rules_get_the_same_results(decimals, options):
     source = fitted.evaluate(scores, sensitive_features=groups).calibration
     rules = [source.rule(tau) for tau in (max(source.least_tau, 0.2), 0.9, 1)]
     new = np.append(scores, sample(1, (500, 500))[0])
-    for group in (0, 1):
-        alone = np.array([rule.map_for(-1, group)(new) for rule in rules])
-        fixed = FixedScores(new)
-        placed = [rule.map_for(-1, group).at(fixed) for rule in rules]
-        stack = source.stacked(rules).map_for(-1, group)
-        stacked = stack(new)
-        np.testing.assert_allclose([placed, stacked, stack.at(fixed)], [alone] * 3, rtol=0, atol=1e-12)
-        np.testing.assert_array_equal(stacked[-1], alone[-1])
+    alone = np.array([np.hstack([one(new) for one in rule.maps]) for rule in rules])
+    fixed = FixedScores([SortedGroup(new)] * 2, [one.scores for one in source.knots])
+    stack = source.stacked(rules)
+    placed, stacked = [fixed.under(rule.maps) for rule in rules], np.hstack([one(new) for one in stack.maps])
+    np.testing.assert_allclose([placed, stacked, fixed.under(stack.maps)], [alone] * 3, rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(stacked[-1], alone[-1])
