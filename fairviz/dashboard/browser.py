@@ -18,17 +18,22 @@ def prepare() -> None:
 
 
 def finish() -> None:
-    """Keep an upload's settings in the tab, or take back those that an earlier session left there."""
+    """Keep an upload's settings in the tab, or take back an earlier session's. Ask which boxes are there."""
     data = {
         "visit": url.visit_id(),
         "kept": url.private_values(),
         "isRestored": "restored" in st.session_state,
+        "awaited": url.awaited(),
     }
-    _call("hidden_end", data, on_stored_change=lambda: None)
-    url.watch("hidden_end", None, _restore)
+    _call("hidden_end", data, on_stored_change=lambda: None, on_loaded_change=lambda: None)
+    url.watch("hidden_end", None, _receive)
 
 
-def _restore(state: dict[str, Any]) -> None:
+def _receive(state: dict[str, Any]) -> None:
+    match state.get("loaded"):
+        case list(tickets):
+            for key in [key for key, ticket in url.awaited().items() if ticket in tickets]:
+                del url.awaited()[key]
     match state.get("stored"):
         case {"visit": visit, "values": dict(values)} if visit == url.visit_id():
             if "restored" not in st.session_state and all(map(_is_setting, values.values())):

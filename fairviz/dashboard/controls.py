@@ -4,7 +4,7 @@ Under ``unseen`` the same code draws nothing, and only reads. That is how one pa
 another, and how a pin is turned back into settings.
 
 A widget whose script loads late misses the run that set it, and reports its own default. So that default is
-the stored value, except in a box that can be emptied: Streamlit allows that only if its default is empty.
+the stored value. A box that can be emptied must have an empty default, so it is set until it has loaded.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import streamlit as st
 
@@ -185,7 +186,10 @@ def _stored(
         answers[name] = Answer(label, "" if start is None else phrase(start), start == default)
         return start
     # Setting a widget that is already right would overwrite what is being typed in it.
-    if not url.is_drawn() or key not in st.session_state or st.session_state[key] != start:
+    is_unset = not url.is_drawn() or key not in st.session_state or st.session_state[key] != start
+    if is_unset and default is None and start is not None:
+        url.awaited()[key] = uuid4().hex
+    if is_unset or key in url.awaited():
         url.watch(key, start, change)
         st.session_state[key] = start
     value = widget(label, key=key, **arguments)

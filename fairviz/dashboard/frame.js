@@ -2,6 +2,7 @@
 
 const STORE = "fairviz";
 const LONGEST_WAIT_MS = 2000;
+const LOOK_EVERY_MS = 100;
 
 function once() {
   // Streamlit adds a history entry for each change of the query, which would make Back undo settings.
@@ -30,7 +31,17 @@ function once() {
   return frame;
 }
 
-export default function ({ data: { visit, plotly, kept, isRestored }, setStateValue }) {
+// Python sets these boxes on every run, which would overwrite typing, until it hears that they have loaded.
+function reportLoaded(frame, awaited, send) {
+  clearInterval(frame.looking);
+  if (!Object.keys(awaited).length) return;
+  frame.looking = setInterval(() => {
+    const tickets = Object.keys(awaited).filter((key) => document.querySelector(`.st-key-${CSS.escape(key)} :is(input, button)`)).map((key) => awaited[key]);
+    if (tickets.some((ticket) => !frame.reported?.includes(ticket))) send((frame.reported = tickets));
+  }, LOOK_EVERY_MS);
+}
+
+export default function ({ data: { visit, plotly, kept, isRestored, awaited }, setStateValue }) {
   const frame = (window.fairvizFrame ??= once());
   if (plotly) {
     // Streamlit's own charts overwrite window.Plotly, so bridge.js waits for the copy that is loaded here.
@@ -39,6 +50,7 @@ export default function ({ data: { visit, plotly, kept, isRestored }, setStateVa
     frame.script ??= document.head.appendChild(Object.assign(document.createElement("script"), { src: plotly, onload }));
     return frame.onRun();
   }
+  reportLoaded(frame, awaited, (tickets) => setStateValue("loaded", tickets));
   // An upload's settings wait in the tab for the session that follows a reload.
   const stored = JSON.parse(sessionStorage.getItem(STORE));
   if (stored && stored.visit !== visit && !isRestored) {

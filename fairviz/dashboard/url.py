@@ -28,7 +28,9 @@ class _Visit:
     watched: dict[str, tuple[Any, Callable[[Any], None]]] = field(default_factory=dict)
     published: Values = field(default_factory=dict)
     page: str = ""
-    is_drawn: bool = False  # whether this page's widgets have all reached the browser
+    is_drawn: bool = False  # whether this page's widgets have all been sent to the browser
+    # Widgets that must be set on every run, each until the browser sends back its ticket.
+    awaited: dict[str, str] = field(default_factory=dict)
 
 
 # Every control asks for it several times, and the session's state is slow to read.
@@ -48,7 +50,7 @@ def enter(page: str) -> None:
             store(value)
             visit.watched[key] = value, store
     if visit.page != page:
-        visit.page, visit.is_drawn, visit.watched = page, False, {}
+        visit.page, visit.is_drawn, visit.watched, visit.awaited = page, False, {}, {}
     publish()
 
 
@@ -77,6 +79,10 @@ def visit_id() -> str:
 
 def is_drawn() -> bool:
     return _visit().is_drawn
+
+
+def awaited() -> dict[str, str]:
+    return _visit().awaited
 
 
 def values() -> Values:
@@ -133,7 +139,6 @@ def private_values() -> Values:
 
 def restore_private(stored: Values) -> None:
     _visit().values.update({key: texts for key, texts in stored.items() if _PRIVATE in key})
-    _visit().is_drawn = False  # this run follows the first at once, perhaps before its widgets have loaded
 
 
 def _in_address() -> Values:

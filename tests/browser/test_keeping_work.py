@@ -93,17 +93,43 @@ def test_the_uploaders_cross_closes_a_census_file(open_page, address, real_data)
     assert "census_file_id" not in page.url
 
 
-def test_a_control_that_loads_late_keeps_the_links_setting(open_page, address):
+@pytest.mark.parametrize(
+    ("script", "link", "label", "value"),
+    [
+        ("Selectbox", "data=tail_shift", "Data set", "Tail shift"),
+        ("Selectbox", "segments=Education", "See by segment", "Education"),
+        ("NumberInput", "data=tail_shift&max_change=7", "Largest change", "^7$"),
+    ],
+)
+def test_a_control_that_loads_late_keeps_the_links_setting(open_page, address, script, link, label, value):
     page, held = open_page(f"{address}/_stcore/health"), []
-    page.route(re.compile(r"/Selectbox\.[^/]*\.js"), lambda route: held.append(route))
-    page.goto(f"{address}/?data=tail_shift")
+    page.route(re.compile(rf"/{script}\.[^/]*\.js"), lambda route: held.append(route))
+    page.goto(f"{address}/?{link}")
     settled(page)
-    drag_to(page, 0.3)  # a second run, before any select box exists
+    drag_to(page, 0.3)  # a second run, before any such control exists
     expect(page).to_have_url(re.compile("tau=0.3"))
     idle(page)
     assert held
     for route in held:
         route.continue_()
-    expect(page.get_by_role("combobox", name="Data set")).to_have_value(
-        re.compile("Tail shift"), timeout=20_000
-    )
+    box = page.locator(f"input[aria-label*='{label}']").first
+    expect(box).to_have_value(re.compile(value), timeout=20_000)
+    drag_to(page, 0.6)
+    expect(page).to_have_url(re.compile("tau=0.6"))
+    assert set(link.split("&")) <= set(urlsplit(page.url).query.split("&"))
+
+
+def test_a_run_does_not_overwrite_typing_in_a_box_that_a_link_filled(open_page, address):
+    page = open_page(f"{address}/?data=tail_shift&max_change=7")
+    box = page.locator(".st-key-max_change input")
+    expect(box).to_have_value("7", timeout=20_000)
+    page.wait_for_function("window.fairvizFrame.reported")
+    drag_to(page, 0.3)
+    box.fill("5")
+    slider(page).evaluate("""range => {
+        range.value = 0.6;
+        for (const type of ["input", "change"]) range.dispatchEvent(new Event(type, { bubbles: true }));
+    }""")
+    expect(page).to_have_url(re.compile("tau=0.6"))
+    settled(page)
+    expect(box).to_have_value("5")
