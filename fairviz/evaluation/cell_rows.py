@@ -79,6 +79,8 @@ class CellRows:
 
     def adjust(self, rule: Rules) -> list[Floats]:
         """Each cell's results, in the order of its rows."""
+        if rule is not None and self.is_linear and self._has_few_rows:
+            return self._read(self._all_rows, rule)
         return [_adjusted(rule, cell) for cell in self.cells]
 
     def results(self, rule: Rules) -> Floats:
@@ -169,14 +171,13 @@ class CellRows:
     @cached_property
     def runs(self) -> list[KnotRuns] | None:
         """Each cell's, where that holds and rows are many."""
-        if not self.is_linear or len(self) < ROWS_PER_RUN * self.n_knots:
+        if not self.is_linear or self._has_few_rows:
             return None
         return [KnotRuns(c.parts, self.calibration.knots_for(c.segment, c.group).scores) for c in self.cells]
 
     def at_ends(self, rules: Rules) -> list[Floats]:
         """Each cell's results at the ends of its ``runs``."""
-        found = (own for probe in self._run_ends for own in probe.by_cell(rules))
-        return [own[by_tolerance(rules, cell)] for cell, own in zip(self.cells, found, strict=True)]
+        return self._read(self._run_ends, rules)
 
     @cached_property
     def n_knots(self) -> int:
@@ -209,10 +210,25 @@ class CellRows:
 
     @cached_property
     def _run_ends(self) -> list[Probe]:
-        source, ends = self.calibration, [SortedGroup(runs.ends) for runs in self.runs or ()]
-        if source.segment_index is None:
-            return [Probe(source, self.cells, ends)]
-        return [Probe(source, [cell], [own]) for cell, own in zip(self.cells, ends, strict=True)]
+        return self._probes([SortedGroup(runs.ends) for runs in self.runs or ()])
+
+    @cached_property
+    def _all_rows(self) -> list[Probe]:
+        return self._probes([cell.rows for cell in self.cells])
+
+    @property
+    def _has_few_rows(self) -> bool:
+        return len(self) < ROWS_PER_RUN * self.n_knots
+
+    def _probes(self, rows: list[SortedGroup]) -> list[Probe]:
+        """Of some rows of every cell."""
+        if self.calibration.segment_index is None:
+            return [Probe(self.calibration, self.cells, rows)]
+        return [Probe(self.calibration, [cell], [own]) for cell, own in zip(self.cells, rows, strict=True)]
+
+    def _read(self, probes: list[Probe], rules: Rules) -> list[Floats]:
+        found = (own for probe in probes for own in probe.by_cell(rules))
+        return [own[by_tolerance(rules, cell)] for cell, own in zip(self.cells, found, strict=True)]
 
     @cached_property
     def _piece_sums(self) -> list[PieceSums]:

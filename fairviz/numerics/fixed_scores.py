@@ -37,9 +37,9 @@ class FixedScores:
         if one.is_identity:
             return self._scores.clip(*one.bounds)
         # A score at a group's last knot takes none of the rise to the next group's first.
-        adjusted = _rises(one.values).take(self._pieces, axis=-1, mode="clip")
+        adjusted = _rises(one.values).take(self._pieces, axis=-1)
         adjusted *= self._shares
-        adjusted += one.values.take(self._pieces, axis=-1, mode="clip")
+        adjusted += one.values.take(self._pieces, axis=-1)
         return one.completed(adjusted, self._scores, self._draws, self._outer)
 
 

@@ -237,7 +237,7 @@ class _Reading:
     def _resampled(self) -> Floats:
         resampled = np.empty(self.set.drawn.shape)
         for place, own in enumerate(self._values):
-            own.take(self.set.drawn[place], out=resampled[place], mode="clip")
+            own.take(self.set.drawn[place], out=resampled[place], mode="wrap")  # the default would buffer
         resampled *= self.set.resample_scales
         return resampled
 

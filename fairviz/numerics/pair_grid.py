@@ -85,17 +85,23 @@ class PairRanks:
                 powers.T[place[::-1]] = self._own_matches(group, values[place]).powers(
                     values[place], norm, part
                 )
-            found[matches.pairs] = np.sqrt(powers) if norm == 2 else powers
-        if len(self._even) < 2:
-            return found
+            found[matches.pairs] = powers
+        if len(self._even) > 1:
+            self._add_even(found, values, norm, part)
+        return np.sqrt(found, out=found) if norm == 2 else found
+
+    def _add_even(self, found: Floats, values: Floats, norm: float, part: Part) -> None:
+        """Fill in the ``powers`` of the pairs that share evenly spaced ranks."""
         with_tails = self._has_tails and norm != np.inf
         n_ranks = self._even_steps.shape[1]
         steps = self._even_steps[:, _kept(_even_central(n_ranks), n_ranks, "central" if with_tails else part)]
-        found[pair_places(self._even, n_groups)] = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
-        for tails in self._tails if with_tails else ():
-            powers = (1 - 2 * TAIL) * found[tails.pairs] ** norm + tails.powers(values, norm)
-            found[tails.pairs] = powers ** (1 / norm)
-        return found
+        gaps = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
+        powers = np.square(gaps) if norm == 2 else gaps
+        if with_tails:
+            powers = (1 - 2 * TAIL) * powers + np.concatenate(
+                [one.powers(values, norm) for one in self._tails]
+            )
+        found[pair_places(self._even, len(self.outlines))] = powers
 
     def matches_of(self, pair: int, values: Floats, norm: float) -> tuple[Indices, Indices, Floats]:
         """The steps that one pair's gap compares, and the mass of each comparison."""

@@ -68,7 +68,7 @@ class DualNewton:
         return _Response(multipliers, inverse, positions, np.sqrt(squares), float(dual))
 
     def _step(self, points: Floats, state: _Response) -> _Response | None:
-        widest = np.argsort(-state.gaps)[: 2 * len(points)]
+        widest = np.argsort(-state.gaps)[: len(points)]
         chosen = state.multipliers > 0
         chosen[widest[state.gaps[widest] > 1]] = True
         first, second = self.first[chosen], self.second[chosen]
@@ -89,13 +89,15 @@ class DualNewton:
 def _bounded_step(hessian: Floats, slope: Floats, current: Floats) -> Floats:
     """The step that maximises the quadratic model while no multiplier goes below zero."""
     scale = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))
-    # Parallel curves make the Hessian singular; a slight ridge picks one of the equal answers.
-    scaled = hessian / scale / scale[:, None] + 1e-9 * np.eye(len(scale))
+    # Parallel curves make the Hessian singular; a ridge picks one of the equal answers.
+    # Far from the optimum a large one costs nothing, and saves pivots.
+    scaled = hessian / scale / scale[:, None]
+    scaled.flat[:: len(scale) + 1] += 1e-9 + 0.1 * min(max(slope.max(), 0), 1)
     slope, least = slope / scale, -current * scale
     is_zero = (current == 0) & (slope < 0)
     for _ in range(MOST_PIVOTS):
-        step, free = least * is_zero, np.flatnonzero(~is_zero)
-        step[free] = np.linalg.solve(scaled[free][:, free], (slope - scaled @ step)[free])
+        step, free = least * is_zero, (~is_zero).nonzero()[0]
+        step[free] = np.linalg.solve(scaled.take(free, 0).take(free, 1), (slope - scaled @ step)[free])
         was_zero, is_zero = is_zero, np.where(is_zero, scaled @ step >= slope, step < least)
         if (is_zero == was_zero).all():
             return np.where(is_zero, -current, step / scale)
