@@ -76,7 +76,7 @@ def test_what_is_sent_does_not_grow_with_the_rows():
         evaluation = Workspace().evaluation(
             Settings(Scoring(replace(PROCESSES["tail_shift"], n_rows=n_rows)))
         )
-        return len(explore_scene(evaluation, None, Focus()).payload["json"])
+        return len(explore_scene(evaluation, None, Focus()).payload.json)
 
     assert size(300_000) < 1.15 * size(3_000) < 400_000
 

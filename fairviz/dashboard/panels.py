@@ -15,7 +15,7 @@ from fairviz.dashboard.settings import Settings
 from fairviz.dashboard.text import plain
 from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import count
-from fairviz.evaluation.pipeline import with_other_ties
+from fairviz.evaluation.pipeline import ties_matter, with_other_ties
 from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.display_tables import Table
 from fairviz.plotting.explore_scene import Focus, explore_scene
@@ -56,6 +56,8 @@ def rival(settings: Settings, evaluation: Evaluation) -> Evaluation | None:
     """What is drawn beside the frontier: a blind rule's usual one, or the other treatment of ties."""
     if settings.scope == "blind":
         return state.fitted(replace(settings, scope="overall"))
+    if not ties_matter(evaluation):
+        return None
     return remembered(settings, "other ties", lambda: with_other_ties(evaluation), "Comparing with a lottery")
 
 

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from fairviz.dashboard import url
 from fairviz.plotting.chart import Chart
-from fairviz.plotting.live.scene import SCRIPT, STYLE, Scene, still
+from fairviz.plotting.live.scene import SCRIPT, STYLE, Payload, Scene, still
 
 _SCRIPT = SCRIPT + (Path(__file__).parent / "bridge.js").read_text(encoding="utf-8")
 
@@ -49,9 +49,9 @@ def _take_rest(state: str, sent: dict[str, Any]) -> None:
                 st.session_state.update({state: float(tau), "slider_received": at})
 
 
-def _mount(key: str, payload: dict[str, str], data: dict[str, Any], **callbacks: Any) -> None:
+def _mount(key: str, payload: Payload, data: dict[str, Any], **callbacks: Any) -> None:
     component = st.components.v2.component("fairviz_scene", js=_SCRIPT, css=STYLE, isolate_styles=False)
-    about = {"id": payload["id"], "visit": url.visit_id(), "subject": st.session_state.get("subject", "")}
+    about = {"id": payload.id, "visit": url.visit_id(), "subject": st.session_state.get("subject", "")}
     # Two lines of JSON. Inside a dictionary, the scene would be escaped and unescaped on every run.
-    lines = to_json(data | about), payload["json"].encode()
+    lines = to_json(data | about), payload.encoded
     component(key=key, data=b"\n".join(lines), **callbacks)

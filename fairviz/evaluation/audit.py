@@ -9,6 +9,7 @@ from fairviz.evaluation.cell_rows import Rules, together
 from fairviz.evaluation.changes import beyond, changes_of, median_change, noise_in, real_moves
 from fairviz.evaluation.group_figures import Columns, GroupAuditor, by_rule, ratio
 from fairviz.numerics.curves import Floats
+from fairviz.numerics.knot_runs import KnotRuns
 from fairviz.rules.base import Rule
 
 
@@ -85,16 +86,22 @@ class Auditor(GroupAuditor):
         sample, all_runs = self.sample, self.sample.runs or []
         adjusted = map(np.atleast_2d, sample.at_ends(rules))
         moves = [own - runs.ends for runs, own in zip(all_runs, adjusted, strict=True)]
-        extremes = np.transpose([end for own in moves for end in (own.min(axis=1), own.max(axis=1))])
-        noise, by_cell = noise_in([extremes], sample.calibration), []
-        for runs, moved in zip(all_runs, moves, strict=True):
-            changes, weights = runs.split(moved, np.subtract(moved > noise, moved < -noise, dtype=np.int8))
-            total, changes = changes @ weights, beyond(noise, changes)
-            tallies = {name: values @ weights for name, values in _tallies(changes, changes).items()}
-            by_cell.append(tallies | {"total": total})
-        sums = {name: sample.by_group(np.transpose([one[name] for one in by_cell])) for name in by_cell[0]}
+        lows, highs = (
+            np.transpose([end(own, axis=1) for own in moves]) for end in (np.ndarray.min, np.ndarray.max)
+        )
+        noise = noise_in([lows, highs], sample.calibration)
+        totals = np.transpose(list(map(KnotRuns.total, all_runs, moves)))
+        # A cell that moves all one way counts as a single run.
+        sides = _sides(lows, noise)
+        people = np.array([runs.weight for runs in all_runs])
+        sums = {name: own * people for name, own in _tallies(sides, totals / people * (sides != 0)).items()}
+        for cell in (sides != _sides(highs, noise)).any(axis=0).nonzero()[0].tolist():
+            changes, weights = all_runs[cell].split(moves[cell], _sides(moves[cell], noise))
+            for name, values in _tallies(beyond(noise, changes), changes).items():
+                sums[name][:, cell] = values @ weights
+        sums = {name: sample.by_group(own) for name, own in (sums | {"total": totals}).items()}
         sums["total"] += self._score_totals
-        return sums, list(beyond(noise, extremes).T)
+        return sums, list(beyond(noise, np.hstack([lows, highs])).T)
 
     @property
     def _skips_rows(self) -> bool:
@@ -107,6 +114,11 @@ class Auditor(GroupAuditor):
             rates = (sums["chosen"] / people).clip(0, 1)
             found |= {"selection_rate": rates, "selection_ratio": _over_highest(rates)}
         return found
+
+
+def _sides(moves: Floats, noise: Floats) -> np.ndarray:
+    """1 for a raise, -1 for a cut and 0 for neither."""
+    return np.subtract(moves > noise, moves < -noise, dtype=np.int8)
 
 
 def _tallies(moves: Floats, changes: Floats) -> dict[str, np.ndarray]:

@@ -92,10 +92,14 @@ def evaluate(
     return Evaluation.of(Sweep(calibration, rows, about, threshold, check_confidence(confidence)), rule)
 
 
+def ties_matter(evaluation: Evaluation) -> bool:
+    return isinstance(source := evaluation.calibration, QuantileCalibration) and source.ties_matter
+
+
 def with_other_ties(evaluation: Evaluation) -> Evaluation | None:
     """The same under the other treatment of ties, where that makes a difference. For its frontier."""
     sweep, source = evaluation.sweep, evaluation.calibration
-    if sweep.scored is None or not (isinstance(source, QuantileCalibration) and source.ties_matter):
+    if sweep.scored is None or not ties_matter(evaluation):
         return None
     options = replace(source.options, ties="split" if source.options.ties == "keep" else "keep")
     return fit_and_evaluate(sweep.scored, options, default_tau=1.0, threshold=sweep.threshold)

@@ -26,7 +26,8 @@ class Smoother:
     def density(self, curve: Floats) -> Floats:
         places = (curve - self.grid[0]) / (self.grid[1] - self.grid[0])
         places = places[(places >= 0) & (places < GRID_POINTS - 1 + 1e-9)]
-        cells = places.astype(np.intp).clip(max=GRID_POINTS - 2)
-        onward = places - cells
-        mass = np.bincount(cells, 1 - onward, GRID_POINTS) + np.bincount(cells + 1, onward, GRID_POINTS)
+        cells = places.astype(np.intp)
+        onward = np.bincount(cells, places - cells, GRID_POINTS)
+        mass = np.bincount(cells, minlength=GRID_POINTS) - onward
+        mass[1:] += onward[:-1]
         return self._kernel @ mass / len(curve)

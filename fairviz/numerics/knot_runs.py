@@ -40,20 +40,20 @@ class KnotRuns:
             self._weights += counts if part.weights is None else sums_between(part.weights, own)
             offsets += sums_between(part.scores - first.repeat(counts), own, part.weights)
         self._middles = offsets / self._weights / self._widths  # how far along its run the mean score lies
+        self._end_weights = np.append(self._weights * (1 - self._middles), self._weights * self._middles)
+        self.weight = float(self._weights.sum())
 
     def total(self, values: Floats) -> Floats:
         """The weighted sum over all the rows."""
-        return (self._along(values, slice(None), self._middles) * self._weights).sum(axis=-1)
+        return values @ self._end_weights
 
     def split(self, values: Floats, sides: np.ndarray) -> tuple[Floats, Floats]:
         """Each run's mean value and weight, but its rows' own where its ends are on different ``sides``."""
         n_runs = len(self._first)
         mixed = np.flatnonzero((sides[:, :n_runs] != sides[:, n_runs:]).any(axis=0))
         found, weights = [self._along(values, slice(None), self._middles)], [self._weights.copy()]
-        if not len(mixed):
-            return found[0], weights[0]
         weights[0][mixed] = 0
-        for part, edges in zip(self._parts, self._edges, strict=True):
+        for part, edges in zip(self._parts if len(mixed) else (), self._edges, strict=False):
             counts = edges[mixed + 1] - edges[mixed]
             runs = mixed.repeat(counts)
             rows = np.arange(len(runs)) + (edges[mixed + 1] - counts.cumsum()).repeat(counts)

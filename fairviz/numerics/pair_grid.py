@@ -18,13 +18,14 @@ from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_p
 from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
 
 TAIL = 0.01
+PAIRS_AT_ONCE = 128
 _CENTRE = np.array([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
 Part = Literal["all", "central", "outer"]  # of the ranks, under W∞: the outer are the top and bottom 1%
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """The steps that face each other when one group is compared with several, a row for each of those."""
+    """The steps that face each other in some pairs, a row for each of those."""
 
     pairs: Indices
     first: Indices  # places among all groups' steps. This and the masses may have one row for all.
@@ -187,22 +188,28 @@ class PairRanks:
         steps = self._steps_at(large, (cuts + 2 * RANK_MARGIN).clip(max=1))
         width = cuts.shape[1]
 
-        def matches(place: int) -> Matches:
-            later = cuts[place + 1 :]
-            edges = np.hstack([np.broadcast_to(cuts[place], later.shape), later])
+        def matches(first: Indices, second: Indices) -> Matches:
+            edges = np.hstack([cuts[first], cuts[second]])
             order = edges.argsort(kind="stable")
             widths = np.diff(np.take_along_axis(edges, order, 1))
             own_cuts = (order[:, :-1] < width).cumsum(axis=1)
             others = (np.arange(2 * width - 1) - own_cuts).clip(0)
+            is_real = (widths > RANK_MARGIN) & (widths < 0.5)  # the one wide step is the centre
+            kept = np.argsort(~is_real, kind="stable")[:, : is_real.sum(axis=1).max()]
+            own_cuts, others, masses = (
+                np.take_along_axis(x, kept, 1) for x in (own_cuts, others, widths * is_real)
+            )
             return Matches(
-                _pair_table(len(self.outlines))[large[place]].take(large[place + 1 :]),
-                steps[place].take(own_cuts - 1),
-                np.take_along_axis(steps[place + 1 :], others, 1),
-                widths * ((widths > RANK_MARGIN) & (widths < 0.5)),  # the one wide step is the centre
+                _pair_table(len(self.outlines))[np.take(large, first), np.take(large, second)],
+                steps[first[:, None], own_cuts - 1],
+                steps[second[:, None], others],
+                masses,
                 slice(0),
             )
 
-        return [matches(place) for place in range(len(large) - 1)]
+        firsts, seconds = pairs(len(large))
+        blocks = (slice(start, start + PAIRS_AT_ONCE) for start in range(0, len(firsts), PAIRS_AT_ONCE))
+        return [matches(firsts[some], seconds[some]) for some in blocks]
 
 
 class PairGrid(PairRanks):

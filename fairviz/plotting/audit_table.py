@@ -14,8 +14,8 @@ from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import all_rows, measured_rows, selected
 
 MOST_LIVE_GROUPS = 12
-# Training rows would flatter these, so they are taken from the measured rows and not from everyone.
-_AGAINST_OUTCOMES = ("outcome_ratio", "rmse", "true_positive_rate", "false_positive_rate")
+
+Found = Callable[[str], list[float]]  # a figure for each audited group, or none if the audit lacks it
 
 
 def audit_table(evaluation: Evaluation) -> TextTable:
@@ -32,7 +32,7 @@ def audited_groups(evaluation: Evaluation, shown: Sequence[int]) -> list[int]:
 class AuditTable:
     def __init__(self, evaluation: Evaluation, groups: Sequence[int]) -> None:
         self.evaluation, self.groups, self.units = evaluation, list(groups), units_of(evaluation)
-        units, scale, found = self.units, evaluation.sample.scale, partial(self._column, evaluation)
+        units, scale, found = self.units, evaluation.sample.scale, self._columns(evaluation)
         means, ratio = np.array(found("mean_before")), partial(number, like=1)
         spellings: dict[str, tuple[str, Callable[[float], str]]] = {
             "mean": ("Average", partial(units.amount, like=float(np.abs(means).max())))
@@ -59,30 +59,26 @@ class AuditTable:
         self._rows = [Entry(f"{rows:,.0f}") for rows in found("rows")]
         self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found("total_before")]
         # A total that is kept reads as zero, not as its rounding error.
-        self._least_shift = max(map(abs, self._shifts(evaluation.sketch(0)))) / 1_000
+        self._least_shift = max(map(abs, _shifts(self._columns(evaluation.sketch(0))))) / 1_000
         self._names, self._caption = [evaluation.short_names[k] for k in self.groups], self._describe()
 
     def at(self, now: Evaluation) -> TextTable:
-        found, columns = partial(self._column, now), {"Rows": self._rows}
+        found, columns = self._columns(now), {"Rows": self._rows}
         for name, heading, spell, before in self._compared:
             columns[heading] = list(map(Entry, map(spell, found(f"{name}_after")), before))
         if self._totals:
             columns["Total before"] = self._totals
             columns["Change in total"] = [
-                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in self._shifts(now)
+                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in _shifts(found)
             ]
         for name in ("raised", "lowered"):
             columns[name.capitalize()] = [Entry(percent(share)) for share in found(name)]
         return TextTable("Audit by group", "Group", self._names, columns, self._caption)
 
-    def _column(self, now: Evaluation, name: str) -> list[float]:
-        """Empty if the audit has no such figure."""
-        is_measured = name.startswith(_AGAINST_OUTCOMES)
-        column = (now.against_outcomes if is_measured else now.everyone.audit.columns).get(name)
-        return [] if column is None else list(map(column.item, self.groups))
-
-    def _shifts(self, now: Evaluation) -> list[float]:
-        return list(map(sub, self._column(now, "total_after"), self._column(now, "total_before")))
+    def _columns(self, now: Evaluation) -> Found:
+        """Training rows would flatter the figures that need outcomes, so those are the measured rows'."""
+        columns, groups = now.everyone.audit.columns | now.against_outcomes, self.groups
+        return lambda name: list(map(columns[name].item, groups)) if name in columns else []
 
     def _describe(self) -> str:
         evaluation, n_groups = self.evaluation, len(self.evaluation.names)
@@ -94,6 +90,10 @@ class AuditTable:
         if len(self.groups) < n_groups:
             parts.append(f"These are {len(self.groups)} of {n_groups} groups: those drawn, and the largest.")
         return " ".join(parts)
+
+
+def _shifts(found: Found) -> list[float]:
+    return list(map(sub, found("total_after"), found("total_before")))
 
 
 def _rate(share: float) -> str:

@@ -1,6 +1,7 @@
 """Numbers and names as people read them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import floor, inf, isfinite, log10
 
 NORM_NAMES = {1.0: "W1", 2.0: "W2", inf: "W∞"}
@@ -12,10 +13,13 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
     if not isfinite(value):
         return MISSING
     size = abs(value if like is None else like) or abs(value)
-    sign = "+" if signed else ""
-    if (size and not 1e-5 <= size < 1e9) or abs(value) >= 1e9:
-        return f"{value:{sign}.{digits}g}".replace("-", "−")
-    return f"{value:{sign}z,.{decimal_places(size, digits)}f}".replace("-", "−")
+    return format(value, _form(size if abs(value) < 1e9 else inf, digits, signed)).replace("-", "−")
+
+
+@lru_cache(maxsize=256)
+def _form(size: float, digits: int, signed: bool) -> str:
+    is_plain = not size or 1e-5 <= size < 1e9
+    return "+" * signed + (f"z,.{decimal_places(size, digits)}f" if is_plain else f".{digits}g")
 
 
 def decimal_places(size: float, digits: int = 3) -> int:

@@ -65,6 +65,14 @@ class QuantileCalibration(Calibration):
         """The calibration rows' gaps, given results at the knots: (..., knots) gives (..., pairs)."""
         return self._pair_ranks.joined_gaps(values, self.options.norm).T
 
+    def in_order(self, values: Floats) -> Floats:
+        """The same array, with each value raised to the one before it in its group."""
+        falls = values[:, 1:] < values[:, :-1]
+        falls[:, self._pair_ranks.starts[1:-1] - 1] = False
+        for own in self.by_group(values) if falls.any() else ():
+            np.maximum.accumulate(own, axis=1, out=own)
+        return values
+
     def by_group(self, values: Floats) -> list[Floats]:
         return [values[..., start:stop] for start, stop in pairwise(self._pair_ranks.starts.tolist())]
 
@@ -230,8 +238,7 @@ class QuantileStack(RuleStack):
         source, scores = self.calibration, self.calibration.scores
         # Rounding must not move a score by a last digit, or leave a map falling by one.
         values = np.where(np.abs(self.values - scores) <= 1e-15 * np.abs(scores), scores, self.values)
-        for own in source.by_group(values):
-            np.maximum.accumulate(own, axis=1, out=own)
+        values = source.in_order(values)
         if source.bounds != (-np.inf, np.inf):
             values.clip(*source.bounds, out=values)
         pairs = zip(self.epsilons.tolist(), values, strict=True)

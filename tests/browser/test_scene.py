@@ -51,7 +51,7 @@ def point_at(page, frame, tau):
 
 def remount(frame, kind="logs"):
     scene = explore_scene(sample(kind), None, Focus())
-    frame.evaluate(REMOUNT, [scene.payload["json"], scene.settled(0.5)])
+    frame.evaluate(REMOUNT, [scene.payload.json, scene.settled(0.5)])
 
 
 def saved(page, frame, label):

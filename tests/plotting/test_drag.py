@@ -22,7 +22,7 @@ def test_figures_run_straight_between_the_solved_tolerances(kind):
 
 def test_each_step_of_a_scene_has_its_own_words():
     evaluation = sample("money")
-    texts = json.loads(explore_scene(evaluation, None, Focus()).payload["json"])["texts"]
+    texts = json.loads(explore_scene(evaluation, None, Focus()).payload.json)["texts"]
     assert texts["cards.1"] == [headline(evaluation.sketch(tau))[1].value for tau in STEP_TAUS.tolist()]
     assert len(set(texts["cards.1"])) > 90
 

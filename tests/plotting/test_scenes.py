@@ -35,7 +35,7 @@ def test_every_kind_of_evaluation_gives_whole_scenes(kind):
     person = Person(1) if isinstance(evaluation.calibration, QuantileCalibration) else None
     explorer = explore_scene(evaluation, None, Focus(person=person))
     for scene in (explorer, EvidenceCharts(evaluation).scene()):
-        sent, settled = json.loads(scene.payload["json"]), scene.settled(0.37)
+        sent, settled = json.loads(scene.payload.json), scene.settled(0.37)
         json.dumps(settled, allow_nan=False)
         assert (
             set(re.findall(r'data-text="(.*?)"', sent["html"])) == set(sent["texts"]) == set(settled["texts"])
@@ -46,7 +46,7 @@ def test_every_kind_of_evaluation_gives_whole_scenes(kind):
         assert ("cannot be measured" in words) == (kind == "in sample")
         assert ("unlawful" in words) == (kind == "blind")
         assert (sent["track"]["least"] > 0) == ("out of reach" in sent["track"]["hint"])
-    assert still(impact_charts(evaluation, (0, 1)))["json"]
+    assert still(impact_charts(evaluation, (0, 1))).json
     assert impact_table(evaluation, (0,)).Group.value_counts().max() == 6
 
 
@@ -63,7 +63,7 @@ def test_money_on_a_log_scale_is_drawn_as_money_and_its_gap_as_percent(kind):
     at_ranks = [np.percentile(group, curve["x"], method="inverted_cdf") for group in (men, women)]
     np.testing.assert_allclose(curve["y"], at_ranks[0], rtol=0.02)
     np.testing.assert_allclose(difference["y"], 100 * (at_ranks[0] / at_ranks[1] - 1), atol=3)
-    sent = json.loads(explore_scene(evaluation, None, Focus()).payload["json"])
+    sent = json.loads(explore_scene(evaluation, None, Focus()).payload.json)
     assert not re.search(r"\blog", sent["html"] + str([figure["headings"] for figure in sent["figures"]]))
 
 
@@ -126,20 +126,20 @@ def test_a_slider_out_of_reach_settles_on_the_tightest_rule():
     evaluation = sample("capped")
     scene = explore_scene(evaluation, None, Focus())
     assert scene.settled(0)["tau"] == evaluation.calibration.least_tau > 0.1
-    assert "no change may exceed 5%" in json.loads(scene.payload["json"])["track"]["hint"]
+    assert "no change may exceed 5%" in json.loads(scene.payload.json)["track"]["hint"]
 
 
 def test_a_blind_rule_is_drawn_beside_the_usual_one_at_the_same_tolerance():
     blind, usual = sample("blind"), sample("money")
     scene = explore_scene(blind, usual, Focus())
-    texts, html = scene.settled(0.8)["texts"], json.loads(scene.payload["json"])["html"]
+    texts, html = scene.settled(0.8)["texts"], json.loads(scene.payload.json)["html"]
     assert "Without the group" in html and "Using the group" in html
     assert texts["people.2"] == f"{usual.at(epsilon=blind.at(0.8).epsilon).metrics['r2']:.3f}"
 
 
 def test_the_norms_differences_share_one_scale():
     scene = norms_scene([fitted(payroll(), norm=norm) for norm in (1, 2, "inf")], (0, 1))
-    figures = json.loads(scene.payload["json"])["figures"]
+    figures = json.loads(scene.payload.json)["figures"]
     assert len({tuple(figure["layout"]["yaxis"]["range"]) for figure in figures[:3]}) == 1
 
 

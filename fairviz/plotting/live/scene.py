@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
-from math import isnan
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,6 +25,7 @@ FOLDER = Path(__file__).parent
 SCRIPT = (FOLDER / "live.js").read_text(encoding="utf-8")
 STYLE = (FOLDER / "live.css").read_text(encoding="utf-8")
 ROW_PLACES = 3
+_NONE = np.array(None)  # JSON has no NaN
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -76,6 +76,18 @@ class Words:
     notes: Sequence[str] = ()  # small print that does not follow the slider
 
 
+@dataclass(frozen=True)
+class Payload:
+    """What live.js draws from."""
+
+    id: str
+    encoded: bytes
+
+    @property
+    def json(self) -> str:
+        return self.encoded.decode()
+
+
 class Scene:
     """Charts and words as functions of the tolerance."""
 
@@ -112,12 +124,12 @@ class Scene:
         position = Position(max(tau, self._least_tau))
         charts = self._charts(position)
         arrays = [charts[chart].traces[trace][axis] for chart, trace, axis in self._moving]
-        with_gaps = [[None if isnan(value) else value for value in array.tolist()] for array in arrays]
+        with_gaps = [np.where(np.isnan(array), _NONE, array).tolist() for array in arrays]
         texts = {name: text for name, (text,) in _slots([self._words(position)]).items()}
         return {"tau": position.tau, "arrays": with_gaps, "texts": texts}
 
 
-def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> dict[str, str]:
+def still(charts: Sequence[Chart], arrangement: Arrangement = "grid") -> Payload:
     """The payload for charts with no slider."""
     html = _html(charts, Words(), Look(arrangement), None)
     return _payload(html, [_figure(chart, "") for chart in charts], moving=[])
@@ -167,11 +179,11 @@ def _html(charts: Sequence[Chart], words: Words, look: Look, track: Track | None
     return _TEMPLATE.render(rows=rows, words=words, look=look, track=track, glyphs=SYMBOLS)
 
 
-def _payload(html: str, figures: list[dict[str, Any]], **more: Any) -> dict[str, str]:
+def _payload(html: str, figures: list[dict[str, Any]], **more: Any) -> Payload:
     text = to_json(
         {"html": html, "figures": figures, **more}, fallback=lambda array: array.tolist(), inf_nan_mode="null"
     )
-    return {"id": hashlib.sha1(text, usedforsecurity=False).hexdigest(), "json": text.decode()}
+    return Payload(hashlib.sha1(text, usedforsecurity=False).hexdigest(), text)
 
 
 def _stacks(versions: Sequence[Chart], axis: str) -> list[np.ndarray]:
