@@ -126,10 +126,11 @@ class _ComparedSet:
         self.resample_scales = self.scales[self.comb_of]
         angles, at = self._angles[self.combs][self.comb_of], ranks[self.combs][self.comb_of]
         shape = (len(cells), *at.shape)
-        self.drawn = np.empty(shape, np.min_scalar_type(most_rows))
+        is_few = n_columns == MOST_COLUMNS  # narrow places save memory, but are widened on every use
+        self.drawn = np.empty(shape, np.intp if is_few else np.min_scalar_type(most_rows))
         n_levels = int(np.clip(40 * most_rows**0.5, 400, 60_000))
         self.level_angles = np.linspace(0, RIGHT_ANGLE, n_levels)
-        self.levels = np.empty(shape, np.uint16)  # places among those
+        self.levels = np.empty(shape, np.intp if is_few else np.uint16)  # places among those
         self._spreads: list[Floats] = []
         standard_moves = []
         for cell, drawn, levels in zip(cells, self.drawn, self.levels, strict=True):

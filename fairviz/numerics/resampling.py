@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, Indices, SortedGroup
+from fairviz.numerics.curves import Floats, Indices, SortedGroup, blended
 from fairviz.numerics.run_sums import blocks
 
 BUCKETS = 256
@@ -34,8 +34,9 @@ def mean_widening(size: float) -> float:
 
 def quantiles(resampled: Floats, levels: Sequence[float]) -> list[float]:
     """As ``np.quantile``, whose overhead would be a quarter of an estimate's time."""
-    places = [level * (len(resampled) - 1) for level in levels]
-    return np.interp(places, np.arange(len(resampled)), np.sort(resampled)).tolist()
+    in_order, last = np.sort(resampled).item, len(resampled) - 1
+    places = (divmod(level * last, 1) for level in levels)
+    return [blended(in_order(int(at)), in_order(min(int(at) + 1, last)), share) for at, share in places]
 
 
 def far_quantiles(resampled: Floats, levels: Sequence[float], widening: float) -> list[float]:
@@ -75,8 +76,8 @@ class Resampler:
         # The first block is empty, so the sums that run over them start from zero.
         slots = np.repeat(np.arange(1, len(edges)) * BUCKETS, np.diff(edges))
         slots += buckets
-        below = np.bincount(slots, cell.weights, len(edges) * BUCKETS).reshape(-1, BUCKETS).cumsum(0, float)
-        resampled, seen = self._weights[: len(at)] @ below.T, below.sum(axis=1)
+        within = np.bincount(slots, cell.weights, len(edges) * BUCKETS).reshape(-1, BUCKETS).astype(float)
+        resampled, seen = (self._weights[: len(at)] @ within.T).cumsum(axis=1), within.sum(axis=1).cumsum()
         # Laid end to end, all the resamples take one interpolation.
         apart = 2.0 * np.arange(len(at))[:, None]
         resampled /= resampled[:, -1:].copy()

@@ -1,5 +1,6 @@
 """Headline numbers: how unequal, at what cost, and who loses."""
 
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,11 @@ class Card(NamedTuple):
 
 def headline(evaluation: Evaluation) -> tuple[Card, ...]:
     """Kept, since every view of a fit spells these at every step of its slider."""
-    cards = ratio_card, gap_card, total_card, accuracy_card, losers_card
-    return evaluation.remembered("headline", lambda now: tuple(card(now) for card in cards))
+    return evaluation.remembered("headline", _headline)
+
+
+def _headline(now: Evaluation) -> tuple[Card, ...]:
+    return ratio_card(now), gap_card(now), total_card(now), accuracy_card(now), losers_card(now)
 
 
 def ratio_card(evaluation: Evaluation) -> Card:
@@ -40,7 +44,8 @@ def ratio_card(evaluation: Evaluation) -> Card:
     everyone, units = evaluation.everyone, units_of(evaluation)
     if evaluation.sample.scale in CLASSIFYING:
         return _selection_card(everyone)
-    before, after = (everyone.audit.columns[name].tolist() for name in ("mean_before", "mean_after"))
+    columns = everyone.audit.columns
+    before, after = columns["mean_before"].tolist(), columns["mean_after"].tolist()
     low, *_, high = sorted(range(len(before)), key=before.__getitem__)
     lower, higher = everyone.short_names[low], everyone.short_names[high]
     if before[low] > 0 and (units.is_money or units.amount.low == 0):
@@ -73,7 +78,7 @@ def total_card(evaluation: Evaluation) -> Card:
     like = max(abs(audit.total_change), audit.total_raised / 1_000) or abs(audit.total_before) / 1_000
     label = "Cost in total" if units.is_money and units.higher_is_better else "Change in the total"
     meaning = f"Over {rows}."
-    if audit.columns["mean_before"].min() > 0:
+    if min(audit.columns["mean_before"].tolist()) > 0:
         share = sentence_case(share_of_total(audit.relative_total_change))
         meaning = f"{share} of {units.total(audit.total_before)}, over {rows}."
     return Card(label, units.total(audit.total_raised - audit.total_lowered, like, signed=True), meaning)
@@ -105,8 +110,9 @@ def losers_card(evaluation: Evaluation) -> Card:
     if not worse:
         gains = f"{percent(better)} of people are better off." if better else "Nobody's result changes."
         return Card("Who loses", "Nobody", gains)
-    shares = audit.columns["lowered" if is_cut else "raised"]
-    most = int((shares * everyone.sample.shares).argmax())
+    shares = audit.columns["lowered" if is_cut else "raised"].tolist()
+    people = list(map(mul, shares, everyone.sample.shares.tolist()))
+    most = people.index(max(people))
     largest = units.change(audit.largest_cut if is_cut else audit.largest_raise)
     meaning = (
         f"Of all people, and {percent(shares[most])} of {everyone.short_names[most]}. "

@@ -12,14 +12,17 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
     """Round to the places that give ``like`` its digits, so that a moving number keeps its width."""
     if not isfinite(value):
         return MISSING
-    size = abs(value if like is None else like) or abs(value)
-    return format(value, _form(size if abs(value) < 1e9 else inf, digits, signed)).replace("-", "−")
+    own = abs(value)
+    size = inf if own >= 1e9 else abs(like) if like else own
+    return format(value, _form(size, digits, signed, own >= 999)).replace("-", "−")
 
 
 @lru_cache(maxsize=256)
-def _form(size: float, digits: int, signed: bool) -> str:
+def _form(size: float, digits: int, signed: bool, may_need_commas: bool) -> str:
     is_plain = not size or 1e-5 <= size < 1e9
-    return "+" * signed + (f"z,.{decimal_places(size, digits)}f" if is_plain else f".{digits}g")
+    return "+" * signed + (
+        f"z{',' * may_need_commas}.{decimal_places(size, digits)}f" if is_plain else f".{digits}g"
+    )
 
 
 def decimal_places(size: float, digits: int = 3) -> int:
