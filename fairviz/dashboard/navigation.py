@@ -56,7 +56,7 @@ def run() -> None:
     st.container(key="hidden_style").markdown(f"<style>{_STYLE}</style>", unsafe_allow_html=True)
     browser.prepare()
     waiting.open_tray()
-    server.wait_for_imports()
+    server.prepare_run()
     token = _inside.set(True)
     try:
         _run_or_prompt(current.run)

@@ -48,8 +48,10 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     sweeping.cancel()
 
 
-def wait_for_imports() -> None:
-    """Two threads that import one package can each be handed half of it."""
+def prepare_run() -> None:
+    # Streamlit collects garbage after every run, so there is little point in looking for it during one.
+    gc.set_threshold(20_000)
+    # Two threads that import one package can each be handed half of it.
     if _importing.is_alive():
         _importing.join()
 

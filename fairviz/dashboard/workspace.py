@@ -83,7 +83,7 @@ class Workspace:
                 "threshold": settings.threshold,
                 "default_tau": 1.0,
             }
-            progress(0, "Sorting each group")
+            progress(0, "Preparing the data")
             found = fit_and_evaluate(scored, settings.options, progress=portion(progress, 0, 0.2), **how)
             found.prepare_sketches(portion(progress, 0.2, 1))
             return found

@@ -138,6 +138,13 @@ def sort_groups(
     return tuple(sort(rows) for rows in rows_by_group(codes, n_groups))
 
 
+def percentiles_of(curves: Floats, percentiles: Sequence[float]) -> Floats:
+    """As ``np.percentile`` along curves, which are in order already. Shape (percentiles, curves)."""
+    places = np.multiply(percentiles, (curves.shape[1] - 1) / 100)
+    left = places.astype(np.intp)
+    return blended(curves[:, left], curves.take(left + 1, axis=1, mode="clip"), places - left).T
+
+
 def curves_of(groups: Sequence[SortedGroup], n_ranks: int) -> Floats:
     return np.stack([group.curve(n_ranks) for group in groups])
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats
+from fairviz.numerics.curves import Floats, percentiles_of
 
 GRID_POINTS = 120
 
@@ -11,7 +11,7 @@ class Smoother:
     """A Gaussian kernel on a fixed grid, so that every frame of a drag is smoothed alike."""
 
     def __init__(self, curves: Floats, extremes: tuple[float, float], domain: tuple[float, float]) -> None:
-        spread = np.median(np.subtract(*np.percentile(curves, [75, 25], axis=1))) / 1.34
+        spread = np.median(np.subtract(*percentiles_of(curves, [75, 25]))) / 1.34
         low, high = extremes
         width = (high - low) or 1.0
         # Silverman's rule, kept wide enough for the grid to resolve it.
@@ -19,7 +19,7 @@ class Smoother:
         first, last = np.clip([low - 2.5 * bandwidth, high + 2.5 * bandwidth], *domain)
         self.grid = np.linspace(first, last, GRID_POINTS)
         # What would spill out of the domain is reflected back in.
-        sources = np.array([self.grid, 2 * domain[0] - self.grid, 2 * domain[1] - self.grid])[:, None]
+        sources = np.array([self.grid, *(2 * end - self.grid for end in domain if np.isfinite(end))])[:, None]
         self._kernel = np.exp(-(((self.grid[:, None] - sources) / bandwidth) ** 2) / 2).sum(axis=0)
         self._kernel /= bandwidth * np.sqrt(2 * np.pi)
 

@@ -9,7 +9,7 @@ import numpy as np
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.formats import MISSING, number, percent
-from fairviz.plotting.text_table import Entry, TextTable
+from fairviz.plotting.text_table import TextTable
 from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import all_rows, measured_rows, selected
 
@@ -51,29 +51,29 @@ class AuditTable:
             spellings["outcome_ratio"] = ("Outcome ÷ prediction", ratio)
         if scale not in CLASSIFYING and (errors := found("rmse_before")):
             spellings["rmse"] = ("Error (RMS)", partial(units.change, like=max(errors)))
-        self._compared = [
-            (name, heading, spell, list(map(spell, found(f"{name}_before"))))
-            for name, (heading, spell) in spellings.items()
-            if not np.isnan(found(f"{name}_before")).all()
-        ]
-        self._rows = [Entry(f"{rows:,.0f}") for rows in found("rows")]
-        self._totals = [] if scale in CLASSIFYING else [Entry(units.total(t)) for t in found("total_before")]
+        known = {name: own for name, own in spellings.items() if not np.isnan(found(f"{name}_before")).all()}
+        self._compared = [(f"{name}_after", *own) for name, own in known.items()]
+        self._before = {
+            heading: list(map(spell, found(f"{name}_before"))) for name, (heading, spell) in known.items()
+        }
+        self._rows = [f"{rows:,.0f}" for rows in found("rows")]
+        self._totals = [] if scale in CLASSIFYING else list(map(units.total, found("total_before")))
         # A total that is kept reads as zero, not as its rounding error.
         self._least_shift = max(map(abs, _shifts(self._columns(evaluation.sketch(0))))) / 1_000
         self._names, self._caption = [evaluation.short_names[k] for k in self.groups], self._describe()
 
     def at(self, now: Evaluation) -> TextTable:
         found, columns = self._columns(now), {"Rows": self._rows}
-        for name, heading, spell, before in self._compared:
-            columns[heading] = list(map(Entry, map(spell, found(f"{name}_after")), before))
+        for name, heading, spell in self._compared:
+            columns[heading] = list(map(spell, found(name)))
         if self._totals:
             columns["Total before"] = self._totals
             columns["Change in total"] = [
-                Entry(self.units.total(s, max(abs(s), self._least_shift), True)) for s in _shifts(found)
+                self.units.total(s, max(abs(s), self._least_shift), True) for s in _shifts(found)
             ]
         for name in ("raised", "lowered"):
-            columns[name.capitalize()] = [Entry(percent(share)) for share in found(name)]
-        return TextTable("Audit by group", "Group", self._names, columns, self._caption)
+            columns[name.capitalize()] = list(map(percent, found(name)))
+        return TextTable("Audit by group", "Group", self._names, columns, self._before, self._caption)
 
     def _columns(self, now: Evaluation) -> Found:
         """Training rows would flatter the figures that need outcomes, so those are the measured rows'."""

@@ -8,9 +8,8 @@ import numpy as np
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import METRIC_NAMES, accuracy_of
-from fairviz.plotting.formats import number, percent, sentence_case, share_of_total
+from fairviz.plotting.formats import from_to, number, percent, sentence_case, share_of_total
 from fairviz.plotting.glossary import TERMS
-from fairviz.plotting.text_table import Entry
 from fairviz.plotting.units import units_of
 from fairviz.plotting.wording import all_rows, is_within_segments, norm_name, on_rows, selected
 
@@ -27,7 +26,7 @@ class Card(NamedTuple):
 
     @property
     def change(self) -> str:
-        return str(Entry(self.value, self.before))
+        return from_to(self.before, self.value)
 
 
 def headline(evaluation: Evaluation) -> tuple[Card, ...]:

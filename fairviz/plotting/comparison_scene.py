@@ -14,7 +14,7 @@ from fairviz.plotting.formats import percent, sentence_case
 from fairviz.plotting.frontier_chart import FrontierChart
 from fairviz.plotting.live.scene import Look, Position, Scene, Words
 from fairviz.plotting.live.track import Track
-from fairviz.plotting.text_table import Entry, TextTable
+from fairviz.plotting.text_table import TextTable
 from fairviz.plotting.wording import measured_rows, on_rows, subject_of
 
 _HINT = "One gap for every model. τ is its share of the widest model's."
@@ -41,10 +41,9 @@ def comparison_table(comparison: Comparison) -> TextTable:
     first, results = comparison.first, list(comparison.results.values())
     accuracy = accuracy_of(first.sample)
     gaps, costs = list(map(gap_card, results)), [metric_card(one, accuracy.metric) for one in results]
-    columns = {
-        on_rows(first, "gap"): [Entry(card.value, card.before) for card in gaps],
-        accuracy.label: [Entry(card.value, card.before) for card in costs],
-    }
+    cards = {on_rows(first, "gap"): gaps, accuracy.label: costs}
+    columns = {heading: [card.value for card in own] for heading, own in cards.items()}
+    before = {heading: [card.before for card in own] for heading, own in cards.items()}
     caption = f"Unadjusted → at the common tolerance, on the {measured_rows(first)}."
     leader = list(comparison.fits).index(comparison.leader)
     differences = comparison.differences if first.sample.has_outcomes else None
@@ -54,19 +53,18 @@ def comparison_table(comparison: Comparison) -> TextTable:
             [percent(end, signed=True) for end in row] for row in (differences[:, leader] / least).tolist()
         ]
         columns[f"{sentence_case(accuracy.error_name)} over the leader's"] = [
-            Entry("" if place == leader else row[0]) for place, row in enumerate(shares)
+            "" if place == leader else row[0] for place, row in enumerate(shares)
         ]
         columns[f"Its {level(first.sweep.confidence)} interval"] = [
-            Entry("" if place == leader else f"{low} to {high}")
-            for place, (_, low, high) in enumerate(shares)
+            "" if place == leader else f"{low} to {high}" for place, (_, low, high) in enumerate(shares)
         ]
         caption += f" Differences are paired, row by row, over {covered_ranks(comparison)}."
     contenders, in_reach = comparison.contenders, comparison.in_reach
     standings = dict.fromkeys(in_reach, "Behind") | dict.fromkeys(contenders[1:], "Cannot tell")
     if in_reach:
         standings[comparison.leader] = "Best" if len(contenders) == 1 else "Ahead"
-    columns["Standing"] = [Entry(standings.get(name, "Out of reach")) for name in comparison.fits]
-    return TextTable("Each model at this gap", "Model", _names(comparison), columns, caption)
+    columns["Standing"] = [standings.get(name, "Out of reach") for name in comparison.fits]
+    return TextTable("Each model at this gap", "Model", _names(comparison), columns, before, caption)
 
 
 def _names(comparison: Comparison) -> tuple[str, ...]:

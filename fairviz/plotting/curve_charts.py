@@ -8,7 +8,7 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.numerics.curves import Floats, ranks
+from fairviz.numerics.curves import Floats, percentiles_of, ranks
 from fairviz.numerics.densities import Smoother
 from fairviz.plotting.chart import (
     ACCENT,
@@ -152,15 +152,16 @@ class CurveCharts:
 
     def _range(self, heights: Floats, tail: int = _TAIL) -> list[float]:
         """A few extreme people run off the chart rather than squash it."""
-        core = heights[:, self._core(tail)]
+        core = heights[:, self._cores[tail]]
         low, high = float(core.min()), float(core.max())
         room = 0.5 * (high - low) or np.inf
         return padded(max(float(heights.min()), low - room), min(float(heights.max()), high + room))
 
-    def _core(self, tail: int) -> slice:
-        return slice(
-            self._percentiles.searchsorted(tail), self._percentiles.searchsorted(100 - tail, "right")
-        )
+    @cached_property
+    def _cores(self) -> dict[int, slice]:
+        """The points that are left once a tail is cut from each end."""
+        find = self._percentiles.searchsorted
+        return {tail: slice(find(tail), find(100 - tail, "right")) for tail in (_TAIL, _SKEWED_TAIL)}
 
     def _difference(self, curves: Floats) -> Floats:
         lower, higher = self._pair
@@ -172,7 +173,7 @@ class CurveCharts:
     @cached_property
     def _pair(self) -> tuple[int, int]:
         groups = list(self.shown) if len(self.shown) > 1 else list(range(len(self.original)))
-        curves = self.original[groups][:, self._columns[self._core(_TAIL)]]
+        curves = self.original[groups][:, self._columns[self._cores[_TAIL]]]
         distances = np.abs(curves[:, None] - curves).mean(axis=2) - np.eye(len(groups))
         lower, higher = sorted(np.unravel_index(distances.argmax(), distances.shape), key=curves.mean(1).item)
         return groups[lower], groups[higher]
@@ -204,7 +205,7 @@ class CurveCharts:
     @cached_property
     def _spread(self) -> Floats:
         """The lowest group's low end, the middle, and the highest group's high end."""
-        low, middle, high = self.score.shown(np.percentile(self.original, [_TAIL, 50, 100 - _TAIL], axis=1))
+        low, middle, high = self.score.shown(percentiles_of(self.original, [_TAIL, 50, 100 - _TAIL]))
         return np.array([low.min(), middle.mean(), high.max()])
 
     @cached_property
@@ -253,7 +254,7 @@ class CurveCharts:
     def _smoother(self) -> Smoother:
         curves = self._on_axis(self.score.shown(self.original))
         # One stray score must not squeeze the rest into a spike.
-        ends = np.quantile(curves, [0.005, 0.995], axis=1, method="nearest")
+        ends = curves[:, [round(share * (curves.shape[1] - 1)) for share in (0.005, 0.995)]]
         domain = (-np.inf, np.inf) if self._is_skewed else (self.score.low, self.score.high)
         return Smoother(curves, (ends.min(), ends.max()), domain)
 
@@ -276,7 +277,7 @@ class CurveCharts:
 
     @cached_property
     def _medians(self) -> str:
-        medians = np.median(self.original, axis=1)
+        (medians,) = percentiles_of(self.original, [50])
         low, high = int(medians.argmin()), int(medians.argmax())
         like = max(medians, key=lambda median: abs(self.score.shown(median)))
         if low == high:

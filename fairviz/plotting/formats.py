@@ -19,10 +19,8 @@ def number(value: float, like: float | None = None, digits: int = 3, signed: boo
 
 @lru_cache(maxsize=256)
 def _form(size: float, digits: int, signed: bool, may_need_commas: bool) -> str:
-    is_plain = not size or 1e-5 <= size < 1e9
-    return "+" * signed + (
-        f"z{',' * may_need_commas}.{decimal_places(size, digits)}f" if is_plain else f".{digits}g"
-    )
+    commas, is_plain = "," if may_need_commas else "", not size or 1e-5 <= size < 1e9
+    return "+" * signed + (f"z{commas}.{decimal_places(size, digits)}f" if is_plain else f".{digits}g")
 
 
 def decimal_places(size: float, digits: int = 3) -> int:
@@ -64,6 +62,10 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     """A, B and C; or A, B, C and 4 more."""
     parts = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def from_to(before: str, after: str) -> str:
+    return f"{before} → {after}" if before else after
 
 
 def sentence_case(text: str) -> str:

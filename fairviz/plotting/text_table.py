@@ -1,28 +1,21 @@
 """A table whose cells are already spelt, and can follow the slider."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-
-class Entry(NamedTuple):
-    value: str
-    before: str = ""  # does not follow the slider
-
-    def __str__(self) -> str:
-        return f"{self.before} → {self.value}" if self.before else self.value
+from fairviz.plotting.formats import from_to
 
 
-@dataclass(frozen=True)
-class TextTable:
+class TextTable(NamedTuple):
     title: str
     corner: str  # the heading over the rows' names
     names: Sequence[str]
-    columns: dict[str, list[Entry]]
+    columns: Mapping[str, Sequence[str]]
+    before: Mapping[str, Sequence[str]]  # for some of the columns. These do not follow the slider.
     caption: str
 
     def frame(self) -> pd.DataFrame:
-        cells = {heading: list(map(str, column)) for heading, column in self.columns.items()}
-        return pd.DataFrame({self.corner: self.names, **cells})
+        changes = {name: list(map(from_to, own, self.columns[name])) for name, own in self.before.items()}
+        return pd.DataFrame({self.corner: self.names, **self.columns, **changes})

@@ -3,10 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader
@@ -63,8 +64,7 @@ class Look:
     same_heights: bool = False  # one vertical range for the charts of a row
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(NamedTuple):
     """The text around the charts. Every tolerance must give the same cards, rows and columns."""
 
     cards: Sequence[Card] = ()
@@ -72,7 +72,7 @@ class Words:
     facts: Sequence[Sequence[Card]] = ()  # rows below the charts
     people: Sequence[Card] = ()  # a row just above them
     table: TextTable | None = None  # below the first row of charts
-    captions: Mapping[str, str] = field(default_factory=dict)  # by chart key, where a summary is live
+    captions: Mapping[str, str] = MappingProxyType({})  # by chart key, where a summary is live
     notes: Sequence[str] = ()  # small print that does not follow the slider
 
 
@@ -109,7 +109,7 @@ class Scene:
                 moving += [
                     {"chart": place, "trace": index, "axis": axis, **_packed(stack)}
                     for index, stack in enumerate(stacks)
-                    if (np.abs(stack - stack[0]) > 0).any()
+                    if len(stack) > 1 and (np.abs(stack - stack[0]) > 0).any()
                 ]
         self._moving = [(part["chart"], part["trace"], part["axis"]) for part in moving]
         for start in range(0, len(figures) * look.same_heights, ROW_PLACES):
@@ -151,8 +151,8 @@ def _slots(steps: Sequence[Words]) -> dict[str, list[str]]:
             found[f"{name}.{place}.meaning"] = [card.meaning for card in cards]
     tables = [step.table.columns.values() for step in steps if step.table]
     for column, versions in enumerate(zip(*tables, strict=True)):
-        for place, entries in enumerate(zip(*versions, strict=True)):
-            found[f"table.{place}.{column}"] = [entry.value for entry in entries]
+        for place, cells in enumerate(zip(*versions, strict=True)):
+            found[f"table.{place}.{column}"] = list(cells)
     return found
 
 
