@@ -69,7 +69,7 @@ class PairRanks:
         self._even = tuple(
             k for k, outline in enumerate(outlines) if outline.rows is None or outline.is_large
         )
-        self._has_tails = outlines[0].rows is not None and len(self._even) > 1
+        self.has_tails = outlines[0].rows is not None and len(self._even) > 1  # two groups are large
 
     @property
     def is_convex(self) -> bool:
@@ -93,7 +93,7 @@ class PairRanks:
 
     def _add_even(self, found: Floats, values: Floats, norm: float, part: Part) -> None:
         """Fill in the ``powers`` of the pairs that share evenly spaced ranks."""
-        with_tails = self._has_tails and norm != np.inf
+        with_tails = self.has_tails and norm != np.inf
         n_ranks = self._even_steps.shape[1]
         steps = self._even_steps[:, _kept(_even_central(n_ranks), n_ranks, "central" if with_tails else part)]
         gaps = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
@@ -114,7 +114,7 @@ class PairRanks:
             return _row_of([self._own_matches(smaller, values, [larger])], pair)
         first, second = (self._even_steps[self._even.index(group)] for group in groups)
         even = first, second, np.full(len(first), 1 / len(first))
-        if norm == np.inf or not self._has_tails:
+        if norm == np.inf or not self.has_tails:
             return even
         central = _even_central(len(first))
         parts = zip(even, _row_of(self._tails, pair), strict=True)
@@ -146,7 +146,7 @@ class PairRanks:
 
     @cached_property
     def _even_steps(self) -> Indices:
-        if self._has_tails:
+        if self.has_tails:
             return self._steps_at(self._even, ranks(MOST_RANKS))
         return np.arange(self.starts[-1]).reshape(len(self.outlines), -1)
 

@@ -24,7 +24,7 @@ class PieceSums:
         counts, widths = edges[1:] - edges[:-1], np.append(np.diff(knots.scores), 0)
         filled, scratch = counts.nonzero()[0], np.empty(len(inner))
 
-        def per_piece(one: Floats, other: Floats) -> Floats:
+        def per_piece(one: Floats, other: Floats | float) -> Floats:
             sums, products = np.zeros(n_knots), np.multiply(one, other, out=scratch)
             if inner.weights is not None:
                 products *= inner.weights
@@ -42,8 +42,7 @@ class PieceSums:
         self._products = per_piece(left, right)[:-1]
         residuals = np.zeros(len(inner)) if inner.outcomes is None else inner.scores - inner.outcomes
         self._residuals = per_knot(per_piece(left, residuals), per_piece(right, residuals))
-        ones = np.ones(len(inner))
-        self._masses = per_knot(per_piece(left, ones), per_piece(right, ones))
+        self._masses = per_knot(per_piece(left, 1.0), per_piece(right, 1.0))
         self._raw_error = inner.total_of(np.square(residuals, out=scratch))
 
     def totals(self, rule: GroupMap | None) -> tuple[Floats, Floats, Floats]:

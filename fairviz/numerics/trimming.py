@@ -29,7 +29,8 @@ class Trimmer:
     def __call__(self, values: Floats, epsilons: Floats) -> tuple[Floats, Floats]:
         """The results and their gaps, which near parity or under a cap may still be too wide."""
         results = self._results
-        if apart := self._apart(values, epsilons):
+        # Small groups nearly always need it, and one pass is mostly enough. Large ones seldom do.
+        if not results.pair_ranks.has_tails and (apart := self._apart(values, epsilons)):
             self._cut(values, apart, halfway=True)
             self._raise(values if results.limits is None else keep_within(values, *results.box), apart)
             results.finished(values)
