@@ -186,7 +186,7 @@ def _stored(
         answers[name] = Answer(label, "" if start is None else phrase(start), start == default)
         return start
     # Setting a widget that is already right would overwrite what is being typed in it.
-    is_unset = not url.is_drawn() or key not in st.session_state or st.session_state[key] != start
+    is_unset = not url.shows(key, start)
     if is_unset and default is None and start is not None:
         url.awaited()[key] = uuid4().hex
     if is_unset or key in url.awaited():

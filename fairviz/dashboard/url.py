@@ -26,6 +26,7 @@ class _Visit:
     id: str = field(default_factory=lambda: uuid4().hex)
     # For each widget: its value when last seen, and how to store a new one.
     watched: dict[str, tuple[Any, Callable[[Any], None]]] = field(default_factory=dict)
+    reported: dict[Any, Any] = field(default_factory=dict)  # the session's state as this run began
     published: Values = field(default_factory=dict)
     page: str = ""
     is_drawn: bool = False  # whether this page's widgets have all been sent to the browser
@@ -45,8 +46,9 @@ def enter(page: str) -> None:
     if "visit" not in st.session_state:
         st.session_state.visit = _Visit(_in_address())
     _entered.set(visit := st.session_state.visit)
+    visit.reported = st.session_state.to_dict()
     for key, (seen, store) in list(visit.watched.items()):
-        if key in st.session_state and (value := st.session_state[key]) != seen:
+        if (value := visit.reported.get(key, seen)) != seen:
             store(value)
             visit.watched[key] = value, store
     if visit.page != page:
@@ -56,7 +58,7 @@ def enter(page: str) -> None:
 
 def leave() -> None:
     publish()
-    _visit().is_drawn = True
+    _visit().is_drawn, _visit().reported = True, {}
 
 
 def publish() -> None:
@@ -77,8 +79,10 @@ def visit_id() -> str:
     return _visit().id
 
 
-def is_drawn() -> bool:
-    return _visit().is_drawn
+def shows(key: str, value: Any) -> bool:
+    """Whether the browser has this page's widget already, with this value."""
+    visit = _visit()
+    return visit.is_drawn and key in visit.reported and visit.reported[key] == value
 
 
 def awaited() -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairviz.numerics.curves import Floats, blended
+from fairviz.numerics.curves import Floats
 
 T = TypeVar("T")
 
@@ -28,5 +28,7 @@ def blends(values: Sequence[T], places: Floats) -> list[T]:
         return found
     stack, before = np.array(given, float), np.minimum(places.astype(np.intp), len(given) - 2)
     shares = (places - before).reshape(-1, *[1] * (stack.ndim - 1))
-    mixed = blended(stack[before], stack[before + 1], shares)
+    mixed = (stack[1:] - stack[:-1]).take(before, axis=0)
+    mixed *= shares
+    mixed += stack.take(before, axis=0)
     return mixed.tolist() if stack.ndim == 1 else list(mixed)

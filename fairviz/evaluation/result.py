@@ -293,8 +293,8 @@ class Evaluation(OnDemand, Presentable):
     def widest_pair(self) -> tuple[int, int]:
         """The two groups furthest apart on the calibration rows, before adjustment."""
         widest = self.calibration.baseline_pairs[self._pairs].argmax()
-        first, second = np.transpose(pairs(len(self.names)))[widest].tolist()
-        return first, second
+        first, second = pairs(len(self.names))
+        return first.item(widest), second.item(widest)
 
     @property
     def adjuster(self) -> Any:
