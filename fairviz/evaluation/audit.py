@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairviz.evaluation.cell_rows import Rules, together
+from fairviz.evaluation.cell import Rules
+from fairviz.evaluation.cell_rows import together
 from fairviz.evaluation.changes import beyond, changes_of, median_change, noise_in, real_moves
 from fairviz.evaluation.group_figures import Columns, GroupAuditor, by_rule, ratio
 from fairviz.numerics.curves import Floats

@@ -1,68 +1,25 @@
 """Rows held cell after cell, with their results and sums."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
 from types import EllipsisType
-from weakref import ref
 
 import numpy as np
 from propcache import cached_property
 
+from fairviz.evaluation.cell import Cell, Probe, Rules, end_to_end
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
-from fairviz.numerics.fixed_scores import FixedScores, joined
 from fairviz.numerics.knot_runs import KnotRuns
 from fairviz.numerics.metrics import Scale
 from fairviz.numerics.piece_sums import PieceSums
 from fairviz.numerics.run_sums import Figures, run_sums
 from fairviz.rules.base import Calibration, Rule, RuleStack
 
-Rules = Rule | RuleStack | None  # a stack gives every result a leading axis; None is the raw model
 FEWEST_THINNED = 50_000
 ROWS_PER_RUN = 3  # with fewer rows for each knot, merging them saves nothing
 # Where a thinned cell's runs meet, as shares of its rows. They are shortest in the tails.
 _RUN_EDGES = np.sin(np.linspace(0, np.pi / 2, 1_001)) ** 2
 _UNLINKED: dict[Scale, Scale] = {"logit": "probability", "log_mean": "mean", "log_value": "value"}
-
-
-@dataclass(frozen=True, eq=False)
-class Cell:
-    """One group's rows, in one segment or overall, on the measured scale."""
-
-    segment: int
-    group: int  # its code in the rule
-    parts: tuple[SortedGroup, ...]  # each in order; sums need no more than that
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
-
-    @cached_property
-    def rows(self) -> SortedGroup:
-        return merged(self.parts)
-
-
-@dataclass(frozen=True, eq=False)
-class Probe:
-    """Some ``rows`` of each of the cells, for rules that keep order. Several must be adjusted together."""
-
-    source: Calibration
-    cells: Sequence[Cell]
-    rows: Sequence[SortedGroup]
-
-    def results(self, rules: Rules) -> Floats:
-        """Cell after cell. A stack gives its distinct rules'."""
-        if rules is None:
-            return joined([own.scores for own in self.rows])
-        return self._fixed.under([rules.map_for(cell.segment, cell.group) for cell in self.cells])
-
-    def by_cell(self, rules: Rules) -> list[Floats]:
-        results, edges = self.results(rules), accumulate(map(len, self.rows), initial=0)
-        return [results[..., start:stop] for start, stop in pairwise(edges)]
-
-    @cached_property
-    def _fixed(self) -> FixedScores:
-        return FixedScores(self.rows, [self.source.knots_for(c.segment, c.group).scores for c in self.cells])
 
 
 class CellRows:
@@ -72,7 +29,7 @@ class CellRows:
         self.cells, self.calibration, self.scale, self.log_money = cells, calibration, scale, log_money
         self.edges: Indices = np.cumsum([0, *map(len, cells)])
         self.cell_groups = np.unique([cell.group for cell in cells], return_inverse=True)[1]
-        self._latest_sums: tuple[ref[Rule | RuleStack], Floats] | None = None
+        self._latest_sums: tuple[Rule, Floats] | None = None
 
     def __len__(self) -> int:
         return int(self.edges[-1])
@@ -129,9 +86,9 @@ class CellRows:
     def knot_sums(self, rules: Rules) -> Floats:
         """Under rules that keep order, each group's sum of moves, and then the same two.
 
-        The latest are kept, since a measurement and an audit of one rule both want them.
+        The latest rule's are kept, since its measurement and its audit both want them.
         """
-        if (latest := self._latest_sums) and latest[0]() is rules is not None:
+        if (latest := self._latest_sums) and latest[0] is rules:
             return latest[1]
         cells = self.unmerged
         totals = np.empty((len(cells.cells), *stack_shape(rules), 3))
@@ -139,7 +96,7 @@ class CellRows:
             of_each = sums.totals(None if rules is None else rules.map_for(cell.segment, cell.group))
             own[...] = np.transpose(of_each)[by_tolerance(rules, cell)]
         found = cells.by_group(totals.T)
-        self._latest_sums = None if rules is None else (ref(rules), found)
+        self._latest_sums = (rules, found) if isinstance(rules, Rule) else None
         return found
 
     def by_group(self, sums: Floats) -> Floats:
@@ -189,11 +146,11 @@ class CellRows:
 
     @cached_property
     def outcomes(self) -> Floats | None:
-        return _end_to_end([cell.rows.outcomes for cell in self.cells])
+        return end_to_end([cell.rows.outcomes for cell in self.cells])
 
     @cached_property
     def weights(self) -> Floats | None:
-        return _end_to_end([cell.rows.weights for cell in self.cells])
+        return end_to_end([cell.rows.weights for cell in self.cells])
 
     @cached_property
     def _first_cells(self) -> Indices:
@@ -273,19 +230,3 @@ def together(rules: Sequence[Rule | None]) -> Rules:
 def stack_shape(rules: Rules) -> tuple[int, ...]:
     """The axis that a stack adds to a result."""
     return rules.epsilons.shape if isinstance(rules, RuleStack) else ()
-
-
-def merged(parts: Sequence[SortedGroup]) -> SortedGroup:
-    """Merging is three times quicker than sorting again, but loses the rows' places."""
-    if len(parts) == 1:
-        return parts[0]
-    scores = np.concatenate([part.scores for part in parts])
-    rows = SortedGroup(
-        scores, _end_to_end([p.outcomes for p in parts]), _end_to_end([p.weights for p in parts])
-    )
-    return rows.take(np.argsort(scores, kind="stable"))
-
-
-def _end_to_end(columns: list[Floats | None]) -> Floats | None:
-    given = [column for column in columns if column is not None]
-    return np.concatenate(given) if given else None

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from propcache import cached_property
 
-from fairviz.evaluation.cell_rows import CellRows, Rules
+from fairviz.evaluation.cell import Rules
+from fairviz.evaluation.cell_rows import CellRows
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import CLASSIFYING, selected

@@ -7,7 +7,7 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.errors import count
-from fairviz.evaluation.cell_rows import Cell, Probe
+from fairviz.evaluation.cell import Cell, Probe
 from fairviz.evaluation.sample import OVERALL, Sample
 from fairviz.numerics.curves import Floats, SortedGroup
 from fairviz.numerics.distances import gap

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from propcache import cached_property
 
-from fairviz.evaluation.cell_rows import Rules, by_tolerance, stack_shape, together
+from fairviz.evaluation.cell import Rules
+from fairviz.evaluation.cell_rows import by_tolerance, stack_shape, together
 from fairviz.evaluation.sample import Sample
 from fairviz.numerics import metrics
 from fairviz.numerics.curves import Floats

@@ -57,9 +57,8 @@ class OnDemand:
     def _blend(self, name: str, solved: Floats) -> None:
         """A drag wants every step, and all of them together cost little more than one."""
         steps = set(STEP_TAUS.tolist()) - set(solved.tolist())
-        wanted = {t: self.sweep.sketched[t] for t in sorted(steps) if self.tau in steps} | {
-            self.tau: self._found
-        }
+        wanted = {t: self.sweep.sketched[t] for t in sorted(steps)} if self.tau in steps else {}
+        wanted[self.tau] = self._found
         taus = list(wanted)
         around = solved[bracket(solved, taus[0])[0] : bracket(solved, taus[-1])[0] + 2]
         values = [getattr(self.sketch(tau), name) for tau in around.tolist()]

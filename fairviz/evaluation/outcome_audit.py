@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from propcache import cached_property
 
-from fairviz.evaluation.cell_rows import CellRows, Rules, together
+from fairviz.evaluation.cell import Rules
+from fairviz.evaluation.cell_rows import CellRows, together
 from fairviz.evaluation.group_figures import Columns, GroupAuditor, by_rule, ratio
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.metrics import CLASSIFYING

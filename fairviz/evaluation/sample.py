@@ -7,7 +7,8 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.errors import InputError
-from fairviz.evaluation.cell_rows import Cell, CellRows, Probe, Rules, merged, together
+from fairviz.evaluation.cell import Cell, Probe, Rules, merged
+from fairviz.evaluation.cell_rows import CellRows, together
 from fairviz.inputs.checks import present_groups
 from fairviz.inputs.groups import Rows, shortened
 from fairviz.numerics.curves import Floats, Indices, SortedGroup

@@ -21,7 +21,7 @@ SEARCH_AIM = 0.008  # the search aims this share of the narrowing below the tole
 SEARCH_BAND = -0.015, 0.0005
 ROUGH_BAND = -0.02, 0.02
 MOST_ROUNDS = 8
-BACKING_OFF = 1 / 256, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+BACKING_OFF = 1 / 256, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1  # each of the way that is left
 LOWEST_STEP = 0.5  # of the first try
 WORTH_EASING = 1.05  # times the first try's cost
 
@@ -189,11 +189,10 @@ class KnotPath:
     def _backed_off(self, epsilons: Floats, values: Floats, safe: Floats, rows: Indices) -> Floats:
         """Those of the ``rows`` that did overshoot go toward results that are known to pass."""
         for share in BACKING_OFF:
-            if len(rows):
-                rows = rows[
-                    self._results.gaps(values[rows]).max(axis=1) > epsilons[rows] + NOISE * self._scale
-                ]
-                values[rows] = safe[rows] if share == 1 else blended(values[rows], safe[rows], share)
+            if not len(rows):
+                break
+            rows = rows[self._results.gaps(values[rows]).max(axis=1) > epsilons[rows] + NOISE * self._scale]
+            values[rows] = safe[rows] if share == 1 else blended(values[rows], safe[rows], share)
         return values
 
 

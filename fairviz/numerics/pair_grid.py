@@ -5,56 +5,21 @@ spaced ranks and, under W1 and W2, step by step in the outer 1% of ranks, where 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
-from typing import Literal
 
 import numpy as np
 from propcache import cached_property
 
 from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup, ranks
 from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_pair
+from fairviz.numerics.matches import Matches, Part, beyond_extremes, ranks_in, row_of
 from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
 
 TAIL = 0.01
 PAIRS_AT_ONCE = 128
 _CENTRE = np.array([TAIL - RANK_MARGIN, 1 - TAIL + RANK_MARGIN])
-Part = Literal["all", "central", "outer"]  # of the ranks, under W∞: the outer are the top and bottom 1%
-
-
-@dataclass(frozen=True, eq=False)
-class Matches:
-    """The steps that face each other in some pairs, a row for each of those."""
-
-    pairs: Indices
-    first: Indices  # places among all groups' steps. This and the masses may have one row for all.
-    second: Indices
-    masses: Floats
-    central: slice
-
-    def powers(self, values: Floats, norm: float, part: Part = "all") -> Floats:
-        """Each pair's sum of powers or, under W∞, its largest difference: shape (pairs, ...)."""
-        first, second = self.first, self.second
-        if part != "all":
-            kept = _kept(self.central, second.shape[1], part)
-            first, second = first[:, kept], second[:, kept]
-        differences = values.take(second, axis=-1)
-        differences -= values.take(first, axis=-1)
-        (np.square if norm == 2 else np.abs)(differences, out=differences)
-        if norm == np.inf:
-            return _pairs_first(differences.max(axis=-1))
-        if len(self.masses) == 1:
-            return _pairs_first(differences @ self.masses[0])
-        return _pairs_first(np.einsum("...pj,pj->...p", differences, self.masses))
-
-    def beyond(self, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
-        """The row of values and the two steps of each difference that exceeds that row's limit."""
-        differences = values.take(self.second, axis=1)
-        differences -= values.take(self.first, axis=1)
-        is_beyond = np.abs(differences, out=differences).reshape(len(values), -1) > limits[:, None]
-        rows, places = np.divmod(is_beyond.ravel().nonzero()[0], self.second.size)
-        return rows, self.first.take(places, mode="wrap"), self.second.take(places)
 
 
 class PairRanks:
@@ -95,13 +60,14 @@ class PairRanks:
         """Fill in the ``powers`` of the pairs that share evenly spaced ranks."""
         with_tails = self.has_tails and norm != np.inf
         n_ranks = self._even_steps.shape[1]
-        steps = self._even_steps[:, _kept(_even_central(n_ranks), n_ranks, "central" if with_tails else part)]
+        steps = self._even_steps[
+            :, ranks_in(_even_central(n_ranks), n_ranks, "central" if with_tails else part)
+        ]
         gaps = pair_gaps(np.moveaxis(values.take(steps, -1), -2, 0), norm)
         powers = np.square(gaps) if norm == 2 else gaps
         if with_tails:
-            powers = (1 - 2 * TAIL) * powers + np.concatenate(
-                [one.powers(values, norm) for one in self._tails]
-            )
+            tails = np.concatenate([one.powers(values, norm) for one in self._tails])
+            powers = (1 - 2 * TAIL) * powers + tails
         found[pair_places(self._even, len(self.outlines))] = powers
 
     def matches_of(self, pair: int, values: Floats, norm: float) -> tuple[Indices, Indices, Floats]:
@@ -110,14 +76,14 @@ class PairRanks:
         if not set(groups) <= set(self._even):
             smaller, larger = sorted(groups, key=self._order.index)
             if not self._newly_tied(smaller, values):
-                return _row_of([self._small[smaller]], pair)
-            return _row_of([self._own_matches(smaller, values, [larger])], pair)
+                return row_of([self._small[smaller]], pair)
+            return row_of([self._own_matches(smaller, values, [larger])], pair)
         first, second = (self._even_steps[self._even.index(group)] for group in groups)
         even = first, second, np.full(len(first), 1 / len(first))
         if norm == np.inf or not self.has_tails:
             return even
         central = _even_central(len(first))
-        parts = zip(even, _row_of(self._tails, pair), strict=True)
+        parts = zip(even, row_of(self._tails, pair), strict=True)
         return tuple(np.append(middle[central], tails) for middle, tails in parts)  # type: ignore[return-value]
 
     def further_apart(self, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
@@ -128,7 +94,7 @@ class PairRanks:
                 rows, one, other = self._own_matches(group, values[row]).beyond(values[[row]], limits[[row]])
                 found.append((rows + row, one, other))
         if len(self._even) > 1:
-            found.append(_beyond_extremes(self._even_steps, values, limits))
+            found.append(beyond_extremes(self._even_steps, values, limits))
         rows, one, other = map(np.concatenate, zip(*found, strict=True))
         is_higher = values[rows, one] > values[rows, other]
         return rows, np.where(is_higher, one, other), np.where(is_higher, other, one)
@@ -225,17 +191,6 @@ class PairGrid(PairRanks):
         return self.joined_gaps(np.concatenate(values, axis=-1, dtype=float), norm)
 
 
-def _beyond_extremes(steps: Indices, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
-    """As ``Matches.beyond`` for groups that share ranks. A step need only be held against the furthest."""
-    curves = values.take(steps, axis=1)
-    rows, at = (np.ptp(curves, axis=1) > limits[:, None]).nonzero()
-    wide = curves[rows, :, at]
-    furthest = np.array([wide.argmin(axis=1), wide.argmax(axis=1)])
-    others = wide[np.arange(len(wide)), furthest]
-    sides, places, groups = (np.abs(wide - others[..., None]) > limits[rows, None]).nonzero()
-    return rows[places], steps[groups, at[places]], steps[furthest[sides, places], at[places]]
-
-
 def _fewest_steps(group: SortedGroup, n_ranks: int | None) -> tuple[Outline, Indices]:
     """A large group's tied rows share a result, unless by lottery, so one step does for them all."""
     outline, rows = outline_of(group, n_ranks)
@@ -253,10 +208,6 @@ def _pair_table(n_groups: int) -> Indices:
     return place_of_pair(groups[:, None], groups, n_groups)
 
 
-def _pairs_first(values: Floats) -> Floats:
-    return values.T if values.ndim < 3 else np.moveaxis(values, -1, 0)
-
-
 def _central(at: Floats) -> slice:
     return slice(*at.searchsorted(_CENTRE).tolist())
 
@@ -264,15 +215,3 @@ def _central(at: Floats) -> slice:
 @cache
 def _even_central(n_ranks: int) -> slice:
     return _central(ranks(n_ranks))
-
-
-def _kept(central: slice, n_ranks: int, part: Part) -> slice | Indices:
-    if part == "outer":  # with one central rank, so that there is always some
-        return np.concatenate([np.arange(central.start + 1), np.arange(central.stop, n_ranks)])
-    return central if part == "central" else slice(None)
-
-
-def _row_of(blocks: list[Matches], pair: int) -> tuple[Indices, Indices, Floats]:
-    block = next(block for block in blocks if pair in block.pairs)
-    row = int(np.argmax(block.pairs == pair))
-    return block.first[row % len(block.first)], block.second[row], block.masses[row % len(block.masses)]

@@ -177,3 +177,9 @@ def test_a_rule_is_not_saved_over_a_table(tmp_path):
 def test_a_winner_that_leaves_a_wider_gap_is_not_called_best_without_saying_so():
     found = fairviz.compare(models(), ["pay", "even"], "sex", "paid", tau=1)
     assert found.best == "pay" and found.sentence.endswith("“even” leaves a smaller gap.")
+
+
+def test_a_comparison_that_has_been_read_can_be_pickled():
+    found = fairviz.compare(models(), ["pay", "even"], "sex", "paid", tau=0.5)
+    sentence = found.sentence
+    assert pickle.loads(pickle.dumps(found)).sentence == sentence
