@@ -31,7 +31,7 @@ def place_of_pair(one: Indices | int, other: Indices, n_groups: int) -> Indices:
 def size(differences: Floats, norm: float, masses: Floats | None = None) -> Floats:
     """The norm along the last axis, whose entries have equal weight or ``masses`` summing to one."""
     if norm == np.inf:
-        return np.abs(differences).max(axis=-1)
+        return np.maximum(differences.max(axis=-1), 0 - differences.min(axis=-1))
     if norm == 2 and masses is None:
         return np.sqrt(np.vecdot(differences, differences) / differences.shape[-1])
     powers = np.abs(differences) if norm == 1 else np.square(differences)

@@ -25,6 +25,8 @@ BACKING_OFF = 1 / 256, 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1  # each of the way
 LOWEST_STEP = 0.5  # of the first try
 WORTH_EASING = 1.05  # times the first try's cost
 
+Solved = tuple[Floats, Floats | None]  # the results and, if they were measured as they are, their gaps
+
 
 @dataclass
 class _Bracket:
@@ -57,38 +59,43 @@ class KnotPath:
 
     def __init__(self, source: KnotSteps) -> None:
         self._source, self._results, self._scale = source, source.results, source.scale
+        self._restores_total = source.results.is_unlimited and source.results.terms.loss is not SQUARED
 
-    def solve_many(self, epsilons: Floats, rough: bool = False, progress: Progress = silent) -> Floats:
+    def solve_many(self, epsilons: Floats, rough: bool = False, progress: Progress = silent) -> Solved:
         """Shape (tolerances, knots)."""
         tolerances = epsilons.tolist()
         ends = {row: end for row, one in enumerate(tolerances) if (end := self._end_for(one)) is not None}
         if len(ends) == len(tolerances):
-            return np.array(list(ends.values()))
+            return np.array([end[0] for end in ends.values()]), np.array([end[1] for end in ends.values()])
         between = [nan if row in ends else one for row, one in enumerate(tolerances)]
-        values = self._meeting(between, rough, progress)
+        values, gaps = self._meeting(between, rough, progress)
         for row, end in ends.items():
-            values[row] = end
-        return values
+            values[row] = end[0]
+            if gaps is not None:
+                gaps[row] = end[1]
+        return values, gaps
 
-    def _end_for(self, epsilon: float) -> Floats | None:
-        """The results, if they are those of either end of the path."""
+    def _end_for(self, epsilon: float) -> tuple[Floats, Floats] | None:
+        """The results and their gaps, if they are those of either end of the path."""
         if epsilon >= self._source.free_gap * (1 - 1e-12):
-            return self._source.free[0]
+            return self._source.free
         if epsilon >= PARITY_SLACK * self._scale:
             return None
-        tightest, least = self._source.tightest
-        return tightest if epsilon <= least.max() + NOISE * self._scale else None
+        tightest = self._source.tightest
+        return tightest if epsilon <= tightest[1].max() + NOISE * self._scale else None
 
-    def _meeting(self, tolerances: list[float], rough: bool, progress: Progress) -> Floats:
+    def _meeting(self, tolerances: list[float], rough: bool, progress: Progress) -> Solved:
         """Results that meet the tolerances. A NaN gets a row too, at no cost, for the caller to fill."""
         epsilons, aims = np.array(tolerances), [self._aim(epsilon, rough) for epsilon in tolerances]
         steps = np.array([step for _, step in aims])
         curves = self._source.solve(steps, rough, progress)
         values, gaps = self._measured(self._source.read(curves, steps), epsilons)
         misses = (gaps.max(axis=1) - epsilons).tolist()
+        if not self._restores_total and not any(abs(miss) > NOISE * self._scale for miss in misses):
+            return values, gaps
         rows = [row for row, miss in enumerate(misses) if miss > NOISE * self._scale]
         if not rows and not any(miss < SEARCH_BAND[0] * self._scale for miss in misses):
-            return self._closed(epsilons, values, gaps)
+            return self._closed(epsilons, values, gaps), None
         ideal = self._results.cost(values.take(rows, 0))
         values = self._search(epsilons, aims, values, gaps, rough)
         # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
@@ -99,7 +106,7 @@ class KnotPath:
             rival = self._search(epsilons, aims, *start, rough, to_beat=self._results.cost(plain))
             blend = self._results.cheapest_blend(plain, rival)
             values[rows] = self._closed(epsilons, *self._results.with_gaps(blend))
-        return values
+        return values, None
 
     def _measured(self, values: Floats, epsilons: Floats) -> tuple[Floats, Floats]:
         """A first try, trimmed where that applies, and its gaps."""
@@ -159,7 +166,7 @@ class KnotPath:
     def _closed(self, epsilons: Floats, values: Floats, gaps: Floats) -> Floats:
         """The results, blended the rest of the way to their tolerances."""
         values = self._blended(epsilons, values, gaps)
-        if self._results.terms.loss is SQUARED or not self._results.is_unlimited:
+        if not self._restores_total:
             return values
         # A blend of logs loses some of the total. Restoring it leaves far less to blend.
         return self._blended(epsilons, *self._results.with_gaps(self._results.finished(values)))

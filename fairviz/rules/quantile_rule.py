@@ -13,7 +13,7 @@ from fairviz.errors import InputError
 from fairviz.inputs.groups import Rows
 from fairviz.numerics.curves import Floats, Indices, blended, ranks, rows_by_group
 from fairviz.numerics.fit_grid import FitGrid
-from fairviz.numerics.knot_path import KnotPath
+from fairviz.numerics.knot_path import KnotPath, Solved
 from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.knot_steps import KnotSteps
 from fairviz.numerics.losses import loss_named
@@ -149,7 +149,7 @@ class QuantileCalibration(Calibration):
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent
     ) -> "QuantileStack":
         epsilons = np.asarray(epsilons, float)
-        return QuantileStack(epsilons, self, self._results(epsilons, rough, progress))
+        return QuantileStack(epsilons, self, *self._results(epsilons, rough, progress))
 
     def stacked(self, rules: Sequence["QuantileRule"]) -> "QuantileStack":
         return QuantileStack(np.array([r.epsilon for r in rules]), self, np.array([r.values for r in rules]))
@@ -189,9 +189,10 @@ class QuantileCalibration(Calibration):
             draws[own] = self.knots[code].draw(rows.scores[own], generator)
         return draws
 
-    def _results(self, epsilons: Floats, rough: bool, progress: Progress) -> Floats:
+    def _results(self, epsilons: Floats, rough: bool, progress: Progress) -> Solved:
         if self.has_even_ranks or not len(epsilons):
-            return self.path.solve_many(epsilons, rough, progress).reshape(len(epsilons), len(self.scores))
+            curves = self.path.solve_many(epsilons, rough, progress)
+            return curves.reshape(len(epsilons), len(self.scores)), None
         return KnotPath(self._steps).solve_many(epsilons, rough, progress)
 
     @cached_property
@@ -222,10 +223,11 @@ class QuantileCalibration(Calibration):
 class QuantileStack(RuleStack):
     calibration: QuantileCalibration
     values: Floats  # shape (tolerances, knots)
+    gaps: Floats | None = None  # where solving has measured them
 
     @cached_property
     def calibration_pairs(self) -> Floats:
-        return self.calibration.gaps(self.values)
+        return self.calibration.gaps(self.values) if self.gaps is None else self.gaps
 
     @cached_property
     def maps(self) -> tuple[GroupMap, ...]:

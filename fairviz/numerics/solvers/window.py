@@ -113,6 +113,9 @@ class RisingWindow:
         self.columns = np.append(blocks.last_column, blocks.first_column)[order]
         self.firsts, self.lasts = np.minimum.accumulate(self.columns), np.maximum.accumulate(self.columns)
         scores = self.original[self.owners]
+        # With this, a column that moves nobody stays where it is, unless its neighbours need it to move.
+        flattest = (blocks.weights * problem.loss.curvature(problem.loss.mean(problem.free))).min()
+        self.least_curvature = max(1e-9 * float(flattest), 1e-150)
         self.terms = np.array(
             [
                 scores,
@@ -155,9 +158,8 @@ class RisingWindow:
             moving = ends != scores
             means, masses = loss.mean(ends), moving * weights
             slopes = np.bincount(columns, masses * (means - targets))
-            curvatures = np.bincount(columns, masses * loss.curvature(means))
-            # A column that moves nobody stays where it is, unless its neighbours need it to move.
-            curvatures = curvatures + 1e-9 * np.where(curvatures > 0, curvatures, 1).min()
+            curvatures = np.bincount(columns, masses if loss is SQUARED else masses * loss.curvature(means))
+            curvatures = curvatures + self.least_curvature
             wanted = floors - slopes / curvatures
             if problem.has_own_limits:
                 wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
