@@ -158,8 +158,8 @@ class RisingWindow:
             moving = ends != scores
             means, masses = loss.mean(ends), moving * weights
             slopes = np.bincount(columns, masses * (means - targets))
-            curvatures = np.bincount(columns, masses if loss is SQUARED else masses * loss.curvature(means))
-            curvatures = curvatures + self.least_curvature
+            bends = masses if loss is SQUARED else masses * loss.curvature(means)
+            curvatures: Floats = np.add(np.bincount(columns, bends), self.least_curvature)
             wanted = floors - slopes / curvatures
             if problem.has_own_limits:
                 wanted = limited_isotonic(wanted, curvatures, lower, upper, np.arange(len(floors)) == 0)
