@@ -9,7 +9,7 @@ from fairviz.numerics.distances import pair_squares, pairs
 from fairviz.numerics.problem import Problem
 
 MOST_STEPS = 60
-MOST_PIVOTS = 8
+MOST_PIVOTS = 20
 
 
 @dataclass(frozen=True)
