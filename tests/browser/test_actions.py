@@ -3,15 +3,27 @@
 import io
 import json
 import re
+import sys
+from pathlib import Path
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import download, drag_to, go_to, hold_at, idle, pick, settled, slider
+from tests.browser.harness import download, drag_to, go_to, hold_at, idle, pick, server, settled, slider
 
 QUICK = "data=tail_shift"
 PINS = "[class*=st-key-pin_]"
-SLOW_MODEL = "The paper's gradient boosting"
+GATED_MODEL = "The paper's gradient boosting"
+
+
+@pytest.fixture
+def gated(tmp_path):
+    """A server's address, and a call that lets its training end. A quick machine would win any race."""
+    gate, script = tmp_path / "gate", Path(__file__).with_name("gated_server.py")
+    command = [sys.executable, str(script), "serve", "--no-browser", "--port"]
+    with server(command, environment={"GATE": str(gate)}) as (address, _):
+        yield address, gate.touch
 
 
 def test_a_typed_tolerance_is_pinned_without_enter(open_page, address):
@@ -50,19 +62,25 @@ def test_downloads_hold_what_was_typed_without_enter(open_page, address):
         assert pd.read_csv(io.BytesIO(download(page, "CSV"))).adjusted_score.max() == bound
 
 
-def test_a_download_waits_for_the_model_that_is_training(open_page, address):
+def test_a_download_waits_for_the_model_that_is_training(open_page, gated):
+    address, end_training = gated
     page = open_page(f"{address}/export?data=acs2012&model=linear")
     old = json.loads(download(page, "Rule (JSON)"))
-    pick(page, "Base model", SLOW_MODEL)
-    during = json.loads(download(page, "Rule (JSON)"))
+    pick(page, "Base model", GATED_MODEL)
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Rule (JSON)").click()
+        end_training()
+    during = json.loads(Path(saved.value.path()).read_bytes())
     idle(page)
     assert old["epsilon"] != during["epsilon"] == json.loads(download(page, "Rule (JSON)"))["epsilon"]
 
 
-def test_old_charts_fade_and_stop_says_so(open_page, address):
-    page = open_page(f"{address}/?data=cps1988&model=linear&seed=7")
+def test_old_charts_fade_and_stop_says_so(open_page, gated):
+    address, _ = gated
+    page = open_page(f"{address}/?data=cps1988&model=linear")
     settled(page)
-    pick(page, "Base model", SLOW_MODEL)
+    pick(page, "Base model", GATED_MODEL)
     expect(page.locator(".fv").first).to_have_css("opacity", "0.3")
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_text("Stopped before the page was ready")).to_be_visible()
