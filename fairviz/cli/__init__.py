@@ -15,6 +15,7 @@ from fairviz.cli.serve import serve
 from fairviz.cli.sql_command import sql
 from fairviz.cli.terminal import note
 from fairviz.errors import InputError, SolverError
+from fairviz.system.garbage import collect_seldom
 
 
 @click.group(
@@ -29,7 +30,7 @@ def command(context: click.Context) -> None:
     if context.invoked_subcommand is None:
         context.invoke(serve)
     elif context.invoked_subcommand != "serve":
-        gc.set_threshold(20_000)  # imports make many objects and no garbage
+        collect_seldom()  # imports make many objects and no garbage
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import click
 
 from fairviz.cli.flags import EXISTING, column, measuring_flags, reading_flags
 from fairviz.cli.terminal import note, progress_bar
-from fairviz.system.importing import import_for_good
+from fairviz.system.garbage import import_for_good
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 

@@ -17,7 +17,7 @@ from fairviz.datasets.dataset import About, Dataset
 from fairviz.errors import count
 from fairviz.evaluation.pipeline import ties_matter, with_other_ties
 from fairviz.evaluation.result import Evaluation
-from fairviz.plotting.display_tables import Table
+from fairviz.plotting.display_tables import DisplayTable
 from fairviz.plotting.explore_scene import Focus, explore_scene
 from fairviz.plotting.live.scene import TEMPLATES
 
@@ -69,7 +69,7 @@ def explorer(settings: Settings, evaluation: Evaluation, focus: Focus, key: str)
     return other is not None and settings.scope != "blind"
 
 
-def table(columns: Table | pd.DataFrame, float_format: str | None = None) -> None:
+def table(columns: DisplayTable | pd.DataFrame, float_format: str | None = None) -> None:
     formats = {
         name: float_format if (np.abs(np.modf(np.asarray(column, float))[0]) > 0).any() else "%,d"
         for name, column in columns.items()
@@ -87,7 +87,7 @@ def table(columns: Table | pd.DataFrame, float_format: str | None = None) -> Non
     )
 
 
-def brief_table(columns: Table) -> None:
+def brief_table(columns: DisplayTable) -> None:
     """Of rounded numbers. A few rows need no sorting, and the grid costs a browser half a second to load."""
     if max(map(len, columns.values())) > _FEW_ROWS:
         table(columns)

@@ -15,7 +15,7 @@ from streamlit import net_util, runtime
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.web.server.server_util import get_url
 
-from fairviz.system.importing import import_for_good
+from fairviz.system.garbage import collect_seldom, import_for_good
 
 SWEEP_SECONDS = 5
 
@@ -50,7 +50,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 def prepare_run() -> None:
     # Streamlit collects garbage after every run, so there is little point in looking for it during one.
-    gc.set_threshold(20_000)
+    collect_seldom()
     # Two threads that import one package can each be handed half of it.
     if _importing.is_alive():
         _importing.join()

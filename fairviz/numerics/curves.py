@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -136,6 +137,25 @@ def sort_groups(
         )
 
     return tuple(sort(rows) for rows in rows_by_group(codes, n_groups))
+
+
+def group_slices(starts: Indices) -> list[slice]:
+    """Where each group stands among values that give one group after another. The last start is the end."""
+    return [slice(*ends) for ends in pairwise(starts.tolist())]
+
+
+def has_falls(values: Floats, starts: Indices) -> bool:
+    """Whether any of those values is below the one before it in its group."""
+    falls = values[..., 1:] < values[..., :-1]
+    falls[..., starts[1:-1] - 1] = False
+    return bool(falls.any())
+
+
+def raise_into_order(values: Floats, groups: Sequence[slice]) -> Floats:
+    """The same array, with each value raised to the one before it in its group."""
+    for own in groups:
+        np.maximum.accumulate(values[..., own], axis=-1, out=values[..., own])
+    return values
 
 
 def percentiles_of(curves: Floats, percentiles: Sequence[float]) -> Floats:

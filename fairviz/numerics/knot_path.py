@@ -117,8 +117,8 @@ class KnotPath:
     def _aim(self, epsilon: float, rough: bool) -> tuple[float, float]:
         """The gap to aim at, and the step that would give it if the solver saw what is measured."""
         least, free = self._source.least_gap, self._source.free_gap
-        room = 0.0 if self._results.norm == np.inf else free - epsilon
-        aim = epsilon - (0 if rough or self._results.grid.is_exact else SEARCH_AIM) * room
+        aims_at_it = rough or self._results.grid.is_exact or self._results.norm == np.inf
+        aim = epsilon if aims_at_it else epsilon - SEARCH_AIM * (free - epsilon)
         return aim, max(aim - least, 0.0) / max(free - least, 1e-300) if aim < free else 1.0
 
     def _search(

@@ -26,8 +26,7 @@ class Matches:
         if part != "all":
             kept = ranks_in(self.central, second.shape[1], part)
             first, second = first[:, kept], second[:, kept]
-        differences = values.take(second, axis=-1)
-        differences -= values.take(first, axis=-1)
+        differences = _differences(values, first, second)
         (np.square if norm == 2 else np.abs)(differences, out=differences)
         if norm == np.inf:
             return _pairs_first(differences.max(axis=-1))
@@ -37,8 +36,7 @@ class Matches:
 
     def beyond(self, values: Floats, limits: Floats) -> tuple[Indices, Indices, Indices]:
         """The row of values and the two steps of each difference that exceeds that row's limit."""
-        differences = values.take(self.second, axis=1)
-        differences -= values.take(self.first, axis=1)
+        differences = _differences(values, self.first, self.second)
         is_beyond = np.abs(differences, out=differences).reshape(len(values), -1) > limits[:, None]
         rows, places = np.divmod(is_beyond.ravel().nonzero()[0], self.second.size)
         return rows, self.first.take(places, mode="wrap"), self.second.take(places)
@@ -65,6 +63,12 @@ def row_of(blocks: list[Matches], pair: int) -> tuple[Indices, Indices, Floats]:
     block = next(block for block in blocks if pair in block.pairs)
     row = int(np.argmax(block.pairs == pair))
     return block.first[row % len(block.first)], block.second[row], block.masses[row % len(block.masses)]
+
+
+def _differences(values: Floats, first: Indices, second: Indices) -> Floats:
+    differences = values.take(second, axis=-1)
+    differences -= values.take(first, axis=-1)
+    return differences
 
 
 def _pairs_first(values: Floats) -> Floats:

@@ -33,8 +33,12 @@ class Outline:
         return self.edges[:-1] + self.masses / 2
 
     @property
+    def has_equal_weights(self) -> bool:
+        return self.rows == self.effective_size
+
+    @property
     def has_equal_steps(self) -> bool:
-        return len(self.scores) == self.rows == self.effective_size
+        return len(self.scores) == self.rows and self.has_equal_weights
 
     def steps_at(self, at: Floats) -> Indices:
         if self.has_equal_steps and len(self.scores) <= MOST_RANKS:

@@ -12,7 +12,7 @@ from itertools import accumulate
 import numpy as np
 from propcache import cached_property
 
-from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup, ranks
+from fairviz.numerics.curves import MOST_RANKS, Floats, Indices, SortedGroup, group_slices, ranks
 from fairviz.numerics.distances import pair_gaps, pair_places, pairs, place_of_pair
 from fairviz.numerics.matches import Matches, Part, beyond_extremes, ranks_in, row_of
 from fairviz.numerics.outlines import RANK_MARGIN, Outline, by_size, outline_of, shared_by_ties
@@ -29,6 +29,7 @@ class PairRanks:
         self.outlines = list(outlines)
         self.counts = np.array([len(outline.scores) for outline in outlines])
         self.starts = np.array([0, *accumulate(self.counts.tolist())])
+        self.groups = group_slices(self.starts)
         self._has_equal_steps = all(outline.has_equal_steps for outline in outlines)
         self._order = by_size(self.outlines)
         self._even = tuple(
@@ -39,7 +40,7 @@ class PairRanks:
     @property
     def is_convex(self) -> bool:
         """Whether gaps are convex in the values. Tying small groups' rows of unequal weight moves ranks."""
-        return all(self.outlines[k].effective_size == self.outlines[k].rows for k in self._small)
+        return all(self.outlines[k].has_equal_weights for k in self._small)
 
     def joined_gaps(self, values: Floats, norm: float, part: Part = "all") -> Floats:
         """Shape (..., steps) gives (pairs, ...)."""
@@ -134,9 +135,9 @@ class PairRanks:
     def _newly_tied(self, group: int, values: Floats) -> list[tuple[int, ...]]:
         """The sets of values that tie rows of unequal weight, which moves those rows' ranks."""
         outline = self.outlines[group]
-        if outline.effective_size == outline.rows:
+        if outline.has_equal_weights:
             return []
-        own = values[..., self.starts[group] : self.starts[group + 1]]
+        own = values[..., self.groups[group]]
         tied = (own[..., 1:] == own[..., :-1]) & (np.abs(np.diff(outline.masses)) > RANK_MARGIN)
         return list(map(tuple, np.argwhere(tied.any(axis=-1))))
 

@@ -7,7 +7,7 @@ import numpy as np
 from propcache import cached_property
 
 from fairviz.numerics.blocks import Blocks
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.curves import Floats, Indices, group_slices, has_falls, raise_into_order
 from fairviz.numerics.distances import largest_gap
 from fairviz.numerics.isotonic import isotonic, limited_isotonic
 from fairviz.numerics.losses import SQUARED, Loss
@@ -135,12 +135,8 @@ class Problem:
             curves = self.blocks.curves(values)
             is_ordered = not np.count_nonzero(curves[..., 1:] < curves[..., :-1])
             return values if is_ordered else np.maximum.accumulate(curves, axis=-1).reshape(values.shape)
-        falls = values[..., 1:] < values[..., :-1]
-        falls[..., self.blocks.group_starts[1:-1] - 1] = False
-        if not falls.any():
-            return values
-        parts = np.split(values, self.blocks.group_starts[1:-1], axis=-1)
-        return np.concatenate([np.maximum.accumulate(part, axis=-1) for part in parts], axis=-1)
+        starts = self.blocks.group_starts
+        return raise_into_order(values.copy(), group_slices(starts)) if has_falls(values, starts) else values
 
     def nearest(self, values: Floats, weights: Floats, box: Box) -> Floats:
         """The nearest values within ``box``, in order unless the optimum is ordered by itself."""

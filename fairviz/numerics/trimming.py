@@ -4,12 +4,11 @@ Tightening the tolerance for their sake would move everyone else too.
 """
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 from propcache import cached_property
 
-from fairviz.numerics.curves import Floats, Indices
+from fairviz.numerics.curves import Floats, Indices, raise_into_order
 from fairviz.numerics.knot_results import KnotResults
 from fairviz.numerics.maps import keep_within
 
@@ -24,7 +23,7 @@ class Trimmer:
 
     def __init__(self, results: KnotResults, noise: float) -> None:
         self._results, self._noise = results, noise
-        self._groups = [slice(*ends) for ends in pairwise(results.pair_ranks.starts.tolist())]
+        self._groups = results.pair_ranks.groups
 
     def __call__(self, values: Floats, epsilons: Floats) -> tuple[Floats, Floats]:
         """The results and their gaps, which near parity or under a cap may still be too wide."""
@@ -80,8 +79,7 @@ class Trimmer:
     def _raise(self, values: Floats, apart: Apart) -> None:
         (higher, lower, room), flat = apart, values.reshape(-1)
         np.maximum.at(flat, lower, flat.take(higher) - room)
-        for own in self._groups:
-            np.maximum.accumulate(values[:, own], axis=1, out=values[:, own])
+        raise_into_order(values, self._groups)
 
     @cached_property
     def _tie_ends(self) -> tuple[Indices, Indices] | None:

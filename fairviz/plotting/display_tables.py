@@ -11,10 +11,10 @@ from fairviz.plotting.units import Quantity, units_of
 from fairviz.plotting.wording import on_rows
 
 # By heading. A page shows two of these on every run, and a data frame takes longer to make than they do.
-Table = dict[str, np.ndarray]
+DisplayTable = dict[str, np.ndarray]
 
 
-def pair_table(evaluation: Evaluation) -> Table:
+def pair_table(evaluation: Evaluation) -> DisplayTable:
     """Widest pair first."""
     gap, name, order = (
         units_of(evaluation).gap,
@@ -34,7 +34,7 @@ def pair_table(evaluation: Evaluation) -> Table:
     }
 
 
-def group_table(evaluation: Evaluation) -> Table:
+def group_table(evaluation: Evaluation) -> DisplayTable:
     """How many rows each group has in each role."""
     sweep, sizes = evaluation.sweep, {}
     if sweep.scored and sweep.of_everyone is not sweep:

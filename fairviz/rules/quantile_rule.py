@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,15 @@ from propcache import cached_property
 
 from fairviz.errors import InputError
 from fairviz.inputs.groups import Rows
-from fairviz.numerics.curves import Floats, Indices, blended, ranks, rows_by_group
+from fairviz.numerics.curves import (
+    Floats,
+    Indices,
+    blended,
+    has_falls,
+    raise_into_order,
+    ranks,
+    rows_by_group,
+)
 from fairviz.numerics.fit_grid import FitGrid
 from fairviz.numerics.knot_path import KnotPath, Solved
 from fairviz.numerics.knot_results import KnotResults
@@ -67,14 +75,11 @@ class QuantileCalibration(Calibration):
 
     def in_order(self, values: Floats) -> Floats:
         """The same array, with each value raised to the one before it in its group."""
-        falls = values[:, 1:] < values[:, :-1]
-        falls[:, self._pair_ranks.starts[1:-1] - 1] = False
-        for own in self.by_group(values) if falls.any() else ():
-            np.maximum.accumulate(own, axis=1, out=own)
-        return values
+        pair_ranks = self._pair_ranks
+        return raise_into_order(values, pair_ranks.groups) if has_falls(values, pair_ranks.starts) else values
 
     def by_group(self, values: Floats) -> list[Floats]:
-        return [values[..., start:stop] for start, stop in pairwise(self._pair_ranks.starts.tolist())]
+        return [values[..., own] for own in self._pair_ranks.groups]
 
     @cached_property
     def bounds(self) -> tuple[float, float]:

@@ -1,7 +1,11 @@
-"""Imports for a server, which keeps them for as long as it runs."""
+"""Sparing Python's garbage collector, whose searches mostly find libraries that are here to stay."""
 
 import gc
 from importlib import import_module
+
+
+def collect_seldom() -> None:
+    gc.set_threshold(20_000)
 
 
 def import_for_good(*names: str) -> None:
