@@ -5,6 +5,7 @@ from propcache import cached_property
 
 from fairviz.numerics.curves import Floats, span_of
 from fairviz.numerics.fit_grid import FitGrid
+from fairviz.numerics.losses import SQUARED
 from fairviz.numerics.maps import Between, keep_within
 from fairviz.numerics.pair_grid import PairRanks
 from fairviz.numerics.problem import Box
@@ -69,12 +70,16 @@ class KnotResults:
         return self._unmoved if self._is_plugin else self(self.path.free_curves[None])[0]
 
     def cost(self, values: Floats) -> Floats:
-        """The mean squared distance from those."""
-        return np.square(values - self.free) @ self._weights
+        """Twice the loss that results add to those. Under squared loss, their mean squared distance."""
+        if (loss := self.terms.loss) is SQUARED:
+            return np.square(values - self.free) @ self._weights
+        return 2 * loss.excess(values, self.free, loss.mean(self.free)) @ self._weights
 
     def cheapest_blend(self, values: Floats, others: Floats) -> Floats:
-        way = others - values
-        shares = ((self.free - values) * way) @ self._weights / np.maximum(way**2 @ self._weights, 1e-300)
+        """Where the cost's slope along the way is zero, which is exact under squared loss."""
+        way, mean = others - values, self.terms.loss.mean
+        start, end = (((mean(one) - mean(self.free)) * way) @ self._weights for one in (values, others))
+        shares = -start / np.maximum(end - start, 1e-300)
         return values + shares.clip(0, 1)[:, None] * way
 
     def is_far_dearer(self, values: Floats, others: Floats) -> bool:
