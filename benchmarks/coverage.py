@@ -35,7 +35,8 @@ class Case:
             generator = np.random.default_rng([seed, self.n_groups, self.n_rows])
             population = self.variant(seed)
             calibration = population.fit(self.norm, self.n_rows, generator)
-            vars(calibration).update(rule=cache(calibration.rule), sketch=cache(calibration.sketch))
+            vars(calibration).update(rule=cache(calibration.rule))
+            vars(calibration.sketches).update(at=cache(calibration.sketches.at))
             for _ in range(RUNS_PER_FIT):
                 yield _one_run(population, calibration, self.n_rows, generator)
 

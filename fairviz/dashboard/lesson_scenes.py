@@ -210,9 +210,7 @@ def _by_group(
     along = np.array(
         [value(measurement) for measurement in [sketch.after for sketch in evaluation.sketches]]
     ).T
-    lines = [
-        line(name, evaluation.calibration.sketch_taus, along[k], colour(k)) for k, name in enumerate(names)
-    ]
+    lines = [line(name, evaluation.sweep.sketches.taus, along[k], colour(k)) for k, name in enumerate(names)]
     summary = (
         "At exact parity: "
         + ", ".join(

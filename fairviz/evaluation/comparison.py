@@ -17,9 +17,9 @@ from fairviz.evaluation.pipeline import fit_and_evaluate
 from fairviz.evaluation.presentable import Presentable
 from fairviz.evaluation.result import Evaluation
 from fairviz.numerics.curves import Floats
-from fairviz.rules.base import FRAME_TAUS, bracket
 from fairviz.rules.declared import DEFAULT_TAU
 from fairviz.rules.options import Options, check_not_negative
+from fairviz.rules.sketches import FRAME_TAUS, bracket
 from fairviz.system.progress import Progress, portion, silent
 
 if TYPE_CHECKING:
@@ -62,7 +62,14 @@ class Comparison(Presentable):
             raise InputError("Give tau or epsilon, not both.")
         if epsilon is not None:
             tau = check_not_negative("epsilon", epsilon) / (self.baseline_gap or 1.0)
-        return replace(self, tau=check_not_negative("tau", DEFAULT_TAU if tau is None else tau), exact=True)
+        if tau is None:
+            least = max(fit.calibration.least_epsilon for fit in self.fits.values())
+            tau = max(DEFAULT_TAU, least / (self.baseline_gap or 1.0))
+        return replace(self, tau=check_not_negative("tau", tau), exact=True)
+
+    def at_every_step(self) -> "Comparison":
+        """As ``Evaluation.at_every_step``."""
+        return Comparison({name: fit.at_every_step() for name, fit in self.fits.items()}, self.tau)
 
     def sketch(self, tau: float) -> "Comparison":
         """A quick stand-in for ``at``, for a drag."""
@@ -111,7 +118,7 @@ class Comparison(Presentable):
         """``[k, m]`` is model k's error less model m's, then its interval. None if these rows give none."""
         if self.first.sweep.shortage:
             return None
-        if self.exact:
+        if self.exact or self.first.sweep.every_step:
             return self._paired_differences()
         place, share = bracket(_ANCHOR_TAUS, min(self.tau, 1.0))
         ends = list(map(self._anchor, _ANCHOR_TAUS[place : place + 2].tolist()))

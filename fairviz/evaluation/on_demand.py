@@ -7,9 +7,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from fairviz.evaluation.blending import blends
-from fairviz.evaluation.sweep import STEP_TAUS, Sweep
+from fairviz.evaluation.sweep import Sweep
 from fairviz.numerics.curves import Floats
-from fairviz.rules.base import Calibration, Rule, bracket
+from fairviz.rules.base import Calibration, Rule
+from fairviz.rules.sketches import STEP_TAUS, bracket
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ class OnDemand:
 
     @property
     def rule(self) -> Rule:
-        return self.solved or self.calibration.sketch(self.tau)
+        return self.solved or self.sweep.sketches.at(self.tau)
 
     @property
     def calibration(self) -> Calibration:
@@ -47,7 +48,7 @@ class OnDemand:
         """A sketch computes the property ``name`` only at ``taus``, and blends it in between."""
         found = self._found
         if name not in found:
-            solved = None if self.exact else self.calibration.sketch_taus if taus is None else taus
+            solved = None if self.exact else self.sweep.sketches.taus if taus is None else taus
             if solved is None or self.tau in solved.tolist():
                 found[name] = compute()
             else:
@@ -69,7 +70,7 @@ class OnDemand:
     def _measured(self, name: str, find: Callable[[Sequence[Rule]], list[T]]) -> T:
         if self.exact:
             return self._get(name, lambda: find([self.rule])[0])
-        return self._sketched(name, find, self.calibration.sketch_taus, self.sweep.measure.stack_size)
+        return self._sketched(name, find, self.sweep.sketches.taus, self.sweep.measure.stack_size)
 
     def _audited(self, name: str, find: Callable[[Sequence[Rule], bool], list[T]]) -> T:
         if self.exact:
@@ -83,7 +84,7 @@ class OnDemand:
         def with_neighbours() -> T:
             start = int(taus.searchsorted(self.tau)) // size * size
             some = taus[start : start + size].tolist()
-            for tau, value in zip(some, find(list(map(self.calibration.sketch, some))), strict=True):
+            for tau, value in zip(some, find(list(map(self.sweep.sketches.at, some))), strict=True):
                 self.sweep.sketched[tau][name] = value
             return self.sweep.sketched[self.tau][name]
 

@@ -9,9 +9,10 @@ import numpy as np
 from fairviz.errors import InputError
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.refusals import why_gap_stays
-from fairviz.evaluation.sweep import STEP_TAUS, Sweep
+from fairviz.evaluation.sweep import Sweep
 from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.options import check_not_negative
+from fairviz.rules.sketches import STEP_TAUS
 
 STRIDE = 10
 ROUNDING = 1e-12  # in a share of a total
@@ -85,7 +86,7 @@ def _least_gap_within_error(sweep: Sweep, uncertainty: Uncertainty, max_extra_er
     if search.exact(tau) <= max_extra_error:
         # Near parity, a tighter rule can overfit and widen the held-out gap again.
         taus = [tau, *(looser for looser in search.taus[:: STRIDE // 2] if looser > tau)]
-        taus.sort(key=lambda tau: uncertainty.gap(calibration.sketch(tau)))
+        taus.sort(key=lambda tau: uncertainty.gap(calibration.sketches.at(tau)))
         tau = next(tau for tau in taus if search.exact(tau) <= max_extra_error)
     else:
         reason = _moves_even_when_loose(calibration)
@@ -137,7 +138,7 @@ class _Search:
         self.taus = rising[::-1] if loosest_first else rising
         self.rule = cache(lambda tau: sweep.solve(tau, None)[0])
         self.exact = cache(lambda tau: measure(self.rule(tau)))
-        self._rough = cache(lambda tau: measure(calibration.sketch(min(tau, 1.0))))
+        self._rough = cache(lambda tau: measure(calibration.sketches.at(min(tau, 1.0))))
         self._strides = [*range(0, len(self.taus) - 1, STRIDE), len(self.taus) - 1]
 
     def nearest(self, limit: float) -> float:

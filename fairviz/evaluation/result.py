@@ -21,16 +21,19 @@ from fairviz.evaluation.proxies import reordered_share
 from fairviz.evaluation.recommendation import Recommendation, recommend
 from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentFigures
-from fairviz.evaluation.sweep import STEP_TAUS, Sweep
+from fairviz.evaluation.sweep import Sweep
 from fairviz.inputs.checks import check_numbers
 from fairviz.numerics.curves import Floats
 from fairviz.numerics.distances import pair_places, pairs
-from fairviz.rules.base import Rule, bracket
+from fairviz.rules.base import Rule
 from fairviz.rules.options import Options, check_confidence, check_not_negative
+from fairviz.rules.sketches import STEP_TAUS, bracket
 from fairviz.system.progress import Progress, portion, silent
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+MOST_PAIRS_AT_EVERY_STEP = 200
 
 T = TypeVar("T")
 Role = Literal["held-out", "choosing", "calibration"]
@@ -86,14 +89,24 @@ class Evaluation(OnDemand, Presentable):
     def as_chosen(self, chosen: bool = True) -> "Evaluation":
         return replace(self, chosen=chosen)
 
+    def at_every_step(self) -> "Evaluation":
+        """For a page with no Python behind it, where no exact solve follows a drag.
+
+        Blind rules, and those of many groups, would take minutes. They come back as they are.
+        """
+        source = self.calibration
+        if self.sweep.every_step or not source.keeps_order or source.n_pairs > MOST_PAIRS_AT_EVERY_STEP:
+            return self
+        return replace(self, sweep=replace(self.sweep, every_step=True), _found={})
+
     @property
     def sketches(self) -> list["Evaluation"]:
         """Sketches from exact parity to the original gap, for drawing a frontier."""
-        return [self.sketch(tau) for tau in self.calibration.sketch_taus.tolist()]
+        return [self.sketch(tau) for tau in self.sweep.sketches.taus.tolist()]
 
     def prepare_sketches(self, progress: Progress = silent) -> None:
         """Do now, with progress, the slow work that a frontier or a slider would otherwise wait for."""
-        self.calibration.prepare_sketches(portion(progress, 0, 0.6))
+        self.sweep.sketches.prepare(portion(progress, 0, 0.6))
         sketches = self.sketches
         for done, sketch in enumerate(sketches):
             progress(0.6 + 0.4 * (done + 0.5) / len(sketches), "Measuring each tolerance")
@@ -183,7 +196,7 @@ class Evaluation(OnDemand, Presentable):
     @property
     def ceiling(self) -> Ceiling | Estimate | None:
         """The same where only the gap and its ceiling are wanted."""
-        if not self.exact or "estimate" in self._found or self.sweep.shortage:
+        if not (self.exact or self.sweep.every_step) or "estimate" in self._found or self.sweep.shortage:
             return self.estimate
         return self._get("ceiling", lambda: self.sweep.uncertainty.ceiling(self.rule))
 
@@ -354,9 +367,9 @@ class Evaluation(OnDemand, Presentable):
     @property
     def _binds(self) -> np.ndarray:
         """Between solved sketches, the pairs that bind at the tighter and are still at the tolerance."""
-        if self.exact or self.tau in self.calibration.sketch_taus.tolist():
+        if self.exact or self.tau in self.sweep.sketches.taus.tolist():
             return self._get("binds", lambda: self.rule.binds)
-        solved, now = self.calibration.sketch_taus, self.after
+        solved, now = self.sweep.sketches.taus, self.after
         tighter = self.sketch(float(solved[bracket(solved, self.tau)[0]]))
         return tighter._binds & (now.calibration_pairs >= now.epsilon * (1 - 1e-3))
 

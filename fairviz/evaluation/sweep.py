@@ -19,10 +19,10 @@ from fairviz.evaluation.sample import Sample
 from fairviz.evaluation.segment_audit import SegmentAuditor
 from fairviz.inputs.groups import Rows
 from fairviz.numerics.curves import Floats
-from fairviz.rules.base import FRAME_TAUS, Calibration, Rule
+from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.kinds import scale_of
+from fairviz.rules.sketches import FRAME_TAUS, STEP_TAUS, Sketches
 
-STEP_TAUS = np.arange(101) / 100  # where a slider can stop
 MANY_ROWS = 200_000
 IN_SAMPLE = "These rows were used to fit the rule, so they cannot say how it does on new people."
 
@@ -38,6 +38,7 @@ class Sweep:
     scored: Scored | None = None  # where the rows came from, if that is known
     n_ranks: int | None = None  # for the gaps; by default each pair's own
     halves: tuple[Rows, ...] = ()  # the same rows, where they are just the calibration and test rows
+    every_step: bool = False  # a sketch at one of the slider's steps is solved exactly
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle leaves out what can be worked out again."""
@@ -50,9 +51,13 @@ class Sweep:
         return lru_cache(maxsize=16)(lambda tau, epsilon: (source.rule(tau, epsilon), {}))
 
     @cached_property
+    def sketches(self) -> Sketches:
+        return self.calibration.every_step if self.every_step else self.calibration.sketches
+
+    @cached_property
     def sketched(self) -> dict[float, dict[str, Any]]:
         """What has been worked out for the sketch at each solved τ, and at a slider's steps and frames."""
-        taus = np.concatenate([self.calibration.sketch_taus, STEP_TAUS, FRAME_TAUS])
+        taus = np.concatenate([self.sketches.taus, STEP_TAUS, FRAME_TAUS])
         return {tau: {} for tau in taus.tolist()}
 
     @cached_property
@@ -69,8 +74,10 @@ class Sweep:
     @cached_property
     def audit_taus(self) -> Floats:
         """A drag over many rows blends fewer audits: the anchors, and those by each end."""
-        solved = self.calibration.sketch_taus
-        return solved if len(self.rows.scores) < MANY_ROWS else np.union1d(self.anchor_taus, solved[[1, -2]])
+        solved = self.sketches.taus
+        if self.every_step or len(self.rows.scores) < MANY_ROWS:
+            return solved
+        return np.union1d(self.anchor_taus, solved[[1, -2]])
 
     @cached_property
     def measure(self) -> Meter:

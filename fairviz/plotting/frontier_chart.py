@@ -122,7 +122,7 @@ class FrontierChart:
         """The first sketches: those under the noise floor, or on a hook that chance can explain."""
         if not self._bounds:
             return 0
-        bounds, taus, gaps = self._bounds, self.evaluation.calibration.sketch_taus, self._path[0]
+        bounds, taus, gaps = self._bounds, self.evaluation.sweep.sketches.taus, self._path[0]
         seen, low, floor = (
             np.interp(taus, bounds["tau"], bounds[name])
             for name in ("central_gap", "gap_low", "noise_floor_high")
@@ -137,7 +137,7 @@ class FrontierChart:
     def _band(self) -> Trace:
         """The outline of every tolerance's pair of intervals, each stretched to reach the line."""
         evaluation, bounds = self.evaluation, self._bounds
-        x, y = (np.interp(_STEPS, evaluation.calibration.sketch_taus, values) for values in self._path)
+        x, y = (np.interp(_STEPS, evaluation.sweep.sketches.taus, values) for values in self._path)
         gaps = [
             self._gap.shown(np.interp(_STEPS, bounds["tau"], bounds[f"gap_{e}"])) for e in ("low", "high")
         ]

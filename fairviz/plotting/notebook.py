@@ -18,13 +18,16 @@ HEIGHT = 780
 
 def notebook_html(result: Evaluation | Comparison) -> str:
     """A frame that holds everything, so it works offline, after reopening, and beside any other output."""
+    result = result.at_every_step()
     if isinstance(result, Comparison):
-        scene, title = comparison_scene(result), result.first.about.title
+        scene, sweep = comparison_scene(result), result.first.sweep
     else:
-        scene, title = explore_scene(result, with_other_ties(result), Focus()), result.about.title
+        scene, sweep = explore_scene(result, with_other_ties(result), Focus()), result.sweep
+    title = sweep.about.title
     settled = scene.settled(min(result.tau, 1.0))
     page = TEMPLATES.get_template("notebook.html").render(
         title=title,
+        is_blended=not sweep.every_step,
         tau=tau_text(settled["tau"]),
         payload=scene.payload,
         settled=settled,

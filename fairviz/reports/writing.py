@@ -39,6 +39,8 @@ def report_bytes(
         if form != "html":
             raise InputError("A check is written as HTML or JSON, not as slides.")
         return check_html(result).encode()
+    if form == "html":
+        result = result.at_every_step()
     comparison = result if isinstance(result, Comparison) else None
     evaluation = result.results[result.leader] if isinstance(result, Comparison) else result
     evaluation.prepare_sketches(portion(progress, 0, 0.7))

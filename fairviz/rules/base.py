@@ -17,16 +17,15 @@ from fairviz.numerics.change_limits import ChangeLimits
 from fairviz.numerics.curves import Floats, Indices, SortedGroup
 from fairviz.numerics.links import Link
 from fairviz.numerics.maps import GroupMap
-from fairviz.numerics.solvers.path import ANCHORS
 from fairviz.rules.declared import DEFAULT_TAU
 from fairviz.rules.group_index import GroupIndex
 from fairviz.rules.measured_scale import check_outcomes, measured_scores, on_measured_scale
 from fairviz.rules.options import Options, check_not_negative
 from fairviz.rules.provenance import Provenance, ScoreWords
+from fairviz.rules.sketches import Sketches
 from fairviz.system.progress import Progress, silent
 
 SIZEABLE_BATCH = 20
-FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
 
 
 def mostly_outside(outside: int, total: int) -> bool:
@@ -37,12 +36,6 @@ def mostly_outside(outside: int, total: int) -> bool:
 def rounded_up(value: float) -> str:
     """Typing this back never asks for less than the value."""
     return f"{float(Context(6, ROUND_CEILING).create_decimal(repr(float(value)))):.6g}"
-
-
-def bracket(taus: Floats, tau: float) -> tuple[int, float]:
-    """The place in ``taus`` at or before ``tau``, and how far on ``tau`` is toward the next."""
-    place = min(int(taus.searchsorted(tau, "right")) - 1, len(taus) - 2)
-    return place, (tau - taus[place]) / (taus[place + 1] - taus[place])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,7 +53,6 @@ class Calibration(ABC):
     link_offset: float = 0.0
     words: ScoreWords = field(default_factory=ScoreWords)
     provenance: Provenance = field(default_factory=Provenance)
-    _rough_rules: list["Rule"] = field(default_factory=list, init=False, repr=False)
 
     @property
     @abstractmethod
@@ -194,24 +186,18 @@ class Calibration(ABC):
     def tau_of(self, epsilon: float) -> float:
         return epsilon / self.baseline_gap if self.baseline_gap else 1.0
 
-    def sketch(self, tau: float) -> "Rule":
-        """A rule blended from a few rough ones. A τ out of reach gives the tightest rule that there is."""
-        self.prepare_sketches()
-        place, share = bracket(self.sketch_taus, tau)
-        if share in (0, 1):
-            return self._rough_rules[place + int(share)]
-        return self._rough_rules[place].blend(self._rough_rules[place + 1], share)
-
-    def prepare_sketches(self, progress: Progress = silent) -> None:
-        if not self._rough_rules:
-            epsilons = np.maximum(self.sketch_taus * self.baseline_gap, self.least_epsilon)
-            self._rough_rules[:] = self.solve_each(epsilons.tolist(), True, progress)
+    @cached_property
+    def sketches(self) -> Sketches:
+        return Sketches.for_a_drag(self)
 
     @cached_property
-    def sketch_taus(self) -> Floats:
-        # A slow path is solved at its anchors, and just above zero where it bends most.
-        taus = FRAME_TAUS if self.is_quick else np.union1d(FRAME_TAUS[::3], FRAME_TAUS[1])
-        return np.union1d(taus, min(self.least_tau, 1.0))
+    def every_step(self) -> Sketches:
+        return Sketches.at_every_step(self)
+
+    @property
+    def n_pairs(self) -> int:
+        """The pairs of groups that a solve holds together, over all segments."""
+        return len(self.baseline_pairs)
 
     def matched(self, rows: Rows) -> Rows:
         """The rows, with this rule's codes for their groups and segments. All must be known to it."""

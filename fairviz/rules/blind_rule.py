@@ -12,10 +12,11 @@ from fairviz.numerics.blind_search import BlindSearch
 from fairviz.numerics.blind_shifts import shifted
 from fairviz.numerics.curves import Floats, blended, curves_of
 from fairviz.numerics.losses import loss_named
-from fairviz.rules.base import Calibration, Rule, bracket
+from fairviz.rules.base import Calibration, Rule
 from fairviz.rules.fitting import prepare
 from fairviz.rules.options import Options
 from fairviz.rules.provenance import ScoreWords
+from fairviz.rules.sketches import bracket
 from fairviz.system.progress import Progress, silent
 
 MOST_BLIND_GROUPS = 10

@@ -48,6 +48,10 @@ class SegmentedCalibration(Calibration):
     def is_quick(self) -> bool:
         return len(self.segments) <= 20 and all(one.calibration.is_quick for one in self.segments.values())
 
+    @property
+    def n_pairs(self) -> int:
+        return sum(one.calibration.n_pairs for one in self.segments.values())
+
     @cached_property
     def least_epsilon(self) -> float:
         return max(one.calibration.least_epsilon for one in self.segments.values())

@@ -5,16 +5,16 @@ import json
 import numpy as np
 import pytest
 
-from fairviz.evaluation.sweep import STEP_TAUS
 from fairviz.plotting.cards import headline
 from fairviz.plotting.explore_scene import Focus, explore_scene
+from fairviz.rules.sketches import STEP_TAUS
 from tests.plotting.samples import KINDS, fitted, payroll, sample
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_figures_run_straight_between_the_solved_tolerances(kind):
     evaluation = sample(kind)
-    solved, taus = evaluation.calibration.sketch_taus, [*STEP_TAUS.tolist(), 0.123]
+    solved, taus = evaluation.sweep.sketches.taus, [*STEP_TAUS.tolist(), 0.123]
     for figure in (lambda one: one.after.pairs[0], lambda one: one.everyone.audit.columns["mean_after"][1]):
         expected = np.interp(taus, solved, list(map(figure, evaluation.sketches)))
         assert [figure(evaluation.sketch(tau)) for tau in taus] == pytest.approx(expected)

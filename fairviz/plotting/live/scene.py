@@ -14,12 +14,11 @@ from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.evaluation.sweep import STEP_TAUS
 from fairviz.plotting.cards import Card
 from fairviz.plotting.chart import SYMBOLS, Chart, as_text, is_data, padded
 from fairviz.plotting.live.track import Track
 from fairviz.plotting.text_table import TextTable
-from fairviz.rules.base import FRAME_TAUS
+from fairviz.rules.sketches import FRAME_TAUS, STEP_TAUS
 from fairviz.tables.csv_writing import guarded
 
 FOLDER = Path(__file__).parent

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.evaluation.sweep import STEP_TAUS
 from fairviz.plotting.sentences import caveats, reach_sentence
 from fairviz.plotting.units import Quantity, units_of
 from fairviz.plotting.wording import subject_of
+from fairviz.rules.sketches import STEP_TAUS
 
 _HINT = "τ is the share of the original gap that may remain."
 
