@@ -1,6 +1,8 @@
 """Slides and HTML reports, for every kind of result."""
 
+import html
 import io
+import json
 import re
 
 import numpy as np
@@ -13,6 +15,8 @@ from fairviz.evaluation.monitoring import check
 from fairviz.inputs.checks import check_rows
 from fairviz.plotting.cards import gap_card
 from fairviz.plotting.explore_scene import Focus
+from fairviz.plotting.units import units_of
+from fairviz.reports.story import Story
 from fairviz.reports.writing import report_bytes
 from fairviz.rules.json_format import rule_digest
 from tests.library.samples import payroll
@@ -190,3 +194,53 @@ def test_a_deck_shows_what_happens_to_outcome_over_prediction():
     grids = [shape.table for slide in deck_of(result).slides for shape in slide.shapes if shape.has_table]
     ratios = result.by_group.iloc[0][["outcome_ratio_before", "outcome_ratio_after"]]
     assert "{:.2f} → {:.2f}".format(*ratios) in [cell.text for cell in grids[-1].rows[1].cells]
+
+
+@pytest.mark.parametrize("form", ["report", "notebook"])
+def test_with_no_python_behind_it_the_slider_shows_the_cost_of_the_rows(form):
+    table, result = payroll(0), pay(within="job", link="log", direction="up")
+    page = report_bytes(result, "html").decode() if form == "report" else html.unescape(result._repr_html_())
+    costs = json.loads(re.search(r'"cards\.2":(\[.*?\])', page.replace('\\"', '"'))[1])
+    for step in range(3, 100, 8):
+        after = result.at(step / 100).adjuster.transform(
+            table.pay, sensitive_features=table.sex, control_features=table.job
+        )
+        assert costs[step] == units_of(result).total((after - table.pay).sum(), signed=True)
+    assert "are estimates" not in page
+
+
+def test_a_report_that_blends_says_so():
+    assert "numbers are estimates" in report_bytes(blind(), "html").decode()
+
+
+def hopeless_segment():
+    """In one small job, no raise within the cap comes near closing the gap."""
+    table = payroll(0)
+    table.loc[:199, "job"] = "board"
+    table.loc[(table.job == "board") & (table.sex == "M"), "pay"] *= 3
+    return table, {"within": "job", "unit": "$", "direction": "up", "max_change": 500}
+
+
+def test_the_segment_that_puts_a_tolerance_out_of_reach_is_named():
+    table, options = hopeless_segment()
+    words = " ".join(map(words_of, deck_of(fairviz.explore(table, "pay", "sex", **options)).slides))
+    assert "is out of reach in “board”" in words and re.search(r"groups is \$[\d,]+, in “board”", words)
+    with pytest.raises(ValueError, match="in the segment 'board'"):
+        fairviz.explore(table, "pay", "sex", tau=0.1, **options)
+
+
+def test_among_options_of_about_one_gap_the_title_speaks_of_the_tightest():
+    result = pay()
+    options = {"Loose": result.at(0.5), "Tight": result.at(0.495), "None": result.at(1)}
+    assert Story(result, None, options, None, Focus()).tightest[0] == "Tight"
+    untouched = {"Loose": result.at(2), "Tight": result.at(1)}
+    assert Story(result, None, untouched, None, Focus()).tightest[0] == "Tight"
+
+
+def test_the_axes_show_the_gap_in_skewed_money_and_the_line_of_parity():
+    groups = np.repeat(["a", "b"], 4_000)
+    scores = np.random.default_rng(0).lognormal(10 + 0.8 * (groups == "b"), 1)
+    result = fairviz.explore({"pay": scores, "g": groups}, "pay", "g", kind="money", link="log", tau=0.9)
+    curves, _, difference, *_ = (shape.chart.value_axis for shape in shapes(deck_of(result), "chart"))
+    assert np.percentile(scores, 90) < curves.maximum_scale < np.percentile(scores, 99)
+    assert difference.minimum_scale <= 0

@@ -60,10 +60,11 @@ def fit_lines(fit: Evaluation) -> list[str]:
 def check_lines(found: "Check") -> list[str]:
     result, rule = found.evaluation, found.rule
     limit = "Tolerance" if found.against == "tolerance" else "Limit"
+    measured = found.rows - found.unseen_rows - found.weightless_rows
     lines = [
         f"Verdict: {found.verdict}. {found.reason}",
         f"Rule: {rule_digest(rule)}" + f" ({rule.note})" * bool(rule.note),
-        f"Rows: {found.rows - found.unseen_rows:,} measured, {found.unseen_rows:,} unseen, "
+        f"Rows: {measured:,} measured, {found.unseen_rows:,} unseen, "
         f"{found.rows_below + found.rows_above:,} outside the calibration range",
     ]
     if result is None:

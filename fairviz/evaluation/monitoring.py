@@ -67,6 +67,7 @@ class Check:
     unseen: tuple[str, ...]
     rows_below: int
     rows_above: int
+    weightless_rows: int  # among those that the rule knows
     verdict: Verdict = "cannot tell"
     reason: str = ""
     evaluation: Evaluation | None = None
@@ -93,6 +94,8 @@ class Check:
         if self.unseen_rows:
             labels = f": {listed(self.unseen)}" if self.unseen else ""
             notes.append(f"Set aside: {count(self.unseen_rows)} with no label that the rule knows{labels}.")
+        if self.weightless_rows:
+            notes.append(f"Not measured: {count(self.weightless_rows)} with a weight of zero.")
         if self.rows_below or self.rows_above:
             notes.append(
                 f"Outside the range that the rule was fitted on: {count(self.rows_below)} below it, "
@@ -137,8 +140,11 @@ def check(
     known, unseen = _known(source, rows)
     scores, n_rows = source.measured(known).scores, len(rows.scores)
     below, above = int((scores < source.span[0]).sum()), int((scores > source.span[1]).sum())
+    weightless = 0 if known.weights is None else int((known.weights == 0).sum())
     against: Against = "tolerance" if max_gap is None else "max_gap"
-    counted = Check(rule, limit, against, confidence, n_rows, n_rows - len(scores), unseen, below, above)
+    counted = Check(
+        rule, limit, against, confidence, n_rows, n_rows - len(scores), unseen, below, above, weightless
+    )
 
     has_outcome = np.zeros(len(scores), bool) if known.outcomes is None else ~np.isnan(known.outcomes)
     is_complete = has_outcome.all()

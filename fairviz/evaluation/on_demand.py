@@ -67,10 +67,10 @@ class OnDemand:
         for found, value in zip(wanted.values(), blends(values, places), strict=True):
             found[name] = value
 
-    def _measured(self, name: str, find: Callable[[Sequence[Rule]], list[T]]) -> T:
+    def _measured(self, name: str, find: Callable[[Sequence[Rule]], list[T]], taus: Floats) -> T:
         if self.exact:
             return self._get(name, lambda: find([self.rule])[0])
-        return self._sketched(name, find, self.sweep.sketches.taus, self.sweep.measure.stack_size)
+        return self._sketched(name, find, taus, self.sweep.measure.stack_size)
 
     def _audited(self, name: str, find: Callable[[Sequence[Rule], bool], list[T]]) -> T:
         if self.exact:

@@ -152,7 +152,9 @@ class Evaluation(OnDemand, Presentable):
 
     @property
     def after(self) -> Measurement:
-        return self._found.get("after") or self._measured("after", self.sweep.measure.each)
+        return self._found.get("after") or self._measured(
+            "after", self.sweep.measure.each, self.sweep.sketches.taus
+        )
 
     @property
     def gap(self) -> float:
@@ -178,7 +180,7 @@ class Evaluation(OnDemand, Presentable):
     @property
     def curves(self) -> Floats:
         """Each group's adjusted quantile curve on these rows, at even ranks and on the measured scale."""
-        return self._measured("curves", self.sample.curves)
+        return self._measured("curves", self.sample.curves, self.sweep.curve_taus)
 
     @property
     def curves_before(self) -> Floats:

@@ -11,6 +11,7 @@ from propcache import cached_property
 from fairviz.datasets.dataset import About, Scored
 from fairviz.errors import InputError
 from fairviz.evaluation.audit import Auditor
+from fairviz.evaluation.cell_rows import FEWEST_THINNED
 from fairviz.evaluation.intervals import Uncertainty
 from fairviz.evaluation.measurement import Measurement, Meter
 from fairviz.evaluation.outcome_audit import OutcomeAuditor
@@ -70,6 +71,16 @@ class Sweep:
     @cached_property
     def anchor_taus(self) -> Floats:
         return np.union1d(FRAME_TAUS[::3], min(self.calibration.least_tau, 1.0))
+
+    @property
+    def curve_taus(self) -> Floats:
+        """Curves are drawn only at the frames."""
+        return FRAME_TAUS if self.every_step else self.sketches.taus
+
+    @property
+    def has_exact_steps(self) -> bool:
+        """Whether a sketch at any of the slider's steps has the figures of an exact solve."""
+        return self.every_step and len(self.of_everyone.sample) < FEWEST_THINNED
 
     @cached_property
     def audit_taus(self) -> Floats:

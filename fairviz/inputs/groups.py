@@ -1,7 +1,7 @@
 """Group labels and the rows that carry them."""
 
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import compress
 from typing import Any
@@ -103,11 +103,14 @@ def group_name(label: Hashable) -> str:
 
 
 def shortened(names: tuple[str, ...]) -> tuple[str, ...]:
-    """Names that fit a legend. Both ends are kept, and a number if they are still alike."""
-    half = LONGEST_NAME // 2
-    # A bare code would read as a quantity in a sentence.
-    names = tuple(f"Group {name}" if name.lstrip("-").isdigit() else name for name in names)
-    short = [name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}" for name in names]
+    """Groups' names that fit a legend. A bare code would read as a quantity in a sentence."""
+    return abridged([f"Group {name}" if name.lstrip("-").isdigit() else name for name in names])
+
+
+def abridged(names: Sequence[str], longest: int = LONGEST_NAME) -> tuple[str, ...]:
+    """Both ends of a long name are kept, and a number if they are still alike."""
+    half = longest // 2
+    short = [name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}" for name in names]
     return tuple(name if short.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(short, 1))
 
 

@@ -74,13 +74,14 @@ def total_card(evaluation: Evaluation) -> Card:
         meaning = f"Of {rows}, at or above {units.amount(evaluation.sweep.threshold)}."
         return Card(f"{selected(evaluation).capitalize()} overall", f"{now:.1%}", meaning, f"{was:.1%}")
     # A total that is kept reads as zero, not as its rounding error.
-    like = max(abs(audit.total_change), audit.total_raised / 1_000) or abs(audit.total_before) / 1_000
+    change = audit.total_change if audit.raised or audit.lowered else 0.0
+    like = max(abs(change), audit.total_raised / 1_000) or abs(audit.total_before) / 1_000
     label = "Cost in total" if units.is_money and units.higher_is_better else "Change in the total"
     meaning = f"Over {rows}."
     if min(audit.columns["mean_before"].tolist()) > 0:
         share = sentence_case(share_of_total(audit.relative_total_change))
         meaning = f"{share} of {units.total(audit.total_before)}, over {rows}."
-    return Card(label, units.total(audit.total_raised - audit.total_lowered, like, signed=True), meaning)
+    return Card(label, units.total(change, like, signed=True), meaning)
 
 
 def accuracy_card(evaluation: Evaluation) -> Card:
@@ -97,9 +98,12 @@ def accuracy_card(evaluation: Evaluation) -> Card:
 
 
 def change_card(evaluation: Evaluation) -> Card:
+    """The median is of the changes' sizes, so its sign says which ways people move."""
     everyone, change = evaluation.everyone, units_of(evaluation).change
-    median, largest = everyone.median_change, everyone.audit.largest_change
-    return Card("Median change", change(median, median or largest), f"The largest is {change(largest)}.")
+    audit, median = everyone.audit, everyone.median_change
+    sign = "" if not median else "±" if audit.raised and audit.lowered else "+" if audit.raised else "−"
+    value = sign + change(median, median or audit.largest_change)
+    return Card("Median change", value, f"The largest is {change(audit.largest_change)}.")
 
 
 def losers_card(evaluation: Evaluation) -> Card:

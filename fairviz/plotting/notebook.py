@@ -20,14 +20,14 @@ def notebook_html(result: Evaluation | Comparison) -> str:
     """A frame that holds everything, so it works offline, after reopening, and beside any other output."""
     result = result.at_every_step()
     if isinstance(result, Comparison):
-        scene, sweep = comparison_scene(result), result.first.sweep
+        scene, title, is_exact = comparison_scene(result), result.first.about.title, False
     else:
-        scene, sweep = explore_scene(result, with_other_ties(result), Focus()), result.sweep
-    title = sweep.about.title
+        scene, title = explore_scene(result, with_other_ties(result), Focus()), result.about.title
+        is_exact = result.sweep.has_exact_steps
     settled = scene.settled(min(result.tau, 1.0))
     page = TEMPLATES.get_template("notebook.html").render(
         title=title,
-        is_blended=not sweep.every_step,
+        is_exact=is_exact,
         tau=tau_text(settled["tau"]),
         payload=scene.payload,
         settled=settled,

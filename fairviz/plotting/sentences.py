@@ -4,6 +4,7 @@ import numpy as np
 
 from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.groups import abridged
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import change_phrase, total_card
@@ -19,6 +20,7 @@ from fairviz.plotting.wording import (
     selected,
 )
 from fairviz.rules.declared import DECLARED
+from fairviz.rules.options import default_loss
 
 HALF_THE_GAP = 0.5
 _SQUEEZED = 0.6  # of the spread. Evening out groups of different spreads keeps nearly all of it
@@ -80,7 +82,7 @@ def cost_sentence(evaluation: Evaluation) -> str:
         if audit.columns["mean_before"].min() > 0:
             overall += f" ({share_of_total(audit.relative_total_change)})"
     middle = evaluation.everyone.median_change
-    median = f"The median change is {units.change(middle)}" if middle else "Most are unchanged"
+    median = f"The median size of a change is {units.change(middle)}" if middle else "Most are unchanged"
     return (
         f"Over {all_rows(evaluation)}, {overall}: {percent(audit.raised)} of people are raised and "
         f"{percent(audit.lowered)} lowered. {median}, "
@@ -112,7 +114,8 @@ def reach_sentence(evaluation: Evaluation) -> str:
     if is_blind(evaluation):
         why = "the proxies tell too little"
     least = units_of(evaluation).gap(source.least_epsilon, source.baseline_gap)
-    return f"A tolerance under {least} is out of reach: {why}."
+    where = f" in “{abridged([name])[0]}”" if (name := source.hardest_segment) else ""
+    return f"A tolerance under {least} is out of reach{where}: {why}."
 
 
 def squeeze_sentence(evaluation: Evaluation, subject: str = "This setting") -> str:
@@ -161,14 +164,17 @@ def caveats(evaluation: Evaluation) -> list[str]:
 
 
 def method_words(evaluation: Evaluation) -> str:
-    """The options that shape the rule, apart from the norm and the tolerance."""
+    """The options that make the rule other than the usual one, apart from the norm and the tolerance."""
     options, units = evaluation.options, units_for(evaluation.about, evaluation.options.link)
 
     def chosen(name: str) -> str:
         return DECLARED[name].choices[getattr(options, name)]
 
-    parts = [f"{chosen('loss')} loss", chosen("cost").lower()]
-    parts += [chosen("ties").lower()] * (not is_blind(evaluation))
+    is_usual_loss = options.loss == default_loss(options.kind, options.link, options.cost)
+    parts = [f"{chosen('loss')} loss"] * (not is_usual_loss)
+    parts += [
+        chosen(name).lower() for name in ("cost", "ties") if getattr(options, name) != DECLARED[name].default
+    ]
     parts += ["within segments"] * is_within_segments(evaluation)
     parts += ["without using the group"] * is_blind(evaluation)
     parts += [chosen("direction").lower()] * (options.direction != "both")

@@ -13,6 +13,7 @@ from pptx.oxml.ns import qn
 from pptx.oxml.xmlchemy import OxmlElement
 from pptx.util import Length, Pt
 
+from fairviz.inputs.groups import LONGEST_NAME, abridged
 from fairviz.numerics.curves import Floats
 from fairviz.plotting.chart import Chart, Trace, is_data
 
@@ -20,6 +21,9 @@ Box = tuple[Length, Length, Length, Length]  # left, top, width and height
 
 FONT = "Arial"  # every system has it, or a font of the same widths
 INK, SOFT, RULE = "#1f2430", "#565e6b", "#dfe2e7"
+_STEPS = 5.5  # along an axis, at most
+_LETTER = 0.085  # inches
+_LONGEST_CATEGORY = 30  # on a narrow chart
 _WIDEST_LINE = 6  # LibreOffice draws early series on top, and a wider line would hide the markers
 _DASHES = {"dash": MSO_LINE_DASH_STYLE.DASH, "dot": MSO_LINE_DASH_STYLE.SQUARE_DOT}
 _MARKERS = {
@@ -81,11 +85,13 @@ def add_lines(shapes: Any, chart: Chart, box: Box) -> Any:
         (native.category_axis, chart.x_title, chart.x_axis, "x"),
         (native.value_axis, chart.y_title, chart.y_axis, "y"),
     ):
-        values = np.concatenate([trace[side] for trace in traces])
+        # A line that is left out, such as the one at zero, must still have its place on the axis.
+        values = np.concatenate([trace[side] for trace in chart.traces])
+        values = values[np.isfinite(values)]
         _style_axis(
             axis, title, _number_format(values, spec.get("tickprefix", ""), spec.get("ticksuffix", ""))
         )
-        _set_range(axis, spec, values[np.isfinite(values)])
+        _set_range(axis, spec, values, _steps_across(box[2].inches - 1.2, values) if side == "x" else _STEPS)
     return frame
 
 
@@ -93,7 +99,8 @@ def add_bars(shapes: Any, bars: Bars, box: Box) -> Any:
     values = np.array([found for found, _ in bars.series.values()], float)
     number_format = _number_format(values, bars.prefix, bars.suffix)
     data = CategoryChartData(number_format)
-    data.categories = list(map(_cell, bars.categories))
+    labels = abridged(bars.categories, _LONGEST_CATEGORY if box[2].inches < 6 else LONGEST_NAME)
+    data.categories = list(map(_cell, labels))
     for name, found in zip(bars.series, values.tolist(), strict=True):
         data.add_series(_cell(name), [value if np.isfinite(value) else None for value in found])
     frame = shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, *box, data)
@@ -111,11 +118,10 @@ def add_bars(shapes: Any, bars: Bars, box: Box) -> Any:
     names.format.line.color.rgb = rgb(SOFT)
     # With the first category on top, the numbers would go there too.
     native.value_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
-    _set_range(native.value_axis, {}, np.append(values[np.isfinite(values)], 0))
+    longest, values = max(map(len, labels)), np.append(values[np.isfinite(values)], 0)
+    _set_range(native.value_axis, {}, values, _steps_across(box[2].inches - longest * _LETTER, values))
     # Left to itself, PowerPoint drops names that do not fit.
-    names.tick_labels.font.size = Pt(
-        12 if len(bars.categories) <= 6 or max(map(len, bars.categories)) <= 25 else 8
-    )
+    names.tick_labels.font.size = Pt(12 if len(labels) <= 6 or longest <= 25 else 10)
     names._element.find(qn("c:noMultiLvlLbl")).addprevious(_element("c:tickLblSkip", 1))
     return frame
 
@@ -172,24 +178,28 @@ def _style_axis(axis: Any, title: str, number_format: str) -> None:
     font.name, font.size, font.bold, font.color.rgb = FONT, Pt(12), False, rgb(SOFT)
 
 
-def _set_range(axis: Any, spec: Mapping[str, Any], values: np.ndarray) -> None:
+def _set_range(axis: Any, spec: Mapping[str, Any], values: np.ndarray, steps: float) -> None:
     """Round ends around the data: left to itself, PowerPoint starts at zero and flattens a frontier."""
     low, high = spec.get("range", (values.min(), values.max()))
-    if spec.get("type") == "log":
-        low, high = 0, 10**high  # PowerPoint marks a log axis only at powers of ten
-    elif "tickvals" in spec:
+    if "tickvals" in spec:
         low, high = np.take(spec["tickvals"], [0, -1])
     else:
         low, high = max(low, values.min()), min(high, values.max())
     if high > low:
-        step = _round_step(high - low)
+        step = _round_step(high - low, steps)
         axis.minimum_scale, axis.maximum_scale = step * np.floor(low / step), step * np.ceil(high / step)
         axis.major_unit = step
 
 
-def _round_step(width: float) -> float:
-    power = 10 ** np.floor(np.log10(width / 5.5))
-    return float(next(power * size for size in (1, 2, 5, 10) if power * size >= width / 5.5))
+def _steps_across(inches: float, values: np.ndarray) -> float:
+    """As many as have room for their marks, side by side."""
+    letters = len(f"{np.abs(values).max():,.0f}") + 4  # for a sign, a unit and some space
+    return float(np.clip(inches / (letters * _LETTER) - 1, 2, _STEPS))
+
+
+def _round_step(width: float, steps: float = _STEPS) -> float:
+    power = 10 ** np.floor(np.log10(width / steps))
+    return float(next(power * size for size in (1, 2, 5, 10) if power * size >= width / steps))
 
 
 def _number_format(values: np.ndarray, prefix: str, suffix: str) -> str:

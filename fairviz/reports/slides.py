@@ -6,10 +6,10 @@ from datetime import date
 import numpy as np
 
 from fairviz.evaluation.result import Evaluation
-from fairviz.inputs.groups import shortened
+from fairviz.inputs.groups import abridged, shortened
 from fairviz.plotting.audit_table import audit_table, audited_groups
 from fairviz.plotting.cards import blindness_cards, headline, three_gaps
-from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart
+from fairviz.plotting.chart import ACCENT, NEUTRAL, Chart, is_data
 from fairviz.plotting.comparison_scene import comparison_chart, comparison_table
 from fairviz.plotting.curve_charts import curve_charts
 from fairviz.plotting.evidence_scene import EvidenceCharts, interval_cards
@@ -70,15 +70,27 @@ def _today(story: Story) -> Slide:
     n_groups = len(evaluation.names)
     chart = curve_charts(evaluation, shown).quantiles(evaluation.curves_before)
     traces = [trace for trace in chart.traces if trace.get("line", {}).get("dash") != "dash"]
+    chart, is_skewed = replace(chart, traces=traces), chart.y_axis.get("type") == "log"
+    where = ""
+    if evaluation.sample.by_segment:
+        auditor = evaluation.sweep.segment_auditor
+        where = f", in “{abridged(auditor.segments.names)[np.nanargmax(auditor.before.gaps)]}”"
     points = [
-        "Each line runs from a group's lowest result to its highest. "
+        "Each line runs from a group's lowest result to its highest"
+        f"{', and the very highest run off the chart' * is_skewed}. "
         "Where lines part, people of equal rank get different results.",
-        f"Rank by rank, the widest gap between two groups is {units.gap(evaluation.gap_before)}"
-        f"{' within a segment' * evaluation.sample.by_segment}.",
+        f"Rank by rank, the widest gap between two groups is {units.gap(evaluation.gap_before)}{where}.",
         *[f"The chart names {len(shown)} of {n_groups} groups."] * (len(shown) < n_groups),
         rows_sentence(evaluation),
     ]
-    return Slide(story.today, chart=replace(chart, traces=traces), points=points)
+    return Slide(story.today, chart=_without_the_top(chart) if is_skewed else chart, points=points)
+
+
+def _without_the_top(chart: Chart) -> Chart:
+    """PowerPoint marks a log axis only at powers of ten, and on a plain one the top would hide the gap."""
+    top = max(np.percentile(trace["y"], 90) for trace in chart.traces if is_data(trace))
+    marks = {name: chart.y_axis[name] for name in ("tickprefix", "ticksuffix")}
+    return replace(chart, y_axis=marks | {"range": [0, top]})
 
 
 def _models(story: Story) -> Slide:

@@ -10,11 +10,12 @@ from propcache import cached_property
 from fairviz.evaluation.comparison import Comparison
 from fairviz.evaluation.phrases import covered_ranks, level
 from fairviz.evaluation.result import Evaluation
+from fairviz.models.base_models import MODELS
 from fairviz.numerics.metrics import CLASSIFYING
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import accuracy_card, change_phrase, gap_card, headline, ratio_card, total_card
 from fairviz.plotting.explore_scene import Focus
-from fairviz.plotting.formats import percent, tau_text
+from fairviz.plotting.formats import percent, share_of_total, tau_text
 from fairviz.plotting.glossary import LIMITS
 from fairviz.plotting.segment_chart import segment_sentence
 from fairviz.plotting.sentences import caveats, method_words, setting_sentence, squeeze_sentence
@@ -23,6 +24,7 @@ from fairviz.plotting.wording import is_blind, is_within_segments
 from fairviz.rules.json_format import rule_digest
 
 DIGEST_LENGTH = 12
+_NOTABLY_SMALLER = 0.02  # of the gap before adjustment
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,10 @@ class Story:
     @property
     def tightest(self) -> tuple[str, Evaluation]:
         # Gaps in other norms or units cannot be ranked, but the share of each that remains can.
-        return min(self.options.items(), key=lambda one: one[1].gap / (one[1].gap_before or 1))
+        left = {name: one.gap / (one.gap_before or 1) for name, one in self.options.items()}
+        level_with_best = (name for name in left if left[name] <= min(left.values()) + _NOTABLY_SMALLER)
+        name = min(level_with_best, key=lambda name: self.options[name].tau)
+        return name, self.options[name]
 
     @property
     def choice(self) -> str:
@@ -172,10 +177,9 @@ class Story:
     @property
     def setting(self) -> str:
         evaluation = self.evaluation
-        return (
-            f"{setting_sentence(evaluation)} Model: {evaluation.about.model_name}. "
-            f"Method: {method_words(evaluation)}."
-        )
+        model = evaluation.about.model_name
+        details = {"Model": model * (model != MODELS["given"]), "Terms": method_words(evaluation)}
+        return " ".join([setting_sentence(evaluation), *(f"{k}: {v}." for k, v in details.items() if v)])
 
     @property
     def common_gap(self) -> str:
@@ -210,7 +214,7 @@ def _trade(evaluation: Evaluation) -> str:
         and evaluation.sample.scale not in CLASSIFYING
         and (evaluation.options.has_limits or abs(share) >= 0.005)
     ):
-        size = f"{total_card(evaluation).value.lstrip('+−')} ({percent(abs(share))})"
+        size = f"{total_card(evaluation).value.lstrip('+−')} ({share_of_total(abs(share)).lstrip('+')})"
         return f"{buys}, and " + (
             f"adds {size} to the total" if share >= 0 else f"takes {size} off the total"
         )

@@ -128,7 +128,18 @@ class Calibration(ABC):
         caps = {"max_change": options.max_change, "max_relative_change": options.max_relative_change}
         limits = [f"{name}={cap:g}" for name, cap in caps.items() if cap is not None]
         limits += [] if options.direction == "both" else [f"direction={options.direction!r}"]
-        return f"out of reach under {' and '.join(limits)}" if limits else "out of reach"
+        where = f", in the segment {name!r}" if (name := self.hardest_segment) else ""
+        return f"out of reach under {' and '.join(limits)}{where}" if limits else "out of reach"
+
+    @property
+    def widest_segment(self) -> str | None:
+        """The name of the one whose gap τ is a share of."""
+        return None
+
+    @property
+    def hardest_segment(self) -> str | None:
+        """The name of the one that sets the least tolerance."""
+        return None
 
     @property
     def score_range(self) -> tuple[float, float]:

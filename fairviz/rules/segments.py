@@ -1,7 +1,8 @@
 """The tolerance held within each segment: every segment is solved alone, with the same ε."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -55,6 +56,20 @@ class SegmentedCalibration(Calibration):
     @cached_property
     def least_epsilon(self) -> float:
         return max(one.calibration.least_epsilon for one in self.segments.values())
+
+    @property
+    def widest_segment(self) -> str:
+        return self._name_of_highest(attrgetter("baseline_gap"))
+
+    @property
+    def hardest_segment(self) -> str:
+        return self._name_of_highest(attrgetter("least_epsilon"))
+
+    def _name_of_highest(self, figure: Callable[[Calibration], float]) -> str:
+        assert self.segment_index is not None
+        return self.segment_index.names[
+            max(self.segments, key=lambda k: figure(self.segments[k].calibration))
+        ]
 
     def solve_many(
         self, epsilons: ArrayLike, rough: bool = False, progress: Progress = silent

@@ -227,7 +227,9 @@ def test_many_rows_are_audited_exactly_and_sketched_closely(options):
     exact = Evaluation.of(result.sweep, sketch.rule)
     pd.testing.assert_frame_equal(sketch.by_group, exact.by_group, rtol=1e-3, atol=3e-3)
     assert sketch.total_change == pytest.approx(exact.total_change, abs=1e-3 * exact.audit.total_raised)
-    assert sketch.median_change == pytest.approx(exact.median_change, rel=0.02)
+    # With raises only, the middle person is about the first to move, and by next to nothing.
+    slack = 1e-3 * exact.audit.largest_change
+    assert sketch.median_change == pytest.approx(exact.median_change, rel=0.02, abs=slack)
     assert result.sketch(1).total_change == 0
 
 

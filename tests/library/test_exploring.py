@@ -183,3 +183,9 @@ def test_a_comparison_that_has_been_read_can_be_pickled():
     found = fairviz.compare(models(), ["pay", "even"], "sex", "paid", tau=0.5)
     sentence = found.sentence
     assert pickle.loads(pickle.dumps(found)).sentence == sentence
+
+
+def test_by_default_models_are_compared_where_the_limits_let_them_all_compete():
+    found = fairviz.compare(models(), ["pay", "even"], "sex", "paid", max_relative_change=0.02)
+    least = found.fits["pay"].calibration.least_epsilon
+    assert found.tau > 0.5 and found.epsilon == pytest.approx(least) and found.table.in_reach.all()

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.alarms import Watch, summary
 from benchmarks.populations import Population
 from fairviz import FairAdjuster
+from fairviz.cli.summaries import check_lines
 from fairviz.evaluation.monitoring import check
 from fairviz.inputs.checks import check_rows
 from fairviz.inputs.groups import Groups, Rows
@@ -125,3 +126,12 @@ def test_a_gap_that_hides_in_the_tails_does_not_pass():
     assert found.verdict == "cannot tell"
     assert "over all these rows it is above" in found.reason
     assert {type(end) for end in found.gap_interval} == {float}
+
+
+def test_rows_of_no_weight_are_reported():
+    rule, rows = rule_of(), batch()
+    weighted = np.arange(9000) >= 89
+    found = check(rule, replace(rows, weights=weighted * 1.0))
+    assert "Not measured: 89 rows with a weight of zero." in found.notes
+    assert "Rows: 8,911 measured" in "\n".join(check_lines(found))
+    assert found.gap == pytest.approx(check(rule, rows.take(weighted)).gap)

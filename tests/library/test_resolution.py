@@ -7,7 +7,7 @@ import ot
 import pandas as pd
 import pytest
 
-from fairviz import FairAdjuster, wasserstein_gap
+from fairviz import FairAdjuster, explore, wasserstein_gap
 from tests.library.samples import NORMS, incomes
 
 
@@ -174,3 +174,22 @@ def test_a_tie_among_unequal_weights_does_not_break_the_tolerance():
     scores, groups = incomes(14, (40, 60, 150))
     weights = np.random.default_rng(14).lognormal(0, 0.7, len(scores))
     assert_promises(scores.round(-3), groups, weights, 2, 0.03)
+
+
+@pytest.mark.parametrize("direction", ["both", "up"])
+@pytest.mark.parametrize("norm", [1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_money_in_percent_is_adjusted_at_the_least_poisson_loss(seed, norm, direction):
+    """A blend that is cheaper in squared logs must not displace it, in a fit or during a drag."""
+    pay, groups = incomes(seed, (150, 900))
+    options = {"kind": "money", "link": "log", "direction": direction}
+    result = explore({"pay": pay, "g": groups}, "pay", "g", norm=norm, hold_out=False, **options)
+
+    def loss(one):
+        after = one.adjuster.transform(pay, sensitive_features=groups)
+        return np.sum(after - pay - pay * np.log(after / pay))
+
+    for tau in (0.25, 0.5, 0.75):
+        assert loss(result.sketch(tau)) == pytest.approx(loss(result.at(tau)), rel=0.05)
+    losses = [loss(result.at(step / 20)) for step in range(2, 21)]
+    assert losses == sorted(losses, reverse=True)

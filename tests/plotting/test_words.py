@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 
 import fairviz
+from fairviz import explore
 from fairviz.evaluation.phrases import covered_ranks
 from fairviz.plotting.advice import budget_advice, error_advice, gap_advice
 from fairviz.plotting.audit_table import audit_table
-from fairviz.plotting.cards import headline, losers_card
+from fairviz.plotting.cards import change_card, headline, losers_card, total_card
 from fairviz.plotting.display_tables import pair_table, segment_table
 from fairviz.plotting.evidence_scene import interval_cards
 from fairviz.plotting.formats import percent
 from fairviz.plotting.sentences import cost_sentence, method_words, trade_sentence, verdict_sentence
+from fairviz.plotting.units import units_of
+from tests.library.samples import incomes
 from tests.plotting.samples import fitted, payroll, sample
 
 
@@ -26,7 +29,7 @@ def test_the_headline_and_the_audit_describe_the_rows_that_are_exported():
     assert cents.value == f"{100 * after[women].mean() / after[men].mean():.1f}¢"
     assert losers.value == f"{(after < before - 0.01).mean():.0%}"
     assert f"${(before - after).max():,.0f}" in losers.meaning
-    assert f"median change is ${np.median(np.abs(after - before)):,.0f}"[:-1] in cost_sentence(evaluation)
+    assert f"size of a change is ${np.median(np.abs(after - before)):,.0f}"[:-1] in cost_sentence(evaluation)
     table = audit_table(evaluation).frame().set_index("Group")
     assert table.Average["Women"] == f"${before[women].mean():,.0f} → ${after[women].mean():,.0f}"
 
@@ -120,3 +123,20 @@ def test_a_pass_over_few_ranks_owns_up_to_the_gap_outside_them():
     assert "? Only in the middle" in verdict_sentence(evaluation, 50)
     for limit in (None, 50):
         assert f"Over all ranks they show {evaluation.gap:.1f}." in verdict_sentence(evaluation, limit)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("both", "±"), ("up", "+"), ("down", "−")])
+def test_the_median_change_says_which_way_people_move(direction, sign):
+    groups = np.repeat(["few", "many"], [100, 900])
+    pay = np.random.default_rng(0).normal(50_000, 5_000, 1_000)
+    pay[groups == "few"] += -9_000 if direction == "down" else 9_000
+    evaluation = explore({"pay": pay, "g": groups}, "pay", "g", unit="$", direction=direction)
+    moves = evaluation.adjuster.transform(pay, sensitive_features=groups) - pay
+    assert change_card(evaluation).value == f"{sign}${np.sort(np.abs(moves))[499]:,.0f}"
+
+
+def test_the_cost_in_total_counts_moves_too_small_to_count_as_a_raise():
+    pay, groups = incomes(0, (40_000, 15_000, 5_000, 150))
+    evaluation = explore({"pay": pay, "g": groups}, "pay", "g", unit="$")
+    net = (evaluation.adjuster.transform(pay, sensitive_features=groups) - pay).sum()
+    assert total_card(evaluation).value == units_of(evaluation).total(net, signed=True)

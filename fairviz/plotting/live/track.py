@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairviz.evaluation.result import Evaluation
+from fairviz.inputs.groups import abridged
 from fairviz.plotting.sentences import caveats, reach_sentence
 from fairviz.plotting.units import Quantity, units_of
 from fairviz.plotting.wording import subject_of
@@ -24,12 +25,17 @@ class Track:
     @classmethod
     def of(cls, evaluation: Evaluation) -> "Track":
         source = evaluation.calibration
+        hint = _HINT
+        if name := source.widest_segment:
+            hint = (
+                f"τ is the share that may remain of the gap in the widest segment, “{abridged([name])[0]}”."
+            )
         return cls(
             subject_of(evaluation),
             units_of(evaluation).gap,
             source.baseline_gap,
             min(source.least_tau, 1.0),
-            reach_sentence(evaluation) or _HINT,
+            reach_sentence(evaluation) or hint,
             tuple(caveats(evaluation)),
         )
 
