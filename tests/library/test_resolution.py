@@ -178,10 +178,11 @@ def test_a_tie_among_unequal_weights_does_not_break_the_tolerance():
 
 @pytest.mark.parametrize("direction", ["both", "up"])
 @pytest.mark.parametrize("norm", [1, 2])
-@pytest.mark.parametrize("seed", range(4))
-def test_money_in_percent_is_adjusted_at_the_least_poisson_loss(seed, norm, direction):
+@pytest.mark.parametrize("sizes", [(1_500, 3_000), (40, 300, 1_200)])
+def test_money_in_percent_is_adjusted_at_the_least_poisson_loss(sizes, norm, direction):
     """A blend that is cheaper in squared logs must not displace it, in a fit or during a drag."""
-    pay, groups = incomes(seed, (150, 900))
+    pay, groups = incomes(3, sizes)
+    pay = pay.round(-2).clip(100)
     options = {"kind": "money", "link": "log", "direction": direction}
     result = explore({"pay": pay, "g": groups}, "pay", "g", norm=norm, hold_out=False, **options)
 

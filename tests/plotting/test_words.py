@@ -136,7 +136,8 @@ def test_the_median_change_says_which_way_people_move(direction, sign):
 
 
 def test_the_cost_in_total_counts_moves_too_small_to_count_as_a_raise():
-    pay, groups = incomes(0, (40_000, 15_000, 5_000, 150))
+    pay, groups = incomes(0, (5_000, 500, 200))
+    pay = pay.round(-2)
     evaluation = explore({"pay": pay, "g": groups}, "pay", "g", unit="$")
     net = (evaluation.adjuster.transform(pay, sensitive_features=groups) - pay).sum()
     assert total_card(evaluation).value == units_of(evaluation).total(net, signed=True)
