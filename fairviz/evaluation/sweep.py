@@ -86,7 +86,7 @@ class Sweep:
     def audit_taus(self) -> Floats:
         """A drag over many rows blends fewer audits: the anchors, and those by each end."""
         solved = self.sketches.taus
-        if self.every_step or len(self.rows.scores) < MANY_ROWS:
+        if self.every_step or self.calibration.segment_index or len(self.rows.scores) < MANY_ROWS:
             return solved
         return np.union1d(self.anchor_taus, solved[[1, -2]])
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
 STEP_TAUS = np.arange(101) / 100  # where a slider can stop
+FEW_PAIRS = (
+    30  # A path bends wherever a segment starts to move, so with few pairs it is solved at every frame.
+)
 
 
 def bracket(taus: Floats, tau: float) -> tuple[int, float]:
@@ -32,7 +35,8 @@ class Sketches:
     @classmethod
     def for_a_drag(cls, source: "Calibration") -> "Sketches":
         # A slow path is solved at its anchors, and just above zero where it bends most.
-        taus = FRAME_TAUS if source.is_quick else np.union1d(FRAME_TAUS[::3], FRAME_TAUS[1])
+        is_fine = source.is_quick or (source.segment_index is not None and source.n_pairs <= FEW_PAIRS)
+        taus = FRAME_TAUS if is_fine else np.union1d(FRAME_TAUS[::3], FRAME_TAUS[1])
         return cls(source, np.union1d(taus, min(source.least_tau, 1.0)), rough=True)
 
     @classmethod
