@@ -224,7 +224,7 @@ def hopeless_segment():
 def test_the_segment_that_puts_a_tolerance_out_of_reach_is_named():
     table, options = hopeless_segment()
     words = " ".join(map(words_of, deck_of(fairviz.explore(table, "pay", "sex", **options)).slides))
-    assert "is out of reach in “board”" in words and re.search(r"groups is \$[\d,]+, in “board”", words)
+    assert "is out of reach in “board”" in words and re.search(r"groups reaches \$[\d,]+, in “board”", words)
     with pytest.raises(ValueError, match="in the segment 'board'"):
         fairviz.explore(table, "pay", "sex", tau=0.1, **options)
 
@@ -244,3 +244,19 @@ def test_the_axes_show_the_gap_in_skewed_money_and_the_line_of_parity():
     curves, _, difference, *_ = (shape.chart.value_axis for shape in shapes(deck_of(result), "chart"))
     assert np.percentile(scores, 90) < curves.maximum_scale < np.percentile(scores, 99)
     assert difference.minimum_scale <= 0
+
+
+def test_a_pin_in_other_units_gets_a_row_of_its_own():
+    result, percent = pay(), pay(link="log")
+    grid = shapes(deck_of(result, options={"Dollars": result, "Percent": percent}), "table")[0].table
+    rows = {name: cells for name, *cells in ([cell.text for cell in row.cells] for row in grid.rows)}
+    assert rows["Held-out gap"] == [gap_card(result).before, gap_card(result).value, ""]
+    assert rows["Held-out gap (W2, %)"] == ["", "", gap_card(percent).value]
+
+
+@pytest.mark.parametrize("name", ["pay", "nine groups", "in percent, weighted", "arrays"])
+def test_an_axis_has_the_digits_that_tell_its_marks_apart(name):
+    for shape in shapes(deck_of(RESULTS[name]()), "chart"):
+        axis = shape.chart.value_axis
+        places = len(re.search(r"#,##0\.?(0*)", axis.tick_labels.number_format)[1])
+        assert round(axis.major_unit, places) == pytest.approx(axis.major_unit)

@@ -71,6 +71,11 @@ def adjusted_table(workspace: Workspace, scoring: Scoring, evaluation: Evaluatio
         added["predicted_amount"] = np.exp(_spread(scored.all_scores, kept))
         added["adjusted_amount"] = np.exp(added[RESULT])
         notes.append("The amounts are money. The scores are its logs, which the rule and its SQL work on.")
+    if evaluation.options.ties == "split" and evaluation.role != "calibration":
+        notes.append(
+            "The lottery is dealt over all rows together. The pages deal the calibration and held-out rows "
+            "apart, so their figures for those differ a little from this table's."
+        )
     if scoring.model.is_trained:
         notes.append("The model saw the rows marked “training”, so they look better than new rows would.")
 

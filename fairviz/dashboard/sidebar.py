@@ -119,7 +119,7 @@ def _threshold(dataset: Dataset, link: str, owner: str) -> float:
     meaning, kind = "A person is selected when their prediction is at least this.", dataset.about.kind
     if kind == "ranking":
         middle, score = default_threshold(kind, dataset.scores), units_for(dataset.about, link).score
-        usual = f"The median, {middle:g}"
+        usual = f"By the median, {middle:g}"
         cutoff = controls.amount("Threshold", "cutoff", score, owner, placeholder=usual, help=meaning)
         return middle if cutoff is None else cutoff
     if scale_of(kind, link) in CLASSIFYING:

@@ -24,7 +24,7 @@ class FairAdjuster(BaseAdjuster):
     tau, epsilon : float, optional
         The tolerance, as a share of the calibration gap or in the score's units. Neither means tau=0.5.
     loss : "squared", "logistic" (scores are logits) or "poisson" (scores are log means), optional
-        By default squared. Money measured in percent takes Poisson, which keeps the total.
+        By default squared. Amounts measured in percent take Poisson, which keeps the total.
     cost : "plugin" (stay near the scores), "observed" or "concomitant" (stay near the outcomes)
     ties : "keep" (equal scores in a group stay equal) or "split" (a seeded lottery)
     bounds : (lower, upper), optional

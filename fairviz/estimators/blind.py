@@ -40,7 +40,7 @@ class BlindAdjuster(BaseAdjuster):
         The tolerance, as a share of the calibration gap or in the score's units. Neither means tau=0.5.
         It is met on the calibration rows, or ``fit`` names the smallest that can be.
     loss : "squared", "logistic" or "poisson", optional
-        How a change is priced. Poisson loss with ``link="log"`` keeps the total of the amounts.
+        How a change is priced. The default is as for ``FairAdjuster``.
     link : "identity", "logit", "log" or "sigmoid"
         Applied to scores before they are measured and adjusted, and undone afterwards.
     kind : str, optional

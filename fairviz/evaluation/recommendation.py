@@ -1,5 +1,6 @@
 """Which tolerance to pick."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -25,7 +26,7 @@ class Recommendation:
     Attributes
     ----------
     tau : float or None
-        In steps of 0.01.
+        In steps of 0.01. For a budget, in steps of 0.001, or the smallest in reach.
     reason : str
         Why there is none.
     best_limit, best_tau : float or None
@@ -107,7 +108,10 @@ def _tightest_within_budget(sweep: Sweep, budget: float) -> Recommendation:
         )
     search = _Search(sweep, lambda rule: abs(total(rule) / before - 1))
     tau = search.nearest(budget + ROUNDING)
-    reason = "" if search.exact(tau) <= budget + ROUNDING else _moves_even_when_loose(sample.calibration)
+    if search.exact(tau) <= budget + ROUNDING:
+        tau, reason = search.refined(tau, budget + ROUNDING), ""
+    else:
+        reason = _moves_even_when_loose(sample.calibration)
     return _answer(tau, reason, (total(search.rule(tau)) - before) / abs(before), search.exact(tau))
 
 
@@ -133,7 +137,7 @@ class _Search:
 
     def __init__(self, sweep: Sweep, measure: Callable[[Rule], float], loosest_first: bool = False) -> None:
         calibration = sweep.calibration
-        least = calibration.least_tau
+        self._least_tau = least = calibration.least_tau
         rising = STEP_TAUS[least * (1 - 1e-12) <= STEP_TAUS].tolist() or [least]
         self.taus = rising[::-1] if loosest_first else rising
         self.rule = cache(lambda tau: sweep.solve(tau, None)[0])
@@ -149,6 +153,12 @@ class _Search:
         while place and self.exact(self.taus[place]) <= limit and self.exact(self.taus[place - 1]) <= limit:
             place -= 1
         return self.taus[place]
+
+    def refined(self, tau: float, limit: float) -> float:
+        """Within the step below a τ that passes. One step can be worth more than a small budget."""
+        finer = (round(tau - thousandths / 1_000, 3) for thousandths in range(9, 0, -1))
+        taus = [*sorted({max(one, self._least_tau) for one in finer} - {tau}), tau]
+        return taus[bisect_left(taus, True, hi=len(taus) - 1, key=lambda one: self.exact(one) <= limit)]
 
     def _candidates(self, limit: float) -> Iterator[int]:
         """The places whose sketch is within the limit.

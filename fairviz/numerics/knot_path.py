@@ -98,6 +98,14 @@ class KnotPath:
             return self._closed(epsilons, values, gaps), None
         ideal = self._results.cost(values.take(rows, 0))
         values = self._search(epsilons, aims, values, gaps, rough)
+        if self._results.limits is not None and rows:
+            # Chains of ties can make the solver's last steps dearer than parity itself.
+            direct = self._direct(epsilons[rows])
+            is_cheaper = self._results.cost(direct) < self._results.cost(values[rows])
+            if cheaper := list(compress(rows, is_cheaper)):
+                values[cheaper] = self._closed(
+                    epsilons[cheaper], *self._results.with_gaps(direct[is_cheaper])
+                )
         # Where a few rows held a pair apart, easing those may be cheaper than tightening everyone.
         dearer = compress(rows, self._results.cost(values.take(rows, 0)) > WORTH_EASING * ideal)
         if rows := [row for row in dearer if steps[row] < self._source.easing_reach]:
@@ -183,15 +191,18 @@ class KnotPath:
             tightest, least = self._source.tightest
             allowed = np.maximum(epsilons[over], least.max())
             pulled = tightest + _share_within(allowed, least, gaps[over]) * (values[over] - tightest)
-            direct = tightest + _share_within(allowed, least, self._source.free[1]) * (
-                self._source.free[0] - tightest
-            )
+            direct = self._direct(allowed)
             is_cheaper = self._results.cost(direct) < self._results.cost(pulled)
             values[over] = np.where(is_cheaper[:, None], direct, pulled)
             if safe is not None:
                 safe[over] = tightest
         moved = [row for row, miss in enumerate(misses) if abs(miss) > noise]
         return values if safe is None else self._backed_off(epsilons, values, safe, np.array(moved, np.intp))
+
+    def _direct(self, epsilons: Floats) -> Floats:
+        """On the straight way from the tightest results to the loosest."""
+        (tightest, least), (free, widest) = self._source.tightest, self._source.free
+        return blended(tightest, free, _share_within(epsilons, least, widest))
 
     def _backed_off(self, epsilons: Floats, values: Floats, safe: Floats, rows: Indices) -> Floats:
         """Those of the ``rows`` that did overshoot go toward results that are known to pass."""

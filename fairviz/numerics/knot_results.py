@@ -13,6 +13,7 @@ from fairviz.numerics.solvers.path import Path
 from fairviz.numerics.terms import Terms
 
 TOTAL_SLACK = 0.002
+MOST_STRETCHES = 6
 
 
 class KnotResults:
@@ -99,7 +100,7 @@ class KnotResults:
         offsets[np.abs(offsets) <= self._rounding] = 0
         return offsets
 
-    def _restore_total(self, values: Floats) -> None:
+    def _restore_total(self, values: Floats, tries: int = MOST_STRETCHES) -> None:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
         loss = self.terms.loss
         low, high, wanted = self._means
@@ -113,8 +114,13 @@ class KnotResults:
             - np.where(has_moved, np.minimum(means, loss.mean(self.scores)), high).min(axis=1, keepdims=True)
         ).clip(0)
         factors = (drifts.clip(-slack, slack) - drifts)[off] / np.maximum(heights @ self._weights, 1e-300)
-        stretched = loss.score((means + factors.clip(-0.5, 1)[:, None] * heights).clip(low, high))
-        values[off] = np.where(heights > 0, stretched.clip(*self.box), values[off])
+        means += factors.clip(-0.5, 1)[:, None] * heights
+        values[off] = np.where(heights > 0, loss.score(means.clip(low, high)).clip(*self.box), values[off])
+        # What would have gone past the highest score is still missing.
+        lost = ((means - high).clip(0) @ self._weights).tolist()
+        if tries > 1 and (short := [row for row, own in zip(off, lost, strict=True) if own > slack / 4]):
+            self._restore_total(some := values[short], tries - 1)
+            values[short] = some
 
     @cached_property
     def _means(self) -> tuple[float, float, float]:

@@ -8,6 +8,7 @@ from fairviz.evaluation.result import Evaluation
 from fairviz.plotting.accuracy import accuracy_of
 from fairviz.plotting.cards import total_card
 from fairviz.plotting.formats import percent, share_of_total, tau_text
+from fairviz.plotting.sentences import squeeze_sentence
 from fairviz.plotting.units import SHARE, Quantity, units_of
 from fairviz.plotting.wording import all_rows, measured_rows
 
@@ -33,7 +34,7 @@ def gap_advice(evaluation: Evaluation, max_gap: float, confidence: float) -> Adv
     )
     if (whole := evaluation.at(found.tau).gap) > max_gap:
         text += f" Over all ranks they show {gap(whole, max_gap)}, which is above the limit."
-    return Advice(found.tau, f"{text} {found.left_out}".strip())
+    return _advice(evaluation, found.tau, f"{text} {found.left_out}".strip())
 
 
 def error_advice(evaluation: Evaluation, max_extra_error: float, confidence: float) -> Advice:
@@ -43,7 +44,8 @@ def error_advice(evaluation: Evaluation, max_extra_error: float, confidence: flo
     if found.tau is None:
         return _refusal(promise, found, SHARE)
     assert found.seen is not None
-    return Advice(
+    return _advice(
+        evaluation,
         found.tau,
         f"τ = {tau_text(found.tau)} gives the smallest gap of any tolerance that {promise}, "
         f"where these rows show {percent(found.seen, signed=True)}. {_gap_bought(evaluation.at(found.tau))}",
@@ -59,11 +61,16 @@ def budget_advice(evaluation: Evaluation, max_total_change: float, confidence: f
     assert found.seen is not None
     now, share = evaluation.at(found.tau), share_of_total(found.seen)
     spent = f"{total_card(now).value} ({share})" if units_of(now).is_money else share
-    return Advice(
+    return _advice(
+        evaluation,
         found.tau,
         f"A budget of {budget} buys τ = {tau_text(found.tau)}. {_gap_bought(now)} "
         f"Over {all_rows(now)}, the total changes by {spent}.",
     )
+
+
+def _advice(evaluation: Evaluation, tau: float, text: str) -> Advice:
+    return Advice(tau, f"{text} {squeeze_sentence(evaluation.at(tau), 'That rule')}".strip())
 
 
 def _how_sure(found: Recommendation, confidence: float) -> str:

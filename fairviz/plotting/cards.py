@@ -1,6 +1,5 @@
 """Headline numbers: how unequal, at what cost, and who loses."""
 
-from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -114,8 +113,7 @@ def losers_card(evaluation: Evaluation) -> Card:
         gains = f"{percent(better)} of people are better off." if better else "Nobody's result changes."
         return Card("Who loses", "Nobody", gains)
     shares = audit.columns["lowered" if is_cut else "raised"].tolist()
-    people = list(map(mul, shares, everyone.sample.shares.tolist()))
-    most = people.index(max(people))
+    most = shares.index(max(shares))
     largest = units.change(audit.largest_cut if is_cut else audit.largest_raise)
     meaning = (
         f"Of all people, and {percent(shares[most])} of {everyone.short_names[most]}. "

@@ -124,9 +124,7 @@ class EvidenceCharts:
                     "Noise floor", self.taus, 0 * floors, self.gap.shown(floors), NEUTRAL, 0.3, legend=True
                 )
             ]
-            summary += (
-                f" A gap inside the noise floor, up to {self.gap(floors[0])}, cannot be told from none."
-            )
+            summary += " A gap inside the noise floor cannot be told from none."
         traces += [
             *self._interval("gap", self.gap),
             line(on_rows(self.evaluation, "gap"), self.taus, gaps, ACCENT, legend=True),

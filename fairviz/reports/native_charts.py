@@ -88,17 +88,15 @@ def add_lines(shapes: Any, chart: Chart, box: Box) -> Any:
         # A line that is left out, such as the one at zero, must still have its place on the axis.
         values = np.concatenate([trace[side] for trace in chart.traces])
         values = values[np.isfinite(values)]
-        _style_axis(
-            axis, title, _number_format(values, spec.get("tickprefix", ""), spec.get("ticksuffix", ""))
-        )
-        _set_range(axis, spec, values, _steps_across(box[2].inches - 1.2, values) if side == "x" else _STEPS)
+        steps = _steps_across(box[2].inches - 1.2, values) if side == "x" else _STEPS
+        step = _set_range(axis, spec, values, steps)
+        _style_axis(axis, title, _number_format(step, spec.get("tickprefix", ""), spec.get("ticksuffix", "")))
     return frame
 
 
 def add_bars(shapes: Any, bars: Bars, box: Box) -> Any:
     values = np.array([found for found, _ in bars.series.values()], float)
-    number_format = _number_format(values, bars.prefix, bars.suffix)
-    data = CategoryChartData(number_format)
+    data = CategoryChartData()
     labels = abridged(bars.categories, _LONGEST_CATEGORY if box[2].inches < 6 else LONGEST_NAME)
     data.categories = list(map(_cell, labels))
     for name, found in zip(bars.series, values.tolist(), strict=True):
@@ -112,14 +110,14 @@ def add_bars(shapes: Any, bars: Bars, box: Box) -> Any:
         series.format.fill.solid()
         series.format.fill.fore_color.rgb = rgb(hue)
     native.has_legend = len(bars.series) > 1
-    _style_axis(native.value_axis, bars.axis_title, number_format)
     names = native.category_axis
     names.reverse_order, names.tick_label_position = True, XL_TICK_LABEL_POSITION.LOW
     names.format.line.color.rgb = rgb(SOFT)
+    longest, values = max(map(len, labels)), np.append(values[np.isfinite(values)], 0)
+    step = _set_range(native.value_axis, {}, values, _steps_across(box[2].inches - longest * _LETTER, values))
+    _style_axis(native.value_axis, bars.axis_title, _number_format(step, bars.prefix, bars.suffix))
     # With the first category on top, the numbers would go there too.
     native.value_axis.tick_label_position = XL_TICK_LABEL_POSITION.HIGH
-    longest, values = max(map(len, labels)), np.append(values[np.isfinite(values)], 0)
-    _set_range(native.value_axis, {}, values, _steps_across(box[2].inches - longest * _LETTER, values))
     # Left to itself, PowerPoint drops names that do not fit.
     names.tick_labels.font.size = Pt(12 if len(labels) <= 6 or longest <= 25 else 10)
     names._element.find(qn("c:noMultiLvlLbl")).addprevious(_element("c:tickLblSkip", 1))
@@ -178,17 +176,18 @@ def _style_axis(axis: Any, title: str, number_format: str) -> None:
     font.name, font.size, font.bold, font.color.rgb = FONT, Pt(12), False, rgb(SOFT)
 
 
-def _set_range(axis: Any, spec: Mapping[str, Any], values: np.ndarray, steps: float) -> None:
-    """Round ends around the data: left to itself, PowerPoint starts at zero and flattens a frontier."""
+def _set_range(axis: Any, spec: Mapping[str, Any], values: np.ndarray, steps: float) -> float:
+    """Gives the step between marks. Left to itself, PowerPoint starts at zero and flattens a frontier."""
     low, high = spec.get("range", (values.min(), values.max()))
     if "tickvals" in spec:
         low, high = np.take(spec["tickvals"], [0, -1])
     else:
         low, high = max(low, values.min()), min(high, values.max())
+    step = _round_step(high - low or abs(high) or 1.0, steps)
     if high > low:
-        step = _round_step(high - low, steps)
         axis.minimum_scale, axis.maximum_scale = step * np.floor(low / step), step * np.ceil(high / step)
         axis.major_unit = step
+    return step
 
 
 def _steps_across(inches: float, values: np.ndarray) -> float:
@@ -197,15 +196,13 @@ def _steps_across(inches: float, values: np.ndarray) -> float:
     return float(np.clip(inches / (letters * _LETTER) - 1, 2, _STEPS))
 
 
-def _round_step(width: float, steps: float = _STEPS) -> float:
+def _round_step(width: float, steps: float) -> float:
     power = 10 ** np.floor(np.log10(width / steps))
     return float(next(power * size for size in (1, 2, 5, 10) if power * size >= width / steps))
 
 
-def _number_format(values: np.ndarray, prefix: str, suffix: str) -> str:
-    finite = values[np.isfinite(values)]
-    width = float(np.ptp(finite) or np.abs(finite).max()) if len(finite) else 0
-    places = int(np.clip(-np.floor(np.log10(_round_step(width))), 0, 10)) if width else 0
+def _number_format(step: float, prefix: str, suffix: str) -> str:
+    places = int(np.clip(-np.floor(np.log10(step)), 0, 10))
     before, after = (f'"{text}"' if (text := part.replace('"', "")) else "" for part in (prefix, suffix))
     return f"{before}#,##0{'.' * bool(places)}{'0' * places}{after}"
 

@@ -15,6 +15,7 @@ from fairviz.plotting.curve_charts import curve_charts
 from fairviz.plotting.evidence_scene import EvidenceCharts, interval_cards
 from fairviz.plotting.explore_scene import ExploreCharts, shown_groups
 from fairviz.plotting.figures import chart_of
+from fairviz.plotting.glossary import NORM_MEANINGS
 from fairviz.plotting.live.scene import Position
 from fairviz.plotting.sentences import (
     cost_sentence,
@@ -79,7 +80,8 @@ def _today(story: Story) -> Slide:
         "Each line runs from a group's lowest result to its highest"
         f"{', and the very highest run off the chart' * is_skewed}. "
         "Where lines part, people of equal rank get different results.",
-        f"Rank by rank, the widest gap between two groups is {units.gap(evaluation.gap_before)}{where}.",
+        f"Over the ranks, the {NORM_MEANINGS[evaluation.options.norm]} between two groups reaches "
+        f"{units.gap(evaluation.gap_before)}{where}.",
         *[f"The chart names {len(shown)} of {n_groups} groups."] * (len(shown) < n_groups),
         rows_sentence(evaluation),
     ]

@@ -20,7 +20,7 @@ from fairviz.plotting.glossary import LIMITS
 from fairviz.plotting.segment_chart import segment_sentence
 from fairviz.plotting.sentences import caveats, method_words, setting_sentence, squeeze_sentence
 from fairviz.plotting.units import units_of
-from fairviz.plotting.wording import is_blind, is_within_segments
+from fairviz.plotting.wording import is_blind, is_within_segments, norm_name
 from fairviz.rules.json_format import rule_digest
 
 DIGEST_LENGTH = 12
@@ -99,11 +99,16 @@ class Story:
     def option_table(self) -> pd.DataFrame:
         """A column for today, and one for each option. Pins from other data have rows of their own."""
         today = {card.label: card.before for card in headline(self.evaluation)}
-        columns = {
-            name: {card.label: card.value for card in headline(one)} for name, one in self.options.items()
-        }
+        columns = {name: self._option_column(one) for name, one in self.options.items()}
         table = pd.concat([pd.Series(today), *map(pd.Series, columns.values())], axis=1, sort=False)
         return table.set_axis(["Today", *columns], axis=1).fillna("").rename_axis("").reset_index()
+
+    def _option_column(self, option: Evaluation) -> dict[str, str]:
+        """A gap in another norm or unit than today's gets a row of its own."""
+        gap, column = gap_card(option).label, {card.label: card.value for card in headline(option)}
+        if (measure := _measure(option)) != _measure(self.evaluation):
+            column[f"{gap} ({measure})"] = column.pop(gap)
+        return column
 
     @property
     def tightest(self) -> tuple[str, Evaluation]:
@@ -198,6 +203,11 @@ class Story:
         ]
         models = f"{self.common_gap} {self.comparison.sentence}" if self.comparison else ""
         return list(filter(None, [models, *(f"{one}." for one in found), squeeze_sentence(self.evaluation)]))
+
+
+def _measure(evaluation: Evaluation) -> str:
+    units = units_of(evaluation)
+    return f"{norm_name(evaluation)}, {units.gap.unit or units.name}"
 
 
 def _trade(evaluation: Evaluation) -> str:

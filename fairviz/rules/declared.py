@@ -38,7 +38,7 @@ _OPTIONS = (
     Option(
         "loss",
         "Loss",
-        "How the size of a change is priced. By default squared, or Poisson for money measured in percent, "
+        "How the size of a change is priced. By default squared, or Poisson for amounts measured in percent, "
         "which keeps the total. Logistic needs logits or the logit link; Poisson, logs or the log link.",
         None,
         {"squared": "Squared", "logistic": "Logistic", "poisson": "Poisson"},

@@ -74,7 +74,13 @@ def default_threshold(kind: ScoreKind, scores: Floats | None) -> float:
     """The prediction from which a person counts as selected."""
     if kind != "ranking" or scores is None:
         return 0.5
-    return float(np.nanmedian(scores[:: len(scores) // 10_000 + 1]))
+    some = scores[:: len(scores) // 10_000 + 1]
+    median = float(np.nanmedian(some))
+    if np.count_nonzero(some == median) < 2:
+        return median
+    # On a tie, the slightest cut would take all of it across. The lowest score would select everyone.
+    below, above = some[some < median], some[some > median]
+    return (median + float(below.max() if len(below) else above.min() if len(above) else median)) / 2
 
 
 def _are_logits(scores: Floats | None, outcomes: Floats | None) -> bool:

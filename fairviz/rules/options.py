@@ -76,8 +76,8 @@ class Options:
 
 
 def default_loss(kind: ScoreKind | None, link: str, cost: str = "plugin") -> str:
-    """Money that is measured in percent takes Poisson cost, which keeps the total."""
-    in_percent = (kind == "money" and link == "log") or (kind == "log_money" and cost == "plugin")
+    """Amounts that are measured in percent take Poisson cost, which keeps their total."""
+    in_percent = link == "log" or (kind == "log_money" and cost == "plugin")
     return "poisson" if in_percent else "squared"
 
 

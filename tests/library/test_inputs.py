@@ -40,7 +40,8 @@ def test_the_declaration_is_whole_and_needs_no_numpy():
         ({"kind": "log_money", "loss": "squared"}, "squared"),
         ({"kind": "log_money", "cost": "observed"}, "squared"),
         ({"kind": "money"}, "squared"),
-        ({"link": "log"}, "squared"),
+        ({"link": "log"}, "poisson"),
+        ({"link": "log", "loss": "squared"}, "squared"),
     ],
 )
 def test_money_in_percent_takes_the_loss_that_keeps_the_total(given, loss):

@@ -4,7 +4,7 @@ import pytest
 
 import fairviz
 from fairviz import FairAdjuster
-from tests.library.samples import NORMS, sample
+from tests.library.samples import NORMS, incomes, sample
 
 
 def evaluation(fit_sizes=(800, 1200), sizes=(800, 1200), decimals=None, shift=0.0, **options):
@@ -72,7 +72,7 @@ def test_a_budget_gives_the_tightest_rule_whose_total_fits_it(direction, n_rows)
         )
 
     found = result.recommend(max_total_change=0.02)
-    assert abs(change(found.tau)) <= 0.02 < abs(change(found.tau - 0.01))
+    assert abs(change(found.tau)) <= 0.02 < abs(change(found.tau - 0.001))
     assert found.seen == pytest.approx(change(found.tau))
     assert found.seen == pytest.approx(result.at(found.tau).everyone.relative_total_change)
     assert (result.recommend(max_gap=1e9).tau is None) == (result.role == "calibration") == (n_rows == 30)
@@ -83,3 +83,15 @@ def test_bounds_that_cost_too_much_are_named():
     assert refusal.tau is None
     assert "within the bounds" in refusal.reason
     assert refusal.best_limit > refusal.seen > 0.01
+
+
+def test_a_budget_smaller_than_one_step_of_the_slider_still_buys_something():
+    pay, groups = incomes(0, (900, 1_100))
+    table = {"pay": pay, "g": groups}
+    result = fairviz.explore(table, "pay", "g", direction="up", hold_out=False)
+    assert result.at(0.99).relative_total_change > 0.001
+    adjuster = result.at(result.recommend(max_total_change=0.001).tau).adjuster
+    assert 0.0005 < adjuster.transform(pay, sensitive_features=groups).sum() / pay.sum() - 1 <= 0.001
+
+    capped = fairviz.explore(table, "pay", "g", direction="up", max_change=100, hold_out=False)
+    assert 0.99 < capped.recommend(max_total_change=0.01).tau == capped.calibration.least_tau < 1

@@ -194,3 +194,33 @@ def test_money_in_percent_is_adjusted_at_the_least_poisson_loss(sizes, norm, dir
         assert loss(result.sketch(tau)) == pytest.approx(loss(result.at(tau)), rel=0.05)
     losses = [loss(result.at(step / 20)) for step in range(2, 21)]
     assert losses == sorted(losses, reverse=True)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+def test_expected_counts_in_percent_keep_their_total_by_default(norm):
+    claims, groups = incomes(0, (900, 1_100))
+    claims = (claims / 200_000).round(2)
+    adjusted = FairAdjuster(norm, 0.3, link="log").fit_transform(claims, sensitive_features=groups)
+    assert adjusted.sum() == pytest.approx(claims.sum(), rel=0.003)
+
+
+@pytest.mark.parametrize("norm", NORMS)
+@pytest.mark.parametrize("seed", range(4))
+def test_parity_of_whole_percents_keeps_the_expected_events(seed, norm):
+    pay, groups = incomes(seed, (267, 137, 13, 51, 17, 12))
+    chances = (pay / (pay + 200_000)).round(2)
+    adjuster = FairAdjuster(norm, 0, link="logit", loss="logistic")
+    assert adjuster.fit_transform(chances, sensitive_features=groups).sum() == pytest.approx(
+        chances.sum(), rel=0.003
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_ties_and_a_tiny_group_no_raise_is_dearer_than_parity(seed):
+    random, groups = np.random.default_rng(seed), np.repeat([0, 1, 2], [350, 236, 14])
+    pay = random.lognormal(np.array([10.9, 10.7, 10.5])[groups], np.array([0.6, 0.5, 0.5])[groups])
+    table = {"pay": (pay / 5_000).round().clip(1) * 5_000, "g": groups, "w": random.uniform(0.2, 3, 600)}
+    result = explore(table, "pay", "g", weight="w", norm=1, direction="up", hold_out=False)
+    taus = np.maximum([0, 0.03, 0.05, 0.08], result.calibration.least_tau)
+    parity, *others = (result.at(tau).metrics["rms_change"] for tau in taus)
+    assert max(others) <= parity * (1 + 1e-9)

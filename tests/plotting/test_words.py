@@ -141,3 +141,28 @@ def test_the_cost_in_total_counts_moves_too_small_to_count_as_a_raise():
     evaluation = explore({"pay": pay, "g": groups}, "pay", "g", unit="$")
     net = (evaluation.adjuster.transform(pay, sensitive_features=groups) - pay).sum()
     assert total_card(evaluation).value == units_of(evaluation).total(net, signed=True)
+
+
+def deciles(**options):
+    random, groups = np.random.default_rng(0), np.repeat(["large", "middling", "small"], [6_000, 4_000, 400])
+    risk = random.normal(np.repeat([5.5, 4.5, 2.5], [6_000, 4_000, 400]), 2.5).round().clip(1, 10)
+    table = {"risk": risk, "g": groups, "y": random.random(len(risk)) < risk / 12}
+    return explore(table, "risk", "g", "y", higher_is_better=False, **options)
+
+
+def test_who_loses_names_the_group_that_loses_most_often():
+    evaluation = deciles(tau=0.4)
+    raised = evaluation.everyone.by_group.raised
+    assert (raised * evaluation.everyone.by_group.rows).idxmax() != raised.idxmax() == "small"
+    assert "of small." in losers_card(evaluation).meaning
+
+
+def test_a_slight_move_takes_no_tie_across_the_default_threshold():
+    table = deciles(tau=0.98).everyone.by_group
+    assert table.lowered.max() > 0.5
+    assert table.selection_rate_after.tolist() == pytest.approx(table.selection_rate_before.tolist())
+
+
+def test_advice_says_when_its_rule_gives_everyone_one_score():
+    advice = budget_advice(deciles(), 0.02, 0.95)
+    assert advice.tau == 0 and "That rule squeezes everyone's results together" in advice.text
