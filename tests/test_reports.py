@@ -19,7 +19,7 @@ from fairviz.plotting.units import units_of
 from fairviz.reports.story import Story
 from fairviz.reports.writing import report_bytes
 from fairviz.rules.json_format import rule_digest
-from tests.library.samples import payroll
+from tests.library.samples import incomes, payroll
 
 NAMES = [
     "=1+1",
@@ -254,9 +254,10 @@ def test_a_pin_in_other_units_gets_a_row_of_its_own():
     assert rows["Held-out gap (W2, %)"] == ["", "", gap_card(percent).value]
 
 
-@pytest.mark.parametrize("name", ["pay", "nine groups", "in percent, weighted", "arrays"])
-def test_an_axis_has_the_digits_that_tell_its_marks_apart(name):
-    for shape in shapes(deck_of(RESULTS[name]()), "chart"):
+@pytest.mark.parametrize("divisor", [1, 150_000, 300_000])
+def test_an_axis_has_the_digits_that_tell_its_marks_apart(divisor):
+    amounts, groups = incomes(0, (900, 1_100))
+    for shape in shapes(deck_of(fairviz.explore({"x": amounts / divisor, "g": groups}, "x", "g")), "chart"):
         axis = shape.chart.value_axis
         places = len(re.search(r"#,##0\.?(0*)", axis.tick_labels.number_format)[1])
         assert round(axis.major_unit, places) == pytest.approx(axis.major_unit)

@@ -104,7 +104,9 @@ class KnotResults:
         """Few ranks misjudge the total of skewed scores. One stretch for all groups mends that."""
         loss = self.terms.loss
         low, high, wanted = self._means
-        drifts, slack = loss.mean(values) @ self._weights - wanted, TOTAL_SLACK * (wanted - low)
+        # Under the other losses, a later blend loses some of the total too.
+        share = TOTAL_SLACK if loss is SQUARED else TOTAL_SLACK / 2
+        drifts, slack = loss.mean(values) @ self._weights - wanted, share * (wanted - low)
         if not (off := [row for row, drift in enumerate(drifts.tolist()) if abs(drift) > slack]):
             return
         # It starts from the lowest score that moves, so that the rows below stay put.

@@ -207,8 +207,9 @@ def test_expected_counts_in_percent_keep_their_total_by_default(norm):
 @pytest.mark.parametrize("norm", NORMS)
 @pytest.mark.parametrize("seed", range(4))
 def test_parity_of_whole_percents_keeps_the_expected_events(seed, norm):
-    pay, groups = incomes(seed, (267, 137, 13, 51, 17, 12))
-    chances = (pay / (pay + 200_000)).round(2)
+    pay, groups = incomes(seed, (553, 273, 36, 75, 32, 25))
+    chances = (pay / (pay + 400_000)).round(2)
+    chances[np.argmax(groups == 0)] = 0.8
     adjuster = FairAdjuster(norm, 0, link="logit", loss="logistic")
     assert adjuster.fit_transform(chances, sensitive_features=groups).sum() == pytest.approx(
         chances.sum(), rel=0.003
