@@ -33,7 +33,7 @@ from fairviz.system.progress import Progress, portion, silent
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-MOST_PAIRS_AT_EVERY_STEP = 200
+MOST_PAIRS_AT_EVERY_STEP = 100
 
 T = TypeVar("T")
 Role = Literal["held-out", "choosing", "calibration"]
@@ -92,7 +92,7 @@ class Evaluation(OnDemand, Presentable):
     def at_every_step(self) -> "Evaluation":
         """For a page with no Python behind it, where no exact solve follows a drag.
 
-        Blind rules, and those of many groups, would take minutes. They come back as they are.
+        Blind rules, and those of many groups or segments, would take too long. They come back as they are.
         """
         source = self.calibration
         if self.sweep.every_step or not source.keeps_order or source.n_pairs > MOST_PAIRS_AT_EVERY_STEP:
