@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 
 FRAME_TAUS = np.arange(3 * ANCHORS + 1) / (3 * ANCHORS)
 STEP_TAUS = np.arange(101) / 100  # where a slider can stop
-FEW_PAIRS = (
-    30  # A path bends wherever a segment starts to move, so with few pairs it is solved at every frame.
-)
+# A path bends wherever a segment starts to move, so with this few pairs it is solved at every frame.
+FEW_PAIRS = 30
 
 
 def bracket(taus: Floats, tau: float) -> tuple[int, float]:
