@@ -53,7 +53,7 @@ class Sweep:
 
     @cached_property
     def sketches(self) -> Sketches:
-        return self.calibration.every_step if self.every_step else self.calibration.sketches
+        return self.calibration.step_sketches if self.every_step else self.calibration.sketches
 
     @cached_property
     def sketched(self) -> dict[float, dict[str, Any]]:

@@ -1,7 +1,6 @@
 """The optimisation problem, and the test that shows a solution to be optimal."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from propcache import cached_property
@@ -155,8 +154,8 @@ class Problem:
             # Stacking the groups makes one call do. Means under other losses would lose digits by it.
             lift = np.ptp(values) * self.blocks.group
             return isotonic(values + lift, weights) - lift
-        edges = pairwise(self.blocks.group_starts.tolist())
-        return np.concatenate([isotonic(values[a:b], weights[a:b]) for a, b in edges])
+        groups = group_slices(self.blocks.group_starts)
+        return np.concatenate([isotonic(values[own], weights[own]) for own in groups])
 
     def _best_for(self, targets: Floats, box: Box) -> Floats:
         if self.loss is SQUARED:

@@ -114,9 +114,10 @@ class Story:
     def tightest(self) -> tuple[str, Evaluation]:
         # Gaps in other norms or units cannot be ranked, but the share of each that remains can.
         left = {name: one.gap / (one.gap_before or 1) for name, one in self.options.items()}
-        level_with_best = (name for name in left if left[name] <= min(left.values()) + _NOTABLY_SMALLER)
-        name = min(level_with_best, key=lambda name: self.options[name].tau)
-        return name, self.options[name]
+        enough = min(left.values()) + _NOTABLY_SMALLER
+        return min(
+            (one for one in self.options.items() if left[one[0]] <= enough), key=lambda one: one[1].tau
+        )
 
     @property
     def choice(self) -> str:

@@ -202,7 +202,7 @@ class Calibration(ABC):
         return Sketches.for_a_drag(self)
 
     @cached_property
-    def every_step(self) -> Sketches:
+    def step_sketches(self) -> Sketches:
         return Sketches.at_every_step(self)
 
     @property
